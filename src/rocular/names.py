@@ -1,0 +1,38 @@
+"""The values that options can take, defined once for the functions and the command.
+
+This module imports no numerical library, so that `rocular --help` stays instant.
+"""
+
+from typing import Any, Literal, get_args
+
+from rocular.errors import RocularError
+from rocular.words import listing
+
+Paradigm = Literal["roc", "lroc", "froc"]
+CurveKind = Literal["roc", "froc", "afroc", "wafroc", "lroc"]
+Fixed = Literal["readers", "cases"]
+MetricName = Literal[
+    "auc",
+    "afroc",
+    "wafroc",
+    "afroc1",
+    "wafroc1",
+    "sensitivity",
+    "specificity",
+    "llf",
+    "nlf",
+]
+
+
+def check_choice(option: str, value: object, choices: Any) -> None:
+    """Refuse a value that is not among those of a `Literal` type."""
+    if value not in get_args(choices):
+        raise RocularError(
+            f"{option} cannot be {value!r}. Choose {listing(get_args(choices), 'or', most=99)}."
+        )
+
+
+def check_fraction(option: str, value: float) -> None:
+    """Refuse a value that is not strictly between 0 and 1, such as 95 for 0.95."""
+    if not 0 < value < 1:
+        raise RocularError(f"{option} is {value:g}. Give a fraction between 0 and 1.")

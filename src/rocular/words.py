@@ -1,0 +1,55 @@
+"""Small pieces of English for messages and findings."""
+
+import re
+from collections.abc import Iterable
+
+_CONTROL_CHARACTERS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def count_of(number: int, noun: str, plural: str = "") -> str:
+    """Join a number and its noun: '1 case', '1,200 cases'."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(items: Iterable[object], conjunction: str = "and", *, most: int = 8) -> str:
+    """Join items as 'a, b and c', and count those beyond the first `most`."""
+    names = [str(item) for item in items]
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} {conjunction} {names[-1]}"
+
+
+def named(noun: str, label: str) -> str:
+    """Put the noun before a label that would not read as a name: 'modality 2', but 'MRI'."""
+    return f"{noun} {label}" if len(label) < 2 or not label[0].isalpha() else label
+
+
+def percent(fraction: float) -> str:
+    """Write a confidence level or a rate: '95%', '97.5%'."""
+    return f"{100 * fraction:.6g}%"
+
+
+def p_value(p: float) -> str:
+    """Write a p-value for a sentence: 'p = 0.0037', 'p < 0.0001'."""
+    return "p < 0.0001" if p < 0.0001 else f"p = {p:.4f}"
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a label cannot steer a terminal or break a page."""
+    return _CONTROL_CHARACTERS.sub(lambda found: ascii(found.group())[1:-1], text)
+
+
+def natural_key(label: str) -> tuple[list[tuple[int, str]], str]:
+    """Sort labels as people do, with 2 before 10 and regardless of letter case."""
+    parts = re.split("([0-9]+)", label.casefold())
+    return [
+        (len(part.lstrip("0")), part.lstrip("0")) if position % 2 else (0, part)
+        for position, part in enumerate(parts)
+    ], label
+
+
+def capitalised(text: str) -> str:
+    """Start a sentence or title with this text, leaving a name such as wAFROC as it is."""
+    return text if text[1:2].isupper() else text[:1].upper() + text[1:]
