@@ -1,0 +1,181 @@
+"""The one structure behind ROC, LROC and FROC studies: truth, and each reader's marks.
+
+A ratings study is the special case in which every diseased case has one lesion and every case
+read has one mark: a hit if the case is diseased, and a false mark if it is not.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Flags, Floats, Indices, freeze_arrays
+from rocular.data.provenance import Provenance
+from rocular.names import Paradigm
+from rocular.words import count_of, natural_key
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """The cases and their lesions. A case is diseased if it has a lesion.
+
+    Attributes:
+        cases: One row per case: its label in `case`, then its attributes as text.
+        lesions: One row per lesion: its label in `lesion`, then the attributes that vary
+            within a case.
+        lesion_case: Each lesion's row in `cases`, ascending.
+        lesion_weight: Each lesion's share of its case; the shares of a case sum to 1.
+    """
+
+    cases: pl.DataFrame
+    lesions: pl.DataFrame
+    lesion_case: Indices
+    lesion_weight: Floats
+
+    def __post_init__(self) -> None:
+        freeze_arrays(self)
+
+    @cached_property
+    def every_case(self) -> Indices:
+        """The positions of all cases; readings of the whole study share this array."""
+        return np.arange(self.cases.height)
+
+    @cached_property
+    def every_lesion(self) -> Indices:
+        """The positions of all lesions."""
+        return np.arange(len(self.lesion_case))
+
+    @cached_property
+    def lesion_count(self) -> Indices:
+        """The number of lesions in each case."""
+        return np.bincount(self.lesion_case, minlength=self.cases.height)
+
+    @cached_property
+    def first_lesion(self) -> Indices:
+        """The position at which each case's lesions start."""
+        return np.cumsum(self.lesion_count) - self.lesion_count
+
+    @cached_property
+    def diseased(self) -> Flags:
+        """Whether each case has a lesion."""
+        return self.lesion_count > 0
+
+    @cached_property
+    def clusters(self) -> Indices | None:
+        """Each case's cluster, numbered from 0, if the cases have a `cluster` attribute."""
+        if "cluster" not in self.cases.columns:
+            return None
+        return self.cases["cluster"].rank("dense").to_numpy().astype(np.intp) - 1
+
+    @property
+    def units(self) -> int:
+        """The number of independent samples: clusters if there are any, and otherwise cases."""
+        return self.cases.height if self.clusters is None else int(self.clusters.max()) + 1
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One reader's work in one modality. It holds only the cases that the reader read.
+
+    Attributes:
+        modality: The modality's label.
+        reader: The reader's label.
+        cases: The cases read, as ascending rows of `Truth.cases`.
+        diseased: Whether each of those cases is diseased.
+        lesions: The lesions in those cases, as rows of `Truth.lesions`.
+        lesion_case: Each lesion's position in `cases`.
+        lesion_weight: Each lesion's share of its case.
+        lesion_rating: The rating of each lesion's mark; NaN where the lesion has no mark.
+        false_case: Each false mark's position in `cases`.
+        false_rating: Each false mark's rating.
+        decisions: Whether the reader called each case positive, if that was recorded.
+    """
+
+    modality: str
+    reader: str
+    cases: Indices
+    diseased: Flags
+    lesions: Indices
+    lesion_case: Indices
+    lesion_weight: Floats
+    lesion_rating: Floats
+    false_case: Indices
+    false_rating: Floats
+    decisions: Flags | None = None
+
+    def __post_init__(self) -> None:
+        freeze_arrays(self)
+
+    @property
+    def name(self) -> str:
+        """The reading as messages call it."""
+        return f"reader {self.reader} in modality {self.modality}"
+
+    @property
+    def hit(self) -> Flags:
+        """Whether each lesion was marked."""
+        return ~np.isnan(self.lesion_rating)
+
+    @property
+    def ratings(self) -> Floats:
+        """The ratings of all marks, true and false."""
+        return np.concatenate([self.lesion_rating[self.hit], self.false_rating])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """A reader study. Make one with `rocular.read`, `from_ratings` or `from_marks`.
+
+    Attributes:
+        paradigm: "roc" for one rating per case, "lroc" for one located mark at most, and "froc"
+            for any number of marks.
+        truth: The cases and their lesions.
+        readings: One for each reader in each modality that they read, in the order of the labels.
+        provenance: The files read, and what was noticed in them.
+        reversed_scale: Whether the ratings were negated, because low ones meant disease.
+        unused_columns: Columns of the input that describe neither a case nor a lesion.
+    """
+
+    paradigm: Paradigm
+    truth: Truth
+    readings: tuple[Reading, ...]
+    provenance: Provenance = field(default_factory=Provenance)
+    reversed_scale: bool = False
+    unused_columns: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        ordered = sorted(
+            self.readings, key=lambda each: (natural_key(each.modality), natural_key(each.reader))
+        )
+        object.__setattr__(self, "readings", tuple(ordered))
+
+    @cached_property
+    def modalities(self) -> tuple[str, ...]:
+        """The modalities' labels, in natural order."""
+        return tuple(dict.fromkeys(reading.modality for reading in self.readings))
+
+    @cached_property
+    def readers(self) -> tuple[str, ...]:
+        """The readers' labels, in natural order."""
+        return tuple(sorted({reading.reader for reading in self.readings}, key=natural_key))
+
+    def describe(self) -> str:
+        """Count the modalities, readers, cases, lesions and marks in one sentence."""
+        cases, diseased = self.truth.cases.height, int(self.truth.diseased.sum())
+        sentence = (
+            f"{count_of(len(self.modalities), 'modality', 'modalities')}, "
+            f"{count_of(len(self.readers), 'reader')} and {count_of(cases, 'case')} "
+            f"({cases - diseased:,} non-diseased, {diseased:,} diseased"
+        )
+        hits = sum(int(np.count_nonzero(reading.hit)) for reading in self.readings)
+        false_marks = sum(len(reading.false_case) for reading in self.readings)
+        if self.paradigm == "roc":
+            return f"{sentence}); {count_of(hits + false_marks, 'rating')}."
+        return (
+            f"{sentence} with {count_of(self.truth.lesions.height, 'lesion')}); "
+            f"{count_of(hits, 'mark')} on lesions and {count_of(false_marks, 'false mark')}."
+        )
+
+    def __repr__(self) -> str:
+        return f"<{self.paradigm.upper()} study of {self.describe()[:-1]}>"
