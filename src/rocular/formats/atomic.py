@@ -1,0 +1,51 @@
+"""Write files and folders whole or not at all, and never over another unasked."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from rocular.errors import RocularError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def check_destination(path: PathLike, *, overwrite: bool) -> Path:
+    """Refuse a destination that is taken or has no parent. Call it before any long work."""
+    path = Path(path)
+    if path.exists() and not overwrite and not (path.is_dir() and not any(path.iterdir())):
+        raise RocularError(f"{path} exists. Choose another name, or replace it with --overwrite.")
+    if not path.absolute().parent.is_dir():
+        raise RocularError(f"Cannot write {path}: there is no folder {path.parent}. Create it.")
+    return path
+
+
+@contextmanager
+def new_file(path: PathLike, *, overwrite: bool) -> Iterator[Path]:
+    """Give a draft path to write to, and move the draft into place if all goes well."""
+    path = check_destination(path, overwrite=overwrite)
+    if path.is_dir():
+        raise RocularError(f"{path} is a folder. Give the name of a file.")
+    with tempfile.TemporaryDirectory(prefix=".rocular-", dir=path.absolute().parent) as scratch:
+        draft = Path(scratch, path.name)
+        yield draft
+        draft.replace(path)
+
+
+@contextmanager
+def new_folder(path: PathLike, *, overwrite: bool) -> Iterator[Path]:
+    """Give a draft folder to fill. Overwriting replaces the files written and keeps all others."""
+    path = check_destination(path, overwrite=overwrite)
+    if path.is_file():
+        raise RocularError(f"{path} is a file. Give the name of a folder.")
+    with tempfile.TemporaryDirectory(prefix=".rocular-", dir=path.absolute().parent) as scratch:
+        draft = Path(scratch, "draft")
+        draft.mkdir()
+        yield draft
+        if path.exists():
+            for file in draft.iterdir():
+                file.replace(path / file.name)
+        else:
+            draft.replace(path)

@@ -1,0 +1,57 @@
+"""The marks folder: truth.csv, marks.csv and, optionally, readings.csv."""
+
+from pathlib import Path
+
+from rocular.data.study import Study
+from rocular.errors import RocularError
+from rocular.formats.atomic import PathLike, new_folder
+from rocular.formats.load import TableLike, load_table
+from rocular.formats.marks import MARKS_COLUMNS, READINGS_COLUMNS, marks_tables, study_from_marks
+from rocular.formats.options import ReadOptions
+from rocular.formats.truth import TRUTH_COLUMNS
+from rocular.words import listing
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+
+
+def load_marks(
+    truth: TableLike, marks: TableLike, readings: TableLike | None, options: ReadOptions
+) -> Study:
+    """Make a study from its tables, each a file or a data frame."""
+    return study_from_marks(
+        load_table(truth, TRUTH_COLUMNS, options, name="the truth table"),
+        load_table(marks, MARKS_COLUMNS, options, name="the marks table", allow_empty=True),
+        None
+        if readings is None
+        else load_table(readings, READINGS_COLUMNS, options, name="the readings table"),
+        options,
+    )
+
+
+def read_folder(folder: Path, options: ReadOptions) -> Study:
+    """Read a marks folder."""
+    truth, marks, readings = (_find(folder, name) for name in ("truth", "marks", "readings"))
+    if truth is None or marks is None:
+        raise RocularError(
+            f"{folder} has no {'marks' if truth else 'truth'}.csv. A marks folder holds truth.csv "
+            "(case, lesion) and marks.csv (modality, reader, case, lesion, rating)."
+        )
+    return load_marks(truth, marks, readings, options)
+
+
+def write_folder(study: Study, folder: PathLike, *, overwrite: bool = False) -> None:
+    """Write a study as a marks folder."""
+    with new_folder(folder, overwrite=overwrite) as draft:
+        for name, table in marks_tables(study).items():
+            table.write_csv(draft / f"{name}.csv")
+
+
+def _find(folder: Path, name: str) -> Path | None:
+    found = sorted(
+        file
+        for file in folder.iterdir()
+        if file.stem.casefold() == name and file.suffix.casefold() in TABLE_SUFFIXES
+    )
+    if len(found) > 1:
+        raise RocularError(f"{folder} holds both {listing(f.name for f in found)}. Keep one.")
+    return found[0] if found else None

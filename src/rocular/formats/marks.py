@@ -1,0 +1,201 @@
+"""The tables of a marks study: truth, marks and, optionally, who read what."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Flags, Indices, first_repeat, rows_by
+from rocular.data.build import make_reading
+from rocular.data.provenance import Provenance
+from rocular.data.study import Reading, Study, Truth
+from rocular.errors import RocularError
+from rocular.formats.blocks import refuse_separate_blocks
+from rocular.formats.columns import CASE, DECISION, LESION, MODALITY, RATING, READER
+from rocular.formats.options import ReadOptions
+from rocular.formats.parts import in_case_order, read_decisions, read_pairs, read_ratings
+from rocular.formats.table import BLANK, Table, encode
+from rocular.formats.truth import read_lesion_labels, read_truth, truth_table
+from rocular.names import Paradigm
+
+MARKS_COLUMNS = (MODALITY, READER, CASE, LESION, RATING)
+READINGS_COLUMNS = (MODALITY, READER, CASE, DECISION)
+
+_NOT_READ = (
+    "reader {reader} marked case {case} in modality {modality}, but the readings do not list "
+    "that case as read. Add it to the readings, or delete the mark."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _CasesRead:
+    """What one reader read in one modality; None stands for every case."""
+
+    cases: Indices | None = None
+    decisions: Flags | None = None
+
+
+def study_from_marks(
+    truth_rows: Table,
+    marks: Table,
+    readings: Table | None,
+    options: ReadOptions,
+    paradigm: Paradigm = "froc",
+) -> Study:
+    """Validate the tables and make their study.
+
+    Without `readings`, each reader who has marks in a modality read every case in it.
+    """
+    truth = read_truth(truth_rows)
+    pairs, case = read_pairs(marks), _find_cases(marks, truth, truth_rows.name)
+    lesions = _LesionFinder(marks, case, truth, truth_rows.name)
+    ratings = read_ratings(marks, options)
+    rows_of = dict(zip(pairs.names, rows_by(pairs.codes, len(pairs.names)), strict=False))
+    if readings is None:
+        if not rows_of:
+            raise RocularError(f"{marks.name} is empty: it has a header and no marks.")
+        refuse_separate_blocks(marks.name, rows_of, case, truth.cases.height)
+        listed = dict.fromkeys(rows_of, _CasesRead())
+    else:
+        listed = _read_readings(readings, truth, truth_rows.name)
+        _refuse_marks_on_unread_cases(marks, rows_of, case, listed)
+
+    made = []
+    for (modality, reader), read in listed.items():
+        rows = rows_of.get((modality, reader), np.empty(0, np.intp))
+        is_hit = lesions.is_hit[rows]
+        hits, false_marks = rows.compress(is_hit), rows.compress(~is_hit)
+        lesion = lesions.find(hits)
+        reading = make_reading(
+            truth,
+            modality,
+            reader,
+            hit_lesion=lesion,
+            hit_rating=ratings[hits],
+            false_case=case[false_marks],
+            false_rating=ratings[false_marks],
+            cases=read.cases,
+            decisions=read.decisions,
+        )
+        if np.count_nonzero(reading.hit) < len(hits):
+            _refuse_lesion_rated_twice(marks, hits, lesion)
+        made.append(reading)
+    tables = [truth_rows, marks] if readings is None else [truth_rows, marks, readings]
+    return Study(
+        paradigm,
+        truth,
+        tuple(made),
+        sum((table.provenance for table in tables), Provenance()),
+        reversed_scale=bool(options.get("lower_is_positive")),
+        unused_columns=tuple(name for table in tables[1:] for name in table.attributes),
+    )
+
+
+def _find_cases(table: Table, truth: Truth, truth_name: str) -> Indices:
+    case = table.labels("case").positions_in(truth.cases["case"])
+    if np.any(case == BLANK):
+        at = int(case.argmin())
+        raise table.error(
+            at,
+            f"case {table.cell(at, 'case')!r} is not in {truth_name}. Add it there, or correct "
+            "the label; labels are text, so 007 is not 7.",
+        )
+    return case
+
+
+class _LesionFinder:
+    """Finds the row in the truth of each lesion that a mark claims."""
+
+    def __init__(self, marks: Table, case: Indices, truth: Truth, truth_name: str) -> None:
+        known, claimed = encode(truth.lesions["lesion"]), read_lesion_labels(marks)
+        self.marks, self.case, self.truth, self.truth_name = marks, case, truth, truth_name
+        self.is_hit = claimed.codes != BLANK
+        self.label = claimed.positions_in(known.names)
+        self.stride = np.int64(len(known.names) + 1)
+        # A key of -1 at the end catches every search that runs off the lesions.
+        self.keys = np.append(truth.lesion_case * self.stride + known.codes + 1, -1)
+
+    def find(self, hits: Indices) -> Indices:
+        """Look up the lesions on these rows of the marks, and refuse any that is unknown."""
+        case, label, keys = self.case[hits], self.label[hits], self.keys
+        wanted = case * self.stride + label + 1
+        # Lesions are usually numbered 1, 2, ... within a case, which saves the search.
+        found = np.minimum(self.truth.first_lesion[case] + label, len(keys) - 1)
+        elsewhere = np.flatnonzero(keys[found] != wanted)
+        found[elsewhere] = np.searchsorted(keys[:-1], wanted[elsewhere])
+        if len(unknown := elsewhere[keys[found[elsewhere]] != wanted[elsewhere]]):
+            at, cell = int(hits[unknown[0]]), self.marks.cell
+            raise self.marks.error(
+                at,
+                f"case {cell(at, 'case')!r} has no lesion {cell(at, 'lesion')!r} in "
+                f"{self.truth_name}. Correct the label, or write 0 for a false mark.",
+            )
+        return np.asarray(found)
+
+
+def _read_readings(
+    table: Table, truth: Truth, truth_name: str
+) -> dict[tuple[str, str], _CasesRead]:
+    pairs, case = read_pairs(table), _find_cases(table, truth, truth_name)
+    decisions = read_decisions(table)
+    listed = {}
+    for pair, rows in zip(pairs.names, rows_by(pairs.codes, len(pairs.names)), strict=True):
+        rows = in_case_order(table, rows, case)
+        listed[pair] = _CasesRead(
+            case[rows].astype(np.intp), None if decisions is None else decisions[rows]
+        )
+    return listed
+
+
+def _refuse_marks_on_unread_cases(
+    marks: Table,
+    rows_of: dict[tuple[str, str], Indices],
+    case: Indices,
+    listed: dict[tuple[str, str], _CasesRead],
+) -> None:
+    unread = np.ones(len(marks), bool)
+    for pair in rows_of.keys() & listed.keys():
+        if (cases := listed[pair].cases) is not None:
+            unread[rows_of[pair]] = ~np.isin(case[rows_of[pair]], cases)
+    marks.refuse(unread, _NOT_READ)
+
+
+def _refuse_lesion_rated_twice(marks: Table, hits: Indices, lesion: Indices) -> None:
+    earlier, later = hits[list(first_repeat(lesion) or ())].tolist()
+    raise marks.error(
+        later,
+        f"reader {marks.cell(later, 'reader')!r} rated lesion {marks.cell(later, 'lesion')!r} of "
+        f"case {marks.cell(later, 'case')!r} more than once in modality "
+        f"{marks.cell(later, 'modality')!r} (also on row {marks.rows[earlier]}). Keep the highest.",
+    )
+
+
+def marks_tables(study: Study) -> dict[str, pl.DataFrame]:
+    """Lay out a study as its truth, marks and readings tables."""
+    return {
+        "truth": truth_table(study.truth),
+        "marks": pl.concat(_marks_of(reading, study.truth) for reading in study.readings),
+        "readings": pl.concat(_cases_of(reading, study.truth) for reading in study.readings),
+    }
+
+
+def _marks_of(reading: Reading, truth: Truth) -> pl.DataFrame:
+    case = reading.cases[np.append(reading.lesion_case[reading.hit], reading.false_case)]
+    lesion = truth.lesions["lesion"].gather(reading.lesions[reading.hit])
+    marks = _rows_for(reading, truth, case).with_columns(
+        lesion=lesion.extend_constant("0", len(reading.false_case)), rating=reading.ratings
+    )
+    return marks[np.argsort(case, kind="stable")]
+
+
+def _cases_of(reading: Reading, truth: Truth) -> pl.DataFrame:
+    rows = _rows_for(reading, truth, reading.cases)
+    if reading.decisions is None:
+        return rows
+    return rows.with_columns(decision=reading.decisions.view("i1"))
+
+
+def _rows_for(reading: Reading, truth: Truth, cases: Indices) -> pl.DataFrame:
+    return truth.cases[cases].select(
+        modality=pl.lit(reading.modality), reader=pl.lit(reading.reader), case="case"
+    )

@@ -1,0 +1,125 @@
+"""What the ratings table and the marks tables have in common."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Flags, Floats, Indices, first_repeat
+from rocular.errors import RocularError
+from rocular.formats.classes import read_classes
+from rocular.formats.options import ReadOptions
+from rocular.formats.table import BLANK, Labels, Table
+
+# The covariance of the figures is a square matrix with this side.
+MAX_READINGS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """The distinct (modality, reader) pairs of a table, and each row's position among them."""
+
+    names: list[tuple[str, str]]
+    codes: Indices
+
+
+def read_pairs(table: Table) -> Pairs:
+    """Find whose reading each row belongs to."""
+    modality, reader = table.labels("modality"), table.labels("reader")
+    modalities, readers = len(modality.names), len(reader.names)
+    if modalities * readers > MAX_READINGS:
+        raise RocularError(
+            f"{table.name} has {readers:,} readers × {modalities:,} modalities, and the limit is "
+            f"{MAX_READINGS:,} together. Check that these columns do not hold cases or ratings."
+        )
+    combined = modality.codes.astype(np.int16)
+    combined *= readers
+    combined += reader.codes
+    present = np.zeros(modalities * readers, bool)
+    present[combined] = True
+    names = [
+        (modality.names[code // readers], reader.names[code % readers])
+        for code in np.flatnonzero(present).tolist()
+    ]
+    return Pairs(names, combined if present.all() else (np.cumsum(present) - 1)[combined])
+
+
+def read_ratings(table: Table, options: ReadOptions, *, allow_blank: bool = False) -> Floats:
+    """Read the ratings, turned so that higher means more suspicious."""
+    ratings = table.numbers("rating", allow_blank=allow_blank)
+    return -ratings if options.get("lower_is_positive") else ratings
+
+
+def read_decisions(table: Table, needed: Flags | None = None) -> Flags | None:
+    """Read the readers' own calls, if the table records any."""
+    if "decision" not in table or table.frame["decision"].is_null().all():
+        return None
+    return read_classes(table, "decision", needed=needed)
+
+
+def in_case_order(table: Table, rows: Indices, case: Indices) -> Indices:
+    """Sort one reading's rows by case, and refuse a case that it holds twice."""
+    cases = case[rows]
+    if np.all(cases[1:] > cases[:-1]):
+        return rows
+    if repeat := first_repeat(cases):
+        earlier, later = rows[list(repeat)].tolist()
+        raise table.error(
+            later,
+            f"reader {table.cell(later, 'reader')!r} read case {table.cell(later, 'case')!r} in "
+            f"modality {table.cell(later, 'modality')!r} more than once (also on row "
+            f"{table.rows[earlier]}). Keep one row, or give the repeat its own modality or reader.",
+        )
+    return rows[np.argsort(cases)]
+
+
+def first_rows(case: Labels) -> Indices:
+    """Find the row on which each case first appears."""
+    first = np.empty(len(case.names), np.intp)
+    first[case.codes[::-1]] = np.arange(len(case.codes))[::-1]
+    return first
+
+
+def check_one_truth(table: Table, case: Labels, diseased: Flags) -> Flags:
+    """Return whether each case is diseased, and refuse a case whose rows disagree."""
+    first = first_rows(case)
+    differs = diseased != diseased[first][case.codes]
+    if differs.any():
+        at = int(differs.argmax())
+        here, there = ("diseased", "non-diseased")[:: 1 if diseased[at] else -1]
+        raise table.error(
+            at,
+            f"case {table.cell(at, 'case')!r} has two truths: {here} here and {there} on row "
+            f"{table.rows[first[case.codes[at]]]}. Correct one, or give different cases "
+            "different labels.",
+        )
+    return diseased[first]
+
+
+def read_case_attributes(table: Table, case: Labels) -> tuple[pl.DataFrame, dict[str, Labels]]:
+    """Split the further columns into those that describe cases and those that vary within one.
+
+    Returns:
+        One row per case, with its label and attributes; and the columns that vary, by row.
+    """
+    cases, varying = case.names.rename("case").to_frame(), {}
+    names: Sequence[str] = table.attributes
+    if "cluster" in table:
+        names = ["cluster", *names]
+    first = first_rows(case) if names else case.codes
+    for name in names:
+        labels = table.labels(name, allow_blank=name != "cluster")
+        differs = labels.codes != labels.codes[first][case.codes]
+        if name == "cluster":
+            table.refuse(differs, "case {case} is in a second cluster, {cluster}. Give it one.")
+        if differs.any():
+            varying[name] = labels
+        else:
+            cases = cases.with_columns(text_at(labels, first).rename(name))
+    return cases, varying
+
+
+def text_at(labels: Labels, rows: Indices) -> pl.Series:
+    """The labels of some rows as text, null where blank."""
+    return labels.names.gather(pl.Series(labels.codes[rows]).replace(BLANK, None))

@@ -1,0 +1,77 @@
+"""The truth table of a marks study: one row for each lesion or non-diseased case."""
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Flags, Floats, Indices, first_repeat, sum_by
+from rocular.data.study import Truth
+from rocular.formats.columns import CASE, CLUSTER, LESION, WEIGHT
+from rocular.formats.numbers import BLANK_WORDS
+from rocular.formats.parts import check_one_truth, read_case_attributes, text_at
+from rocular.formats.table import BLANK, Labels, Table, encode
+
+TRUTH_COLUMNS = (CASE, LESION, WEIGHT, CLUSTER)
+
+# Three weights of 0.33 are meant to sum to 1.
+WEIGHT_TOLERANCE = 0.01 + 1e-9
+
+
+def read_truth(table: Table) -> Truth:
+    """Validate a truth table."""
+    case, lesion = table.labels("case"), read_lesion_labels(table)
+    is_lesion = lesion.codes != BLANK
+    check_one_truth(table, case, is_lesion)
+    keys = case.codes.astype(np.int64) * (len(lesion.names) + 1) + lesion.codes
+    if repeat := first_repeat(keys):
+        earlier, later = repeat
+        what = f"lesion {table.cell(later, 'lesion')!r} of " if is_lesion[later] else ""
+        raise table.error(
+            later,
+            f"{what}case {table.cell(later, 'case')!r} is listed more than once (also on row "
+            f"{table.rows[earlier]}). Keep one row.",
+        )
+    rows = np.flatnonzero(is_lesion)
+    rows = rows[np.argsort(keys[rows])]
+    cases, varying = read_case_attributes(table, case)
+    lesions = {name: text_at(each, rows) for name, each in ({"lesion": lesion} | varying).items()}
+    weights = _read_weights(table, case, is_lesion)
+    return Truth(cases, pl.DataFrame(lesions), case.codes[rows].astype(np.intp), weights[rows])
+
+
+def read_lesion_labels(table: Table) -> Labels:
+    """Read the lesion column, in which 0 and blank mean no lesion, and 2.0 is 2."""
+    raw = table.labels("lesion", allow_blank=True)
+    names = raw.names.str.replace(r"^([0-9]+)[.,]0*$", "$1")
+    no_lesion = names.str.contains("^0+$") | names.str.to_lowercase().is_in(BLANK_WORDS)
+    clean = encode(names.set(no_lesion, ""))
+    return Labels(raw.recoded(clean.codes), clean.names)
+
+
+def _read_weights(table: Table, case: Labels, is_lesion: Flags) -> Floats:
+    """Give each row its share of its case. A case without weights shares equally."""
+    given = table.numbers("weight", allow_blank=True) if "weight" in table else np.zeros(len(table))
+    weights = np.where(is_lesion & ~np.isnan(given), given, 0.0)
+    table.refuse(weights < 0, "the weight {weight} is negative. Give a share from 0 to 1.")
+    total = _case_total(case.codes, weights)
+    wrong = (total != 0) & (np.abs(total - 1) > WEIGHT_TOLERANCE)
+    table.refuse(
+        wrong,
+        f"the weights of case {{case}} sum to {total[wrong.argmax()]:g}. Make them sum to 1, or "
+        "leave them all blank for equal weights.",
+    )
+    weights[total == 0] = 1
+    return weights / _case_total(case.codes, weights)
+
+
+def _case_total(case: Indices, values: Floats) -> Floats:
+    return sum_by(case, values, 0)[case]
+
+
+def truth_table(truth: Truth) -> pl.DataFrame:
+    """Lay out the truth as the table that `read_truth` reads."""
+    lesions = truth.cases[truth.lesion_case].hstack(truth.lesions)
+    lesions = lesions.with_columns(weight=truth.lesion_weight)
+    healthy = truth.cases.filter(~truth.diseased).with_columns(lesion=pl.lit("0"), weight=0.0)
+    order = np.argsort(np.append(truth.lesion_case, np.flatnonzero(~truth.diseased)), kind="stable")
+    first = ["case", "lesion", "weight"]
+    return pl.concat([lesions, healthy], how="diagonal")[order].select(*first, pl.exclude(first))
