@@ -1,0 +1,1 @@
+"""Operating curves, and figures of merit with their leave-one-out values."""

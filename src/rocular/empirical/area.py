@@ -1,0 +1,78 @@
+"""The area under a whole curve, and all its leave-one-out values from one sort."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rocular.data.arrays import Floats, Indices, ratio, sum_by
+from rocular.empirical.figure import Figure, Groups, unbiased_scale
+from rocular.empirical.tally import Tally
+
+
+@dataclass(frozen=True, eq=False)
+class Area(Figure):
+    """Σ w·ψ(x, y) / (number of x · Σ w), where ψ is 1 if y > x, ½ if they tie, and else 0."""
+
+    tally: Tally
+
+    def value(self, case_weights: Floats | None = None) -> float:
+        """The area, from the weight of x and y at each level."""
+        x_at, y_at = self.at_levels if case_weights is None else self.tally.at_levels(case_weights)
+        pairs = self.tally.x.total(case_weights) * self.tally.y.total(case_weights)
+        return float(ratio(np.sum(y_at * below(x_at)), pairs))
+
+    @cached_property
+    def at_levels(self) -> tuple[Floats, Floats]:
+        """The weight of x and of y at each level, with every case counted once."""
+        return self.tally.at_levels()
+
+    def placements(self) -> tuple[Floats, Floats]:
+        """Each x's and each y's part of Σ w·ψ: the sum over all the pairs that it is in."""
+        x_at, y_at = self.at_levels
+        levels = self.tally.levels
+        y_above = y_at.sum() - below(y_at)
+        return y_above[levels.x], below(x_at)[levels.y] * self.tally.y.weight
+
+    def left_out(self, groups: Groups) -> Floats:
+        """A group's placements come off the sum, and its shares off both denominators."""
+        x, y, levels = self.tally.x, self.tally.y, self.tally.levels
+        x_group, y_group = groups.of(x.case), groups.of(y.case)
+        x_placements, y_placements = self.placements()
+        x_in_group = groups.total(x.share)
+        remaining = (
+            y_placements.sum()
+            - sum_by(x_group, x_placements, groups.count)
+            - sum_by(y_group, y_placements, groups.count)
+        )
+        if x_in_group[y_group].any():
+            # Pairs that lie wholly within a group have come off twice.
+            within = below_in_own_group(x_group, levels.x, y_group, levels.y, levels.count)
+            remaining += sum_by(y_group, within * y.weight, groups.count)
+        return ratio(remaining, (x.share.sum() - x_in_group) * groups.rest(y.share))
+
+    def influence(self, groups: Groups) -> Floats:
+        """Each group's placements less what the overall area would give it, on either axis."""
+        x, y = self.tally.x, self.tally.y
+        pairs, area = x.share.sum() * y.share.sum(), self.value()
+        parts = np.zeros(groups.count)
+        for axis, other, placements in zip((x, y), (y, x), self.placements(), strict=True):
+            shares = groups.total(axis.share)
+            placed = sum_by(groups.of(axis.case), placements, groups.count)
+            parts += unbiased_scale(shares) * (placed - area * other.share.sum() * shares)
+        return ratio(parts, pairs)
+
+
+def below(at_levels: Floats) -> Floats:
+    """The weight below each level, with half the weight at it."""
+    return np.cumsum(at_levels) - at_levels / 2
+
+
+def below_in_own_group(
+    x_group: Indices, x_level: Indices, y_group: Indices, y_level: Indices, levels: int
+) -> Floats:
+    """Count for each y the x of its own group that lie below it, and half of those that tie."""
+    stride = np.int64(levels)
+    x_keys, y_keys = np.sort(x_group * stride + x_level), y_group * stride + y_level
+    lower, upper = np.searchsorted(x_keys, y_keys), np.searchsorted(x_keys, y_keys, "right")
+    return np.asarray((lower + upper) / 2 - np.searchsorted(x_keys, y_group * stride))
