@@ -1,0 +1,1 @@
+"""From figures of merit to covariances, tests and intervals."""

@@ -1,0 +1,139 @@
+"""The Obuchowski–Rockette test with Hillis's degrees of freedom, for any design.
+
+Every question is a mean over readers: of their figures in one modality, of their differences
+between two, or of a system's lead over each of them. Its variance has a part that shows in the
+readers' scatter and a part that they share, because they read the same cases.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+
+from rocular.data.arrays import Floats, Indices
+from rocular.inference.estimate import Estimate, FTest
+from rocular.inference.scores import Scores
+from rocular.names import Fixed
+
+# A standard error below this share of the figures' size is rounding error, and means zero.
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A mean over readers, with the parts of its variance.
+
+    Attributes:
+        value: The mean.
+        scatter: The variance of the mean that the readers' scatter implies, s²/J.
+        scatter_df: The degrees of freedom of that scatter; 0 with one reader.
+        shared: The mean covariance between different readers, which may come out negative.
+        over_cases: The variance of the mean over samples of cases, with these very readers.
+        readers: The number of readers J.
+    """
+
+    value: float
+    scatter: float
+    scatter_df: int
+    shared: float
+    over_cases: float
+    readers: float
+
+    def variance(self, fixed: Fixed | None) -> tuple[float, float]:
+        """The variance and its degrees of freedom. One reader is always a fixed reader."""
+        if fixed == "cases":
+            return (self.scatter, self.scatter_df) if self.scatter_df else (math.nan, math.nan)
+        if fixed == "readers" or not self.scatter_df:
+            # A negative shared covariance is taken as zero here too.
+            return self.over_cases - min(self.shared, 0) * (1 - 1 / self.readers), math.inf
+        variance = self.scatter + max(self.shared, 0)
+        df = self.scatter_df * (variance / self.scatter) ** 2 if self.scatter else math.inf
+        return variance, df
+
+    def estimate(self, fixed: Fixed | None) -> Estimate:
+        """The mean with its standard error, when readers, cases or neither are fixed."""
+        variance, df = self.variance(fixed)
+        return Estimate(self.value, math.sqrt(max(variance, 0)), df)
+
+
+def mean_of(scores: Scores, plus: Indices, minus: Indices | None = None) -> Contrast:
+    """The mean over readers of the figures at `plus`, less those at `minus` reader by reader."""
+    values, covariance = scores.values[plus], _block(scores, plus, plus)
+    size = np.abs(values).max()
+    # Covariances cancel in a difference, and leave an error in proportion to their own size.
+    noise = (_ROUNDING * 10 * size) ** 2 + _ROUNDING * abs(np.trace(covariance)) / len(plus)
+    if minus is not None:
+        between = _block(scores, plus, minus)
+        values = values - scores.values[minus]
+        covariance = covariance + _block(scores, minus, minus) - between - between.T
+    readers, total = len(values), covariance.sum()
+    several = readers > 1
+    scatter = np.var(values, ddof=1) / readers if several else 0.0
+    shared = (total - np.trace(covariance)) / (readers * (readers - 1)) if several else 0.0
+    return Contrast(
+        value=_above(np.mean(values), _ROUNDING * size / 1000),
+        scatter=_above(scatter, (_ROUNDING * size) ** 2),
+        scatter_df=readers - 1,
+        shared=_above(shared, noise),
+        over_cases=_above(total / readers**2, noise),
+        readers=readers,
+    )
+
+
+def difference_of_panels(scores: Scores, plus: Indices, minus: Indices) -> Contrast:
+    """The difference between two sets of readers with no one in common (Hillis 2014).
+
+    A side with one reader is a fixed system, which each reader of the other side is set against.
+    """
+    if min(len(plus), len(minus)) == 1:
+        return mean_of(scores, *np.broadcast_arrays(plus, minus))
+    one, other = mean_of(scores, plus), mean_of(scores, minus)
+    between = float(_block(scores, plus, minus).mean())
+    df = one.scatter_df + other.scatter_df
+    mean_square = sum(side.scatter * side.readers * side.scatter_df for side in (one, other)) / df
+    inverse_readers = 1 / one.readers + 1 / other.readers
+    return Contrast(
+        value=one.value - other.value,
+        scatter=mean_square * inverse_readers,
+        scatter_df=df,
+        shared=one.shared + other.shared - 2 * between,
+        over_cases=one.over_cases + other.over_cases - 2 * between,
+        readers=2 / inverse_readers,
+    )
+
+
+def pool(pairs: Sequence[Contrast], scatter_df: int) -> Contrast:
+    """Average the differences of all pairs of modalities into one error term.
+
+    In a crossed study this is the analysis of variance: the pooled scatter is 2·MS(TR)/J, the
+    shared part is 2·(Cov2 − Cov3), and the mean squared difference is 2·MS(T)/J.
+    """
+    return Contrast(
+        value=math.sqrt(fmean(pair.value**2 for pair in pairs)),
+        scatter=fmean(pair.scatter for pair in pairs),
+        scatter_df=scatter_df,
+        shared=fmean(pair.shared for pair in pairs),
+        over_cases=fmean(pair.over_cases for pair in pairs),
+        readers=fmean(pair.readers for pair in pairs),
+    )
+
+
+def f_test(pooled: Contrast, df1: int, fixed: Fixed | None) -> FTest:
+    """Test whether any of the pooled differences is real: F = MS(T)/D."""
+    estimate = pooled.estimate(fixed)
+    return FTest(estimate.t() ** 2, df1, estimate.df)
+
+
+def with_error_of(contrast: Contrast, pooled: Contrast) -> Contrast:
+    """The same difference with the pooled error term."""
+    return replace(pooled, value=contrast.value)
+
+
+def _block(scores: Scores, rows: Indices, columns: Indices) -> Floats:
+    return scores.covariance[rows[:, None], columns]
+
+
+def _above(value: float | np.floating, noise: float) -> float:
+    return 0.0 if abs(float(value)) <= noise else float(value)
