@@ -1,0 +1,55 @@
+"""Is this reader, detector or device better than that one, and how sure are we?
+
+Names are imported on first use, so that `import rocular` and `rocular --help` stay instant.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from rocular.errors import RocularError as RocularError
+from rocular.errors import RocularWarning as RocularWarning
+
+__version__ = "0.1.0"
+
+_EXPORTS = {
+    "api.analysis": ["Analysis"],
+    "api.analyze": ["analyze"],
+    "api.arrays": ["Auc", "AucDifference", "auc", "compare"],
+    "api.curve": ["Curves", "curve"],
+    "api.demo": ["demo", "demo_path"],
+    "api.output": ["plot", "write_plot"],
+    "api.read": ["from_marks", "from_ratings", "read"],
+    "api.result": ["Result"],
+    "data.study": ["Reading", "Study"],
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+
+if TYPE_CHECKING:
+    from rocular.api.analysis import Analysis as Analysis
+    from rocular.api.analyze import analyze as analyze
+    from rocular.api.arrays import Auc as Auc
+    from rocular.api.arrays import AucDifference as AucDifference
+    from rocular.api.arrays import auc as auc
+    from rocular.api.arrays import compare as compare
+    from rocular.api.curve import Curves as Curves
+    from rocular.api.curve import curve as curve
+    from rocular.api.demo import demo as demo
+    from rocular.api.demo import demo_path as demo_path
+    from rocular.api.output import plot as plot
+    from rocular.api.output import write_plot as write_plot
+    from rocular.api.read import from_marks as from_marks
+    from rocular.api.read import from_ratings as from_ratings
+    from rocular.api.read import read as read
+    from rocular.api.result import Result as Result
+    from rocular.data.study import Reading as Reading
+    from rocular.data.study import Study as Study
+else:
+    __all__ = ["RocularError", "RocularWarning", *_MODULE_OF]
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'rocular' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"rocular.{_MODULE_OF[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted(__all__)

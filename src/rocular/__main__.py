@@ -1,0 +1,20 @@
+"""The entry point of the `rocular` command and of `python -m rocular`."""
+
+import gc
+
+from rocular.cli import main
+
+
+def run() -> None:
+    """Run the command in a process of its own."""
+    # Most objects here are the libraries' own and never become garbage. Searching them while
+    # they load, and again on the way out, would take a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    try:
+        main(prog_name="rocular")
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    run()

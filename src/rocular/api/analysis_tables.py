@@ -1,0 +1,132 @@
+"""The named tables of an analysis."""
+
+import math
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import polars as pl
+
+from rocular.api.question import Question
+from rocular.api.result import make_table
+from rocular.errors import RocularError
+from rocular.inference import components
+from rocular.inference.components import Covariances
+from rocular.inference.contrasts import f_test, mean_of
+from rocular.inference.estimate import Estimate, holm
+from rocular.inference.modalities import Comparison
+from rocular.inference.scores import Scores
+
+INTERVAL = ("lower", "upper")
+
+
+@dataclass(frozen=True)
+class OverallTest:
+    """The F test of all modalities at once. With fixed readers `df2` is infinite."""
+
+    statistic: float
+    df1: int
+    df2: float
+    p: float
+
+
+def estimate_row(estimate: Estimate, level: float, bounds: tuple[float, float]) -> dict[str, float]:
+    """An estimate's value, se, df, p and interval."""
+    lower, upper = estimate.interval(level, bounds)
+    return {
+        "value": estimate.value,
+        "se": estimate.se,
+        "df": estimate.df if estimate.se > 0 else math.nan,
+        "p": estimate.p_two_sided(),
+        "lower": lower,
+        "upper": upper,
+    }
+
+
+def scores(question: Question, every: Scores) -> pl.DataFrame:
+    """Each reading's figure, with its error over cases."""
+    errors = np.sqrt(np.maximum(np.diag(every.covariance), 0))
+    errors[errors <= 1e-11 * np.abs(every.values)] = 0
+    rows = (
+        {"modality": reading.modality, "reader": reading.reader}
+        | estimate_row(Estimate(value, se), question.confidence_level, question.bounds)
+        for reading, value, se in zip(question.study.readings, every.values, errors, strict=True)
+    )
+    table = make_table(rows, labels=("modality", "reader"), numbers=("value", "se", *INTERVAL))
+    return table.hstack([pl.Series("cases", [len(r.cases) for r in question.study.readings])])
+
+
+def modalities(question: Question, comparison: Comparison) -> pl.DataFrame:
+    """Each modality's mean over readers."""
+    rows = (
+        {"modality": modality}
+        | estimate_row(mean.estimate(question.fixed), question.confidence_level, question.bounds)
+        for modality, mean in comparison.means.items()
+    )
+    table = make_table(rows, labels=("modality",), numbers=("value", "se", "df", *INTERVAL))
+    return table.hstack([pl.Series("readers", [int(m.readers) for m in comparison.means.values()])])
+
+
+def differences(question: Question, comparison: Comparison) -> pl.DataFrame:
+    """Each modality minus its reference, with Holm's p if there are several differences."""
+    estimates = [pair.contrast.estimate(question.fixed) for pair in comparison.differences]
+    adjusted = holm(np.array([estimate.p_two_sided() for estimate in estimates]))
+    rows = (
+        {"modality": pair.modality, "reference": pair.reference, "p_holm": p_holm}
+        | estimate_row(estimate, question.confidence_level, question.difference_bounds)
+        for pair, estimate, p_holm in zip(comparison.differences, estimates, adjusted, strict=True)
+    )
+    p_values = ("p", "p_holm") if len(estimates) > 1 else ("p",)
+    numbers = ("value", "se", "df", *INTERVAL, *p_values)
+    return make_table(rows, labels=("modality", "reference"), numbers=numbers)
+
+
+def reader_differences(question: Question, usable: Scores, comparison: Comparison) -> pl.DataFrame:
+    """Each reader's own differences, with their errors over cases."""
+    rows = (
+        {"modality": pair.modality, "reference": pair.reference, "reader": usable.readers[plus[0]]}
+        | estimate_row(
+            mean_of(usable, plus, minus).estimate("readers"),
+            question.confidence_level,
+            question.difference_bounds,
+        )
+        for pair in comparison.differences
+        if pair.paired
+        for plus, minus in zip(pair.plus[:, None], pair.minus[:, None], strict=True)
+    )
+    labels = ("modality", "reference", "reader")
+    return make_table(rows, labels=labels, numbers=("value", "se", *INTERVAL, "p"))
+
+
+def overall_test(question: Question, comparison: Comparison) -> OverallTest | None:
+    """The test of all modalities at once, where there is one."""
+    if comparison.pooled is None:
+        return None
+    test = f_test(comparison.pooled, len(comparison.means) - 1, question.fixed)
+    df2 = math.nan if math.isnan(test.statistic) else test.df2
+    return OverallTest(test.statistic, test.df1, df2, test.p)
+
+
+def variance_components(usable: Scores, covariances: Covariances) -> pl.DataFrame:
+    """The Obuchowski–Rockette components that the design can estimate."""
+    figures = components.figure_matrix(usable)
+    values = {} if figures is None else components.reader_variances(figures, covariances)
+    rows = (
+        {"component": name, "value": value}
+        for name, value in (values | asdict(covariances)).items()
+        if not math.isnan(value)
+    )
+    return make_table(rows, labels=("component",), numbers=("value",))
+
+
+def dbm(question: Question, usable: Scores, covariances: Covariances) -> pl.DataFrame:
+    """The Dorfman–Berbaum–Metz analysis of variance of the pseudovalues."""
+    figures = components.figure_matrix(usable)
+    if figures is None:
+        raise RocularError("The DBM table needs at least two modalities and two readers.")
+    anova = components.dbm_anova(figures, covariances, question.study.truth.units)
+    rows = (
+        {"source": source, "df": df, "sum_of_squares": df * square, "mean_square": square}
+        for source, (df, square) in anova.items()
+    )
+    table = make_table(rows, labels=("source",), numbers=("df", "sum_of_squares", "mean_square"))
+    return table.cast({"df": pl.Int64})

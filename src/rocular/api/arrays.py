@@ -1,0 +1,163 @@
+"""`rocular.auc` and `rocular.compare`, for people who hold only arrays."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rocular.api.analysis_tables import estimate_row
+from rocular.data.arrays import Flags, Floats
+from rocular.empirical.area import Area
+from rocular.empirical.figure import Groups
+from rocular.empirical.tally import roc_of_ratings
+from rocular.errors import RocularError, announce
+from rocular.formats.classes import read_classes
+from rocular.formats.columns import Column
+from rocular.formats.load import load_table
+from rocular.inference.estimate import Estimate
+from rocular.names import check_fraction
+
+
+@dataclass(frozen=True)
+class Auc:
+    """An ROC area with DeLong's standard error and interval. `float()` gives the area.
+
+    The interval is None where the variance is zero or cannot be estimated.
+    """
+
+    value: float
+    se: float | None
+    lower: float | None
+    upper: float | None
+
+    def __float__(self) -> float:
+        return self.value
+
+
+@dataclass(frozen=True)
+class AucDifference:
+    """The new scores' ROC area minus the old ones', with DeLong's paired test."""
+
+    value: float
+    se: float | None
+    lower: float | None
+    upper: float | None
+    p: float | None
+    old: Auc
+    new: Auc
+
+
+def auc(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    positive: str | int | None = None,
+    confidence_level: float = 0.95,
+) -> Auc:
+    """Give the area under the ROC curve, with an interval.
+
+        AUC = Σ ψ(x, y) / (n₀·n₁),  ψ = 1 if a positive y outscores a negative x, ½ if they tie
+
+    Its variance is that of each class's placements (DeLong, DeLong and Clarke-Pearson 1988).
+
+    Args:
+        y_true: Each case's class: 0 and 1, booleans, or words such as "benign" and "malignant".
+        y_score: Each case's score; higher means positive.
+        positive: The label of the positive class, where the labels have no known meaning.
+        confidence_level: The coverage of the interval.
+
+    Example:
+        >>> import rocular
+        >>> result = rocular.auc([0, 0, 0, 1, 1, 1], [0.1, 0.4, 0.5, 0.35, 0.8, 0.9])
+        >>> round(result.value, 3), round(result.lower, 3), result.upper
+        (0.778, 0.291, 1.0)
+    """
+    diseased, (scores,) = _read(y_true, {"y_score": y_score}, positive)
+    area = _summarise(*_area_and_influence(diseased, scores), confidence_level)
+    announce(_warnings({"y_score": area}))
+    return area
+
+
+def compare(
+    y_true: ArrayLike,
+    old_scores: ArrayLike,
+    new_scores: ArrayLike,
+    *,
+    positive: str | int | None = None,
+    confidence_level: float = 0.95,
+) -> AucDifference:
+    """Test whether two sets of scores on the same cases have different ROC areas.
+
+        z = (AUC_new − AUC_old) / √(var_new + var_old − 2·cov)
+
+    The variances and covariance are those of DeLong, DeLong and Clarke-Pearson (1988).
+
+    Args:
+        y_true: Each case's class, as for `auc`.
+        old_scores: The reference's score for each case.
+        new_scores: The challenger's score for each case.
+        positive: The label of the positive class, where the labels have no known meaning.
+        confidence_level: The coverage of the intervals.
+
+    Example:
+        >>> import rocular
+        >>> result = rocular.compare([0, 0, 0, 1, 1, 1], [1, 4, 5, 3, 2, 9], [1, 2, 5, 4, 8, 9])
+        >>> round(result.value, 3), round(result.p, 3)
+        (0.333, 0.221)
+    """
+    given = {"old_scores": old_scores, "new_scores": new_scores}
+    diseased, scores = _read(y_true, given, positive)
+    (old_area, old_parts), (new_area, new_parts) = (
+        _area_and_influence(diseased, each) for each in scores
+    )
+    old = _summarise(old_area, old_parts, confidence_level)
+    new = _summarise(new_area, new_parts, confidence_level)
+    estimate = _estimate(new_area - old_area, new_parts - old_parts)
+    row = _defined(estimate_row(estimate, confidence_level, (-1, 1)))
+    announce(_warnings({"old_scores": old, "new_scores": new}))
+    if row["se"] == 0:
+        announce(["The difference has zero estimated variance, so it has no interval or p."])
+    return AucDifference(estimate.value, row["se"], row["lower"], row["upper"], row["p"], old, new)
+
+
+def _read(
+    y_true: ArrayLike, scores: dict[str, ArrayLike], positive: str | int | None
+) -> tuple[Flags, list[Floats]]:
+    columns = [Column("truth"), *(Column(name, numeric=True) for name in scores)]
+    table = load_table({"truth": y_true, **scores}, columns, {}, name="the arrays")
+    diseased = read_classes(table, "truth", positive)
+    if diseased.all() or not diseased.any():
+        raise RocularError("y_true holds one class only. An ROC area needs both.")
+    return diseased, [table.numbers(name) for name in scores]
+
+
+def _area_and_influence(diseased: Flags, scores: Floats) -> tuple[float, Floats]:
+    area = Area(roc_of_ratings(diseased, scores))
+    return area.value(), area.influence(Groups.of_single_cases(len(scores)))
+
+
+def _estimate(value: float, influence: Floats) -> Estimate:
+    se = math.sqrt(np.sum(influence**2))
+    return Estimate(value, 0.0 if se < 1e-14 else se)
+
+
+def _summarise(area: float, influence: Floats, level: float) -> Auc:
+    check_fraction("confidence_level", level)
+    row = _defined(estimate_row(_estimate(area, influence), level, (0.0, 1.0)))
+    return Auc(area, row["se"], row["lower"], row["upper"])
+
+
+def _defined(row: dict[str, float]) -> dict[str, float | None]:
+    return {name: None if math.isnan(value) else value for name, value in row.items()}
+
+
+def _warnings(areas: dict[str, Auc]) -> list[str]:
+    warnings = []
+    for name, area in areas.items():
+        if area.value < 0.5:
+            warnings.append(f"The area of {name} is below chance. Higher must mean positive.")
+        if area.lower is None:
+            cause = "its estimated variance is zero" if area.se == 0 else "a class has one case"
+            warnings.append(f"The area of {name} has no interval, as {cause}.")
+    return warnings

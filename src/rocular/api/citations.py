@@ -1,0 +1,36 @@
+"""The works that the reader-study methods cite."""
+
+BUNCH_1978 = (
+    "Bunch PC, Hamilton JF, Sanderson GK, Simmons AH. A free-response approach to the measurement "
+    "and characterization of radiographic-observer performance. J Appl Photogr Eng 1978;4:166–171."
+)
+CHAKRABORTY_2004 = (
+    "Chakraborty DP, Berbaum KS. Observer studies involving detection and localization: modeling, "
+    "analysis, and validation. Med Phys 2004;31:2313–2330."
+)
+DELONG_1988 = (
+    "DeLong ER, DeLong DM, Clarke-Pearson DL. Comparing the areas under two or more correlated "
+    "receiver operating characteristic curves: a nonparametric approach. Biometrics "
+    "1988;44:837–845."
+)
+DORFMAN_1992 = (
+    "Dorfman DD, Berbaum KS, Metz CE. Receiver operating characteristic rating analysis: "
+    "generalization to the population of readers and patients with the jackknife method. "
+    "Invest Radiol 1992;27:723–731."
+)
+HILLIS_2007 = (
+    "Hillis SL. A comparison of denominator degrees of freedom methods for multiple observer ROC "
+    "analysis. Stat Med 2007;26:596–619."
+)
+HILLIS_2014 = (
+    "Hillis SL. A marginal-mean ANOVA approach for analyzing multireader multicase radiological "
+    "imaging data. Stat Med 2014;33:330–360."
+)
+HOLM_1979 = (
+    "Holm S. A simple sequentially rejective multiple test procedure. Scand J Stat 1979;6:65–70."
+)
+OBUCHOWSKI_1995 = (
+    "Obuchowski NA, Rockette HE. Hypothesis testing of diagnostic accuracy for multiple readers "
+    "and multiple tests: an ANOVA approach with dependent observations. Commun Stat Simul Comput "
+    "1995;24:285–308."
+)

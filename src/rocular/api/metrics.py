@@ -1,0 +1,72 @@
+"""Choose a metric for a study, and check that its settings suit both."""
+
+import math
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from rocular.api.catalogue import CATALOGUE
+from rocular.data.study import Reading, Study
+from rocular.empirical.figure import Figure
+from rocular.empirical.metrics import Metric, Settings
+from rocular.errors import RocularError
+from rocular.names import MetricName, check_choice
+
+
+@dataclass(frozen=True)
+class ChosenMetric:
+    """A metric with its settings in the study's own scale, and its name in a sentence."""
+
+    name: str
+    label: str
+    metric: Metric
+    settings: Settings
+
+    def figure(self, reading: Reading) -> Figure:
+        """The figure of merit of one reading."""
+        return self.metric.figure(reading, self.settings)
+
+
+def choose_metric(study: Study, name: MetricName | None, settings: Settings) -> ChosenMetric:
+    """Look up a metric; the default is the ROC area for ratings and the wAFROC area for marks."""
+    name = name or ("auc" if study.paradigm == "roc" else "wafroc")
+    check_choice("--metric", name, MetricName)
+    metric = CATALOGUE[name]
+    if metric.needs_marks and study.paradigm == "roc":
+        raise RocularError(
+            f"The metric {name} needs marks with locations, and this study has one rating per "
+            "case. Use auc, or give a marks folder."
+        )
+    _check_settings(name, metric, settings)
+    label = metric.label.format(**asdict(settings))
+    if settings.threshold is not None:
+        label += f" at ratings {'≤' if study.reversed_scale else '≥'} {settings.threshold:g}"
+        sign = -1 if study.reversed_scale else 1
+        settings = replace(settings, threshold=sign * settings.threshold)
+    elif "threshold" in metric.optional and study.paradigm == "roc":
+        settings = replace(settings, threshold=_implied_threshold(study, name))
+    return ChosenMetric(name, label, metric, settings)
+
+
+def _check_settings(name: str, metric: Metric, settings: Settings) -> None:
+    for setting, value in asdict(settings).items():
+        option = "--" + setting.replace("_", "-")
+        if value is None and setting in metric.required:
+            raise RocularError(f"The metric {name} needs {option}.")
+        if value is not None and setting not in metric.required + metric.optional:
+            raise RocularError(f"The metric {name} does not use {option}. Check --metric.")
+        if value is not None and math.isnan(value):
+            raise RocularError(f"{option} is not a number.")
+
+
+def _implied_threshold(study: Study, name: str) -> float | None:
+    """Without a threshold, a ratings study needs decisions, or ratings that are decisions."""
+    if all(reading.decisions is not None for reading in study.readings):
+        return None
+    no, yes = (-1.0, 0.0) if study.reversed_scale else (0.0, 1.0)
+    if all(np.isin(reading.ratings, (no, yes)).all() for reading in study.readings):
+        return yes
+    raise RocularError(
+        f"The metric {name} needs to know which cases were called positive. Give --threshold, or "
+        "add a decision column."
+    )

@@ -1,0 +1,126 @@
+"""Give every reading its figure, and tell the user about those that cannot take part."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+import polars as pl
+
+from rocular.api.question import Question
+from rocular.data.study import Reading
+from rocular.empirical.figure import Figure
+from rocular.errors import RocularError
+from rocular.inference.covariance import jackknife
+from rocular.inference.modalities import Comparison
+from rocular.inference.scores import Scores
+from rocular.words import listing
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredReadings:
+    """The scores of every reading, and of those readings that the test can use."""
+
+    every: Scores
+    usable: Scores
+    readings: list[Reading]
+    warnings: list[str]
+
+    @property
+    def same_cases(self) -> bool:
+        """Whether each reader read the same cases in all their modalities."""
+        first = {reading.reader: reading.cases for reading in self.readings}
+        return all(
+            each.cases is first[each.reader] or np.array_equal(each.cases, first[each.reader])
+            for each in self.readings
+        )
+
+
+def score_readings(question: Question) -> ScoredReadings:
+    """Compute the figures and their covariance, and set aside readings without either."""
+    study, chosen = question.study, question.chosen
+    cautions: dict[str, list[Reading]] = {}
+
+    def make_figure(reading: Reading) -> Figure:
+        figure = chosen.figure(reading)
+        for caution in figure.cautions():
+            cautions.setdefault(caution, []).append(reading)
+        return figure
+
+    every = jackknife(study.truth, study.readings, make_figure)
+    defined = np.isfinite(every.values)
+    if not defined.any():
+        raise RocularError(
+            f"The {chosen.label} needs {chosen.metric.needs}, and no reading has them. The study "
+            f"has {study.describe()} Check the truth, or choose another --metric."
+        )
+    keep = defined & np.isfinite(np.diag(every.covariance))
+    if question.fixed == "cases" or not keep.any():
+        keep = defined
+    usable = every.only(keep)
+    if question.reference is not None and question.reference not in usable.panels:
+        raise RocularError(f"The reference modality {question.reference!r} has no {chosen.label}.")
+
+    warnings = [f"For {_names(some)}: {caution}." for caution, some in cautions.items()]
+    for left_out, reason in (
+        (~defined, f"the {chosen.label} needs {chosen.metric.needs}"),
+        (defined & ~keep, "a standard error needs at least two cases of each kind"),
+    ):
+        if left_out.any():
+            names = _names(compress(study.readings, left_out))
+            warnings.append(f"Left out of the means and tests, because {reason}: {names}.")
+    warnings.extend(_below_chance(question, usable))
+    return ScoredReadings(every, usable, list(compress(study.readings, keep)), warnings)
+
+
+def unpaired_warnings(scores: Scores, comparison: Comparison) -> Iterator[str]:
+    """Name the readers whom a difference left out, and say so if there is no overall test."""
+    for pair in comparison.differences:
+        used = {scores.readers[at] for at in (*pair.plus, *pair.minus)}
+        either = {**scores.panels[pair.modality], **scores.panels[pair.reference]}
+        if left_out := [reader for reader in either if reader not in used]:
+            reason = "have no figure in one of the two" if pair.paired else "are in both panels"
+            yield (
+                f"The comparison of modalities {pair.modality} and {pair.reference} leaves out "
+                f"the readers who {reason}: {listing(left_out)}."
+            )
+    if comparison.differences and comparison.pooled is None:
+        yield (
+            "There is no overall test, because the modalities have neither two readers in common "
+            "nor a panel each. Use the Holm-adjusted p of each difference."
+        )
+
+
+def variance_warnings(modalities: pl.DataFrame, differences: pl.DataFrame) -> Iterator[str]:
+    """Explain a standard error of zero."""
+    names = [
+        f"modality {modality}" for modality, se in modalities["modality", "se"].rows() if se == 0
+    ]
+    pairs = differences["modality", "reference", "se"].rows()
+    names += [f"{modality} minus {reference}" for modality, reference, se in pairs if se == 0]
+    if names:
+        yield (
+            f"The estimated variance is zero for {listing(names)}, as happens with perfect or "
+            "identical readings. The uncertainty is unknown, not zero, "
+            "so there is no interval or p."
+        )
+
+
+def _below_chance(question: Question, scores: Scores) -> Iterator[str]:
+    chance = question.chosen.metric.chance
+    below = [
+        f"reader {reader} in modality {modality}"
+        for modality, reader, value in zip(
+            scores.modalities, scores.readers, scores.values, strict=True
+        )
+        if chance is not None and value < chance - 1e-9
+    ]
+    if below:
+        yield (
+            f"The {question.chosen.label} is below chance for {listing(below, most=4)}. Higher "
+            "ratings must point to disease; if lower ones do, use --lower-is-positive."
+        )
+
+
+def _names(readings: Iterable[Reading]) -> str:
+    return listing(reading.name for reading in readings)

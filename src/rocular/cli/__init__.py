@@ -1,0 +1,44 @@
+"""The `rocular` command. Each module in `commands` is one subcommand, and calls one function."""
+
+import importlib
+import pkgutil
+import warnings
+from typing import Any
+
+import click
+
+import rocular
+from rocular.cli import commands
+from rocular.errors import RocularError, RocularWarning
+from rocular.words import printable
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            # A result carries its own warnings, which are printed with it.
+            with warnings.catch_warnings(action="ignore", category=RocularWarning):
+                return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (RocularError, OSError) as error:
+            click.echo(f"Error: {printable(str(error))}", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(rocular.__version__, prog_name="rocular")
+def main() -> None:
+    """Is this reader, detector or device better than that one, and how sure are we?
+
+    Start with `rocular demo`.
+    """

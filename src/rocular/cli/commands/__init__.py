@@ -1,0 +1,1 @@
+"""One module for each subcommand. None imports a numerical library until it runs."""

@@ -1,0 +1,27 @@
+"""`rocular curve`."""
+
+from typing import Any, get_args
+
+import click
+
+import rocular
+from rocular.cli.output import FILE, delivers_result
+from rocular.cli.reading import study_options
+from rocular.names import CurveKind
+
+
+@click.command("curve")
+@click.argument("study", type=FILE)
+@click.option(
+    "--kind",
+    type=click.Choice(get_args(CurveKind), case_sensitive=False),
+    help="Default: roc for ratings, wafroc for marks.",
+)
+@study_options
+@delivers_result
+def command(**options: Any) -> "rocular.Result":
+    """Trace a study's operating curves.
+
+    STUDY is a ratings table or a marks folder.
+    """
+    return rocular.curve(**options)

@@ -1,0 +1,58 @@
+"""How every command delivers its result: as text or JSON, and to any files asked for."""
+
+import functools
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import rocular
+from rocular.cli.reading import Command
+from rocular.words import printable
+
+if TYPE_CHECKING:
+    from rocular.api.result import Result
+
+FILE = click.Path(path_type=Path)
+
+
+def delivers_result(compute: Callable[..., "Result"]) -> Command:
+    """Turn a function that returns a result into a command's body, with the output options.
+
+    A function that writes files of its own finds `--overwrite` with `may_overwrite`.
+    """
+
+    @functools.wraps(compute)
+    def run(
+        *, as_json: bool, plot: Path | None, figure: str | None, overwrite: bool, **options: Any
+    ) -> None:
+        from rocular.formats.atomic import check_destination
+        from rocular.report.canvas import check_plot_path
+
+        if figure and not plot:
+            raise click.UsageError("--figure chooses what --plot saves. Add --plot FILE.")
+        if plot:
+            check_plot_path(check_destination(plot, overwrite=overwrite))
+        result = compute(**options)
+        if plot:
+            rocular.write_plot(result, plot, figure=figure, overwrite=overwrite)
+        click.echo(json.dumps(result.to_dict(), allow_nan=False) if as_json else result)
+        for warning in result.warnings:
+            click.echo(f"Warning: {printable(warning)}", err=True)
+
+    # Click lists the options in reverse, so these come last in the help.
+    run.__click_params__ = [  # type: ignore[attr-defined]
+        click.Option(["--overwrite"], is_flag=True, help="Replace output files that exist."),
+        click.Option(["--figure"], metavar="NAME", help="The figure that --plot saves."),
+        click.Option(["--plot"], type=FILE, help="Save a figure as .svg, .png or .pdf."),
+        click.Option(["--json", "as_json"], is_flag=True, help="Print only JSON."),
+        *getattr(compute, "__click_params__", []),
+    ]
+    return run
+
+
+def may_overwrite() -> bool:
+    """Whether the running command was given `--overwrite`."""
+    return bool(click.get_current_context().params["overwrite"])

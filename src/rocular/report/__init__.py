@@ -1,0 +1,1 @@
+"""Presentation: terminal text, figures, pages and workbooks, all drawn from one `Document`."""

@@ -1,0 +1,114 @@
+"""The house style of figures, and the ways to show or save one. Matplotlib is imported late."""
+
+import textwrap
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocular.data.arrays import Floats, Indices
+from rocular.errors import RocularError
+from rocular.formats.atomic import PathLike, new_file
+from rocular.report.document import Chart
+from rocular.words import printable
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+GUIDE_COLOUR = "#8C8C8C"
+_DASHES = ("-", "--", "-.", ":")
+_MARKERS = "osD^vP"
+
+_STYLE: Any = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.size": 9.5,
+    "axes.titlesize": 10.5,
+    "legend.fontsize": 9,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 300,
+}
+
+
+def line_style(series: int) -> dict[str, Any]:
+    """A colour and a dash pattern for one of several lines, so that they differ in grey too."""
+    return {"color": COLOURS[series % len(COLOURS)], "linestyle": _DASHES[series % len(_DASHES)]}
+
+
+def point_style(series: int) -> dict[str, Any]:
+    """A colour and a marker for one of several sets of points."""
+    return {"color": COLOURS[series % len(COLOURS)], "marker": _MARKERS[series % len(_MARKERS)]}
+
+
+def label(text: str, width: int = 28) -> str:
+    """Wrap a user's label, so that a long one does not squeeze the plot."""
+    return textwrap.fill(printable(text), width, max_lines=3, placeholder="…")
+
+
+def legend(ax: "Axes", entries: Sequence[tuple["Artist", str]], loc: Any = "lower right") -> None:
+    """Add a legend. Labels are set afterwards, as Matplotlib may drop those starting with `_`."""
+    many = len(entries) > 8
+    placed: dict[str, Any] = {"loc": loc}
+    if many:
+        placed = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(entries) // 21}
+    box = ax.legend([handle for handle, _ in entries], ["-"] * len(entries), **placed)
+    for text, (_, name) in zip(box.get_texts(), entries, strict=True):
+        text.set_text(label(name))
+
+
+def thinned(x: Floats, y: Floats, steps: int = 600) -> Indices:
+    """Choose enough points of a long, rising curve to draw it the same to the eye."""
+    if len(x) <= steps:
+        return np.arange(len(x))
+    travelled = x / (x[-1] or 1) + y / (y[-1] or 1)
+    after = np.searchsorted(travelled, np.linspace(0, travelled[-1], steps))
+    return np.unique(np.clip(np.concatenate([after - 1, after, [len(x)]]), 0, len(x) - 1))
+
+
+def house_style() -> AbstractContextManager[None]:
+    """Apply our style for a while, without changing the caller's settings."""
+    import matplotlib
+
+    return matplotlib.rc_context(_STYLE)
+
+
+def draw(chart: Chart, ax: "Axes | None") -> "Axes":
+    """Draw on the caller's axes, or on a new pyplot figure."""
+    with house_style():
+        if ax is None:
+            from matplotlib import pyplot
+
+            _, ax = pyplot.subplots(figsize=chart.size, layout="constrained")
+        chart.draw(ax)
+    return ax
+
+
+def standalone_figure(chart: Chart) -> "Figure":
+    """Draw on a figure that pyplot does not know of. Call it within `house_style`."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=chart.size, layout="constrained")
+    chart.draw(figure.add_subplot())
+    return figure
+
+
+def check_plot_path(path: PathLike) -> None:
+    """Refuse a kind of picture that we do not write."""
+    if Path(path).suffix.lower() not in (".svg", ".png", ".pdf"):
+        raise RocularError(f"Cannot save a figure as {path}. End its name in .svg, .png or .pdf.")
+
+
+def save(chart: Chart, path: PathLike, *, overwrite: bool) -> None:
+    """Save a chart as SVG, PNG or PDF, as its name says."""
+    check_plot_path(path)
+    with new_file(path, overwrite=overwrite) as draft, house_style():
+        standalone_figure(chart).savefig(draft)

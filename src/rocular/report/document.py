@@ -1,0 +1,57 @@
+"""What a result has to show, apart from where it is shown."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """One table, as a person should see it.
+
+    Columns named `lower` and `upper` are shown as one interval, as are `x_lower` and `x_upper`.
+    Columns named `p` or `p_x` are shown as p-values.
+
+    Attributes:
+        title: The table's title.
+        rows: The cells, unrounded.
+        note: How to read the table.
+        headings: The heading of each column whose name will not do; `lower` heads its interval.
+        decimals: The decimal places of each column that should not have the usual three.
+    """
+
+    title: str
+    rows: pl.DataFrame
+    note: str = ""
+    headings: Mapping[str, str] = field(default_factory=dict)
+    decimals: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """One figure. Nothing is computed or imported until `draw` is called.
+
+    Attributes:
+        name: What `--figure` calls it.
+        caption: What it shows, in a sentence or two.
+        draw: Draws it on the axes given.
+        size: Its width and height in inches.
+    """
+
+    name: str
+    caption: str
+    draw: Callable[["Axes"], None]
+    size: tuple[float, float] = (5.2, 5.0)
+
+
+@dataclass(frozen=True)
+class Methods:
+    """A methods paragraph that is ready for a paper, and the works that it cites."""
+
+    text: str
+    references: Sequence[str] = ()
