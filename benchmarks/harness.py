@@ -1,0 +1,61 @@
+"""What the benchmarks share: timing, peak memory, calls to R, and the table of ratios."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from statistics import median
+
+
+def best_time(work: Callable[[], object], repeats: int = 5) -> float:
+    """The shortest of several runs, in seconds: the one least disturbed by other programs."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def time_and_memory(*commands: Sequence[object], repeats: int = 9) -> list[tuple[float, float]]:
+    """Run commands by turns; give each one's median wall time in seconds and peak memory in MB."""
+    runs = [[_run_once(command) for command in commands] for _ in range(repeats)]
+    return [tuple(map(median, zip(*each, strict=True))) for each in zip(*runs, strict=True)]
+
+
+def _run_once(command: Sequence[object]) -> tuple[float, float]:
+    # GNU time forks from a small process, so the child does not inherit our own peak.
+    wrapped = ["/usr/bin/time", "--format=%M", *map(str, command)]
+    start = time.perf_counter()
+    done = subprocess.run(wrapped, capture_output=True, text=True, check=True)
+    return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024
+
+
+def run_r(package: str, code: str, *arguments: object) -> dict | None:
+    """Run R code that leaves a named list in `result`. None if R or the package is absent."""
+    if not shutil.which("Rscript") or os.environ.get("ROCULAR_SKIP_PEERS"):
+        return None
+    script = (
+        f"if (!suppressMessages(require({package}))) quit(status = 3); "
+        f"args <- commandArgs(TRUE)\n{code}\n"
+        "cat('\\n', jsonlite::toJSON(result, auto_unbox = TRUE, digits = NA))"
+    )
+    command = ["Rscript", "-", *map(str, arguments)]
+    done = subprocess.run(command, input=script + "\n", capture_output=True, text=True, check=False)
+    if done.returncode == 3:
+        return None
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def report(what: str, ours: float, other: float | None, target: str, unit: str = "s") -> None:
+    """Print one Markdown row. A target of '≥ N' is a speed-up, and '≤ N' a multiple of `other`."""
+    if other is None:
+        print(f"| {what} | {ours:.3g} {unit} | not installed | | {target} |", flush=True)
+        return
+    ratio = other / ours if target.startswith("≥") else ours / other
+    shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.2f}"
+    print(f"| {what} | {ours:.3g} {unit} | {other:.3g} {unit} | {shown} | {target} |", flush=True)

@@ -1,0 +1,21 @@
+"""Run the command within the test's own process."""
+
+import json
+
+from click.testing import CliRunner
+
+from rocular.cli import main
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def run_json(*arguments):
+    done = run(*arguments, "--json")
+    assert done.exit_code == 0, done.stderr
+    return json.loads(done.stdout, parse_constant=_not_strict)
+
+
+def _not_strict(constant):
+    raise AssertionError(f"{constant} is not strict JSON")
