@@ -21,7 +21,16 @@ MetricName = Literal[
     "specificity",
     "llf",
     "nlf",
+    "binormal-auc",
+    "proproc-auc",
+    "cbm-auc",
+    "search-auc",
 ]
+ModelName = Literal["search", "proproc", "binormal", "cbm"]
+SearchEstimator = Literal["marked", "constrained", "free", "froc"]
+RaschEstimator = Literal["cmle", "jmle"]
+Weighting = Literal["counts", "percent"]
+RuleName = Literal["nearest", "luna16", "camelyon16", "picai"]
 
 
 def check_choice(option: str, value: object, choices: Any) -> None:

@@ -28,6 +28,8 @@ def analyze(
     reference: str | None = None,
     fixed: Fixed | None = None,
     threshold: float | None = None,
+    max_fpf: float | None = None,
+    at: float | None = None,
     confidence_level: float = 0.95,
     dbm: bool = False,
     **reading: Unpack[ReadOptions],
@@ -49,6 +51,8 @@ def analyze(
         reference: The modality to subtract from the others; by default, the earlier of each pair.
         fixed: "readers" or "cases", to draw conclusions about these ones only.
         threshold: The lowest rating that counts as positive, for the rates.
+        max_fpf: The false-positive fraction at which "partial-auc" ends.
+        at: The specificity, sensitivity or false rate at which a metric reads the curve.
         confidence_level: The coverage of the intervals.
         dbm: Whether to add the analysis of variance of the jackknife pseudovalues.
         **reading: How to read a path or table, as for `read`.
@@ -62,7 +66,7 @@ def analyze(
         True
     """
     study = open_study(study, reading)
-    settings = Settings(threshold=threshold)
+    settings = Settings(threshold, max_fpf, at)
     question = Question(
         study,
         choose_metric(study, metric, settings),

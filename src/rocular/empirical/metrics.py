@@ -16,9 +16,17 @@ from rocular.empirical.figure import Figure, Rate
 
 @dataclass(frozen=True)
 class Settings:
-    """The options that some metrics take."""
+    """The options that some metrics take.
+
+    Attributes:
+        threshold: The lowest rating that counts as positive.
+        max_fpf: The false-positive fraction at which a partial area ends.
+        at: The rate on one axis at which the curve's other axis is read.
+    """
 
     threshold: float | None = None
+    max_fpf: float | None = None
+    at: float | None = None
 
 
 @dataclass(frozen=True)
