@@ -5,7 +5,7 @@ from studies import MARKS, frames, random_marks
 
 import rocular
 from rocular.empirical.metrics import METRICS, Settings
-from rocular.inference import covariance
+from rocular.inference import covariance, sparse
 
 NAMES = ["auc", "afroc", "wafroc", "afroc1", "wafroc1", "sensitivity", "specificity", "llf", "nlf"]
 
@@ -32,7 +32,7 @@ def test_figures_equal_rjafroc(metric, expected):
 @pytest.mark.parametrize("metric", NAMES)
 @pytest.mark.parametrize("design", [{}, {"unread": 0.15}, {"unread": 0.1, "clusters": 9}])
 def test_closed_form_jackknife_equals_recomputation(metric, design, monkeypatch):
-    monkeypatch.setattr(covariance, "_BLOCK_CELLS", 30)
+    monkeypatch.setattr(sparse, "_BLOCK_CELLS", 30)
     tables = random_marks(1, cases=20, **design)
     study = rocular.from_marks(*frames(*tables))
     fast = covariance.jackknife(

@@ -11,6 +11,7 @@ from rocular.words import listing
 Paradigm = Literal["roc", "lroc", "froc"]
 CurveKind = Literal["roc", "froc", "afroc", "wafroc", "lroc"]
 Fixed = Literal["readers", "cases"]
+CovarianceName = Literal["jackknife", "delong", "unbiased", "bootstrap"]
 MetricName = Literal[
     "auc",
     "afroc",
@@ -21,6 +22,14 @@ MetricName = Literal[
     "specificity",
     "llf",
     "nlf",
+    "partial-auc",
+    "sensitivity-at-specificity",
+    "specificity-at-sensitivity",
+    "llf-at-nlf",
+    "cpm",
+    "lroc",
+    "pcl",
+    "pcl-at-fpf",
     "binormal-auc",
     "proproc-auc",
     "cbm-auc",

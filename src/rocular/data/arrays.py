@@ -1,5 +1,6 @@
 """Array types, and the few array routines that every layer uses."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -55,3 +56,29 @@ def first_repeat(keys: Indices) -> tuple[int, int] | None:
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     repeat = int(np.argmax(first[inverse] != np.arange(len(keys))))
     return int(first[inverse[repeat]]), repeat
+
+
+def count_within(counts: Indices) -> Indices:
+    """Count from 0 within each of consecutive runs: [2, 3] gives [0, 1, 0, 1, 2]."""
+    return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+
+
+def overlapping_blocks(sets: Sequence[Indices], universe: int) -> Indices:
+    """Number the blocks that sets form where they overlap: one number per member, -1 if in none."""
+    block_of = np.full(universe, -1)
+    for number, members in enumerate(sets):
+        touched = np.flatnonzero(np.bincount(block_of[members] + 1)[1:])
+        if len(touched) > 1:
+            block_of[np.isin(block_of, touched)] = touched[0]
+        block_of[members] = touched[0] if len(touched) else number
+    return block_of
+
+
+def below_in_own_group(
+    x_group: Indices, x_level: Indices, y_group: Indices, y_level: Indices, levels: int
+) -> Floats:
+    """Count for each y the x of its own group that lie below it, and half of those that tie."""
+    stride = np.int64(levels)
+    x_keys, y_keys = np.sort(x_group * stride + x_level), y_group * stride + y_level
+    lower, upper = np.searchsorted(x_keys, y_keys), np.searchsorted(x_keys, y_keys, "right")
+    return np.asarray((lower + upper) / 2 - np.searchsorted(x_keys, y_group * stride))

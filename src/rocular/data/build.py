@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Flags, Floats, Indices
+from rocular.data.arrays import Flags, Floats, Indices, count_within
 from rocular.data.study import Reading, Truth
 
 # The label of a modality or reader that the input does not name, because there is only one.
@@ -16,7 +16,7 @@ def make_truth(lesion_count: Indices | Flags, cases: pl.DataFrame | None = None)
     lesion_case = np.repeat(np.arange(len(counts)), counts)
     if cases is None:
         cases = pl.Series("case", np.arange(1, len(counts) + 1)).cast(pl.String).to_frame()
-    labels = pl.Series("lesion", _count_within(counts) + 1).cast(pl.String)
+    labels = pl.Series("lesion", count_within(counts) + 1).cast(pl.String)
     return Truth(cases, labels.to_frame(), lesion_case, 1 / counts[lesion_case])
 
 
@@ -43,7 +43,7 @@ def make_reading(
     else:
         counts = truth.lesion_count[cases]
         diseased, lesion_case = counts > 0, np.repeat(np.arange(len(cases)), counts)
-        lesions = truth.first_lesion[cases][lesion_case] + _count_within(counts)
+        lesions = truth.first_lesion[cases][lesion_case] + count_within(counts)
         weights = truth.lesion_weight[lesions]
         false_case = _positions_in(cases, false_case, truth.cases.height)
         hit_lesion = _positions_in(lesions, hit_lesion, truth.lesions.height)
@@ -88,11 +88,6 @@ def make_rated_reading(
         cases=cases,
         decisions=decisions,
     )
-
-
-def _count_within(counts: Indices) -> Indices:
-    """Count from 0 within each of consecutive runs: [2, 3] gives [0, 1, 0, 1, 2]."""
-    return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
 
 
 def _positions_in(members: Indices, wanted: Indices, universe: int) -> Indices:

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from rocular.data.arrays import Indices
+from rocular.data.arrays import Indices, overlapping_blocks
 from rocular.data.study import Reading
 from rocular.words import count_of
 
@@ -116,12 +116,7 @@ def _some_pair_is_unpaired(readings: Sequence[Reading], modalities: dict[str, In
 
 def _blocks(case_sets: list[Indices]) -> list[Indices]:
     """Give each reader the block of cases that they and the readers who overlap with them read."""
-    block_of = np.full(max(cases[-1] for cases in case_sets) + 1, -1)
-    for number, cases in enumerate(case_sets):
-        touched = np.flatnonzero(np.bincount(block_of[cases] + 1)[1:])
-        if len(touched) > 1:
-            block_of[np.isin(block_of, touched)] = touched[0]
-        block_of[cases] = touched[0] if len(touched) else number
+    block_of = overlapping_blocks(case_sets, max(cases[-1] for cases in case_sets) + 1)
     numbers = [int(block_of[cases[0]]) for cases in case_sets]
     blocks = {number: np.flatnonzero(block_of == number) for number in set(numbers)}
     return [blocks[number] for number in numbers]

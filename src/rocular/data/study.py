@@ -69,6 +69,11 @@ class Truth:
         return self.cases["cluster"].rank("dense").to_numpy().astype(np.intp) - 1
 
     @property
+    def unit_of_case(self) -> Indices:
+        """Each case's independent sample: its cluster if there are any, and otherwise itself."""
+        return self.every_case if self.clusters is None else self.clusters
+
+    @property
     def units(self) -> int:
         """The number of independent samples: clusters if there are any, and otherwise cases."""
         return self.cases.height if self.clusters is None else int(self.clusters.max()) + 1

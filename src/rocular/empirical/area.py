@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from rocular.data.arrays import Floats, Indices, ratio, sum_by
+from rocular.data.arrays import Floats, below_in_own_group, ratio, sum_by
 from rocular.empirical.figure import Figure, Groups, unbiased_scale
 from rocular.empirical.tally import Tally
+from rocular.empirical.variants import Reweighted, Steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,14 @@ class Area(Figure):
         x_at, y_at = self.at_levels if case_weights is None else self.tally.at_levels(case_weights)
         pairs = self.tally.x.total(case_weights) * self.tally.y.total(case_weights)
         return float(ratio(np.sum(y_at * below(x_at)), pairs))
+
+    def values(self, case_weights: Floats) -> Floats:
+        """The area under each weighting's whole curve."""
+        return Reweighted(self._steps, case_weights).area(1.0)
+
+    @cached_property
+    def _steps(self) -> Steps:
+        return Steps(self.tally)
 
     @cached_property
     def at_levels(self) -> tuple[Floats, Floats]:
@@ -66,13 +75,3 @@ class Area(Figure):
 def below(at_levels: Floats) -> Floats:
     """The weight below each level, with half the weight at it."""
     return np.cumsum(at_levels) - at_levels / 2
-
-
-def below_in_own_group(
-    x_group: Indices, x_level: Indices, y_group: Indices, y_level: Indices, levels: int
-) -> Floats:
-    """Count for each y the x of its own group that lie below it, and half of those that tie."""
-    stride = np.int64(levels)
-    x_keys, y_keys = np.sort(x_group * stride + x_level), y_group * stride + y_level
-    lower, upper = np.searchsorted(x_keys, y_keys), np.searchsorted(x_keys, y_keys, "right")
-    return np.asarray((lower + upper) / 2 - np.searchsorted(x_keys, y_group * stride))

@@ -1,7 +1,7 @@
 """A figure of merit of one reading, as a function of the weights of its cases.
 
 Weights serve the jackknife (a case at 0), clusters (several at 0) and the bootstrap (counts).
-A new figure needs only `value`; `left_out` may be replaced by a closed form for speed.
+A new figure needs only `value`; `values` and `left_out` may be replaced for speed.
 """
 
 from abc import ABC, abstractmethod
@@ -46,6 +46,10 @@ class Figure(ABC):
     def value(self, case_weights: Floats | None = None) -> float:
         """The figure with each case read counted this many times; once, by default."""
 
+    def values(self, case_weights: Floats) -> Floats:
+        """The figure under each column of weights."""
+        return np.array([self.value(weights) for weights in case_weights.T])
+
     def left_out(self, groups: Groups) -> Floats:
         """The figure with each group of cases left out in turn."""
         return np.array(
@@ -80,6 +84,10 @@ class Rate(Figure):
         """Σ w·counted / Σ w·out_of."""
         weights = np.ones(len(self.counted)) if case_weights is None else case_weights
         return float(ratio(np.sum(weights * self.counted), np.sum(weights * self.out_of)))
+
+    def values(self, case_weights: Floats) -> Floats:
+        """Both sums under each column of weights."""
+        return ratio(self.counted @ case_weights, self.out_of @ case_weights)
 
     def left_out(self, groups: Groups) -> Floats:
         """Each group's part comes off both sums."""

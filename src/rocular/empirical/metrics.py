@@ -12,6 +12,8 @@ from rocular.data.study import Reading
 from rocular.empirical import tally
 from rocular.empirical.area import Area
 from rocular.empirical.figure import Figure, Rate
+from rocular.empirical.heights import CPM_RATES, Height, PartialArea, SpecificityAt
+from rocular.names import CovarianceName, CurveKind
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,12 @@ class Metric:
         needs: What a reading must hold for the figure to be defined, for messages.
         bounds: The lowest and highest possible values.
         chance: The value of a reader who guesses, if a lower one suggests a reversed scale.
-        lower_is_better: Whether a better reader has a lower figure.
+        lower_is_better: Whether a better reader has a lower figure; None if that is not known.
         needs_marks: Whether it is about locations, which a ratings study does not have.
         required: The settings that it cannot do without.
         optional: The other settings that it uses.
+        covariance: The default estimator. The jackknife fails where the data set the threshold.
+        curve: The kind of curve that it summarises.
     """
 
     label: str
@@ -50,10 +54,12 @@ class Metric:
     needs: str = "both non-diseased and diseased cases"
     bounds: tuple[float, float] = (0.0, 1.0)
     chance: float | None = None
-    lower_is_better: bool = False
+    lower_is_better: bool | None = False
     needs_marks: bool = False
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
+    covariance: CovarianceName = "jackknife"
+    curve: CurveKind = "roc"
 
 
 def called_positive(reading: Reading, threshold: float | None) -> Flags:
@@ -81,24 +87,46 @@ def _share_counted(axis: tally.Axis, threshold: float | None) -> Figure:
 
 
 def _area(make_tally: tally.TallyMaker) -> Callable[[Reading, Settings], Figure]:
-    return lambda reading, _: Area(make_tally(reading))
+    def figure(reading: Reading, settings: Settings) -> Figure:
+        counted = make_tally(reading)
+        return Area(counted) if settings.max_fpf is None else PartialArea(counted, settings.max_fpf)
+
+    return figure
 
 
-_CUT = ("threshold",)
+def _at(settings: Settings) -> float:
+    assert settings.at is not None, "a required setting"
+    return settings.at
+
+
+def _specificity_at(reading: Reading, settings: Settings) -> Figure:
+    roc = tally.roc(reading)
+    return SpecificityAt(tally.Tally(roc.y, roc.x), _at(settings))
+
+
+def _afroc(label: str, *, weighted: bool, every_case: bool) -> Metric:
+    return Metric(
+        label,
+        _area(partial(tally.afroc, weighted=weighted, every_case=every_case)),
+        _DISEASED if every_case else Metric.needs,
+        needs_marks=True,
+        optional=_PARTIAL,
+        curve="wafroc" if weighted else "afroc",
+    )
+
+
+_CUT, _PARTIAL, _AT = ("threshold",), ("max_fpf",), ("at",)
 _DISEASED = "diseased cases"
 
 METRICS: dict[str, Metric] = {
     "auc": Metric("ROC area", _area(tally.roc), chance=0.5),
-    "afroc": Metric("AFROC area", _area(tally.afroc), needs_marks=True),
-    "wafroc": Metric("wAFROC area", _area(partial(tally.afroc, weighted=True)), needs_marks=True),
-    "afroc1": Metric(
-        "AFROC1 area", _area(partial(tally.afroc, every_case=True)), _DISEASED, needs_marks=True
-    ),
-    "wafroc1": Metric(
-        "wAFROC1 area",
-        _area(partial(tally.afroc, weighted=True, every_case=True)),
-        _DISEASED,
-        needs_marks=True,
+    "partial-auc": Metric("ROC area", _area(tally.roc), required=_PARTIAL),
+    "afroc": _afroc("AFROC area", weighted=False, every_case=False),
+    "wafroc": _afroc("wAFROC area", weighted=True, every_case=False),
+    "afroc1": _afroc("AFROC1 area", weighted=False, every_case=True),
+    "wafroc1": _afroc("wAFROC1 area", weighted=True, every_case=True),
+    "lroc": Metric(
+        "LROC area", _area(tally.lroc), needs_marks=True, optional=_PARTIAL, curve="lroc"
     ),
     "sensitivity": Metric("sensitivity", _sensitivity, _DISEASED, optional=_CUT),
     "specificity": Metric("specificity", _specificity, "non-diseased cases", optional=_CUT),
@@ -108,14 +136,61 @@ METRICS: dict[str, Metric] = {
         _DISEASED,
         needs_marks=True,
         optional=_CUT,
+        curve="froc",
     ),
     "nlf": Metric(
-        "false marks per case",
+        "number of false marks per case",
         lambda reading, settings: _share_counted(tally.froc(reading).x, settings.threshold),
         "cases",
         bounds=(0.0, math.inf),
         lower_is_better=True,
         needs_marks=True,
         optional=_CUT,
+        curve="froc",
+    ),
+    "pcl": Metric(
+        "probability of correct localisation",
+        lambda reading, settings: _share_counted(tally.lroc(reading).y, settings.threshold),
+        _DISEASED,
+        needs_marks=True,
+        optional=_CUT,
+        curve="lroc",
+    ),
+    "sensitivity-at-specificity": Metric(
+        "sensitivity at a specificity of {at:g}",
+        lambda reading, settings: Height(tally.roc(reading), [1 - _at(settings)]),
+        required=_AT,
+        covariance="bootstrap",
+    ),
+    "specificity-at-sensitivity": Metric(
+        "specificity at a sensitivity of {at:g}",
+        _specificity_at,
+        required=_AT,
+        covariance="bootstrap",
+    ),
+    "pcl-at-fpf": Metric(
+        "probability of correct localisation at a false-positive fraction of {at:g}",
+        lambda reading, settings: Height(tally.lroc(reading), [_at(settings)]),
+        needs_marks=True,
+        required=_AT,
+        covariance="bootstrap",
+        curve="lroc",
+    ),
+    "llf-at-nlf": Metric(
+        "lesion sensitivity at a false-mark rate of {at:g} per case",
+        lambda reading, settings: Height(tally.froc(reading), [_at(settings)]),
+        _DISEASED,
+        needs_marks=True,
+        required=_AT,
+        covariance="bootstrap",
+        curve="froc",
+    ),
+    "cpm": Metric(
+        "CPM",
+        lambda reading, _: Height(tally.froc(reading), CPM_RATES),
+        _DISEASED,
+        needs_marks=True,
+        covariance="bootstrap",
+        curve="froc",
     ),
 }

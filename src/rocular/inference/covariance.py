@@ -1,4 +1,4 @@
-"""The covariance of the readings' figures over samples of cases."""
+"""The covariance of the readings' figures over samples of cases, by each of four estimators."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,25 +7,42 @@ import numpy as np
 
 from rocular.data.arrays import Floats, Indices
 from rocular.data.study import Reading, Truth
+from rocular.empirical.area import Area
 from rocular.empirical.figure import Figure, Groups
+from rocular.errors import RocularError
+from rocular.inference.bootstrap import DEFAULT_SEED, Resampler, Seed, check_draws, deviations
 from rocular.inference.scores import Scores
+from rocular.inference.sparse import SparseVector, inner_products
+from rocular.inference.unbiased import unbiased_covariance
+from rocular.names import CovarianceName, check_choice
 
 FigureMaker = Callable[[Reading], Figure]
 
-# Products are taken in blocks of this many cells, which bounds the memory of sparse designs.
-_BLOCK_CELLS = 2**21
+DEFAULT_DRAWS = 2_000
 
 
-@dataclass(frozen=True, eq=False)
-class _Sparse:
-    """A vector over all the study's cases or clusters that is zero except at `positions`."""
+@dataclass(frozen=True)
+class Estimator:
+    """A way to estimate covariances. Only the bootstrap uses `draws` and `rng`."""
 
-    positions: Indices
-    values: Floats
+    name: CovarianceName = "jackknife"
+    draws: int = DEFAULT_DRAWS
+    rng: Seed = DEFAULT_SEED
+
+    def __post_init__(self) -> None:
+        check_choice("--covariance", self.name, CovarianceName)
+        check_draws(self.draws, self.rng)
+
+    def scores(self, truth: Truth, readings: Sequence[Reading], make_figure: FigureMaker) -> Scores:
+        """Give the readings' figures and their covariance."""
+        if self.name == "bootstrap":
+            return bootstrap(truth, readings, make_figure, self.draws, self.rng)
+        estimate = {"jackknife": jackknife, "delong": delong, "unbiased": unbiased}[self.name]
+        return estimate(truth, readings, make_figure)
 
 
 def jackknife(truth: Truth, readings: Sequence[Reading], make_figure: FigureMaker) -> Scores:
-    """Estimate covariances as (K−1)/K · Σ (a₍k₎ − mean a)(b₍k₎ − mean b) over all K cases.
+    """Estimate covariances as (K−1)/K · Σ (a₍k₎ − mean a)(b₍k₎ − mean b) over the K cases read.
 
     Where the cases have clusters, whole clusters are left out. Leaving out a case that a reader
     did not read leaves that reader's figure unchanged.
@@ -33,35 +50,89 @@ def jackknife(truth: Truth, readings: Sequence[Reading], make_figure: FigureMake
     values, changes = [], []
     for reading in readings:
         figure = make_figure(reading)
-        positions, groups = _groups(truth, reading)
+        positions, groups = groups_of(truth, reading)
         values.append(figure.value())
-        changes.append(_Sparse(positions, figure.left_out(groups) - values[-1]))
-    units = truth.units
+        changes.append(SparseVector(positions, figure.left_out(groups) - values[-1]))
+    units = _units_read(changes, truth.units)
     totals = np.array([change.values.sum() for change in changes])
-    centred = _products(changes, units) - np.outer(totals, totals) / units
+    centred = inner_products(changes, truth.units) - np.outer(totals, totals) / units
     return _scores(readings, values, centred * (units - 1) / units)
 
 
-def _groups(truth: Truth, reading: Reading) -> tuple[Indices, Groups]:
+def delong(truth: Truth, readings: Sequence[Reading], make_figure: FigureMaker) -> Scores:
+    """Add the sample covariances of each class's placements (DeLong et al. 1988).
+
+    With clusters, each cluster's placements are summed first (Obuchowski 1997).
+    """
+    values, influences = [], []
+    for reading in readings:
+        figure = make_figure(reading)
+        positions, groups = groups_of(truth, reading)
+        if (influence := figure.influence(groups)) is None:
+            raise RocularError(
+                "This metric is neither a whole empirical area nor a rate, so it has no DeLong "
+                "or unbiased covariance. Use --covariance jackknife or bootstrap."
+            )
+        values.append(figure.value())
+        influences.append(SparseVector(positions, influence))
+    return _scores(readings, values, inner_products(influences, truth.units))
+
+
+def unbiased(truth: Truth, readings: Sequence[Reading], make_figure: FigureMaker) -> Scores:
+    """Estimate covariances by U-statistics (Gallas 2006). For a rate, DeLong's is that one."""
+    figures = {reading: make_figure(reading) for reading in readings}
+    areas = [figure for figure in figures.values() if isinstance(figure, Area)]
+    if len(areas) < len(figures):
+        return delong(truth, readings, figures.__getitem__)
+    covariance = unbiased_covariance(truth, readings, areas)
+    return _scores(readings, [area.value() for area in areas], covariance)
+
+
+def bootstrap(
+    truth: Truth, readings: Sequence[Reading], make_figure: FigureMaker, draws: int, rng: Seed
+) -> Scores:
+    """Take the covariance of the figures over resamples of the cases or clusters."""
+    figures = {reading: make_figure(reading) for reading in readings}
+    resampler = Resampler(truth, readings)
+    drawn = np.hstack(
+        [
+            [figure.values(weights[reading.cases]) for reading, figure in figures.items()]
+            for weights in resampler.weights(draws, rng)
+        ]
+    )
+    spread = deviations(drawn)
+    # Resampling one case repeats it, which would pass for certainty.
+    spread[[sample_size(truth, *each) < 2 for each in figures.items()]] = np.nan
+    values = [figure.value() for figure in figures.values()]
+    return _scores(readings, values, resampler.inflation * spread @ spread.T)
+
+
+def sample_size(truth: Truth, reading: Reading, figure: Figure) -> int:
+    """Count the cases or clusters in the scarcer of the classes that a figure cannot do without."""
+    needed = [
+        members
+        for members in (reading.diseased, ~reading.diseased)
+        if np.isnan(figure.value(~members * 1.0))
+    ]
+    units = truth.unit_of_case[reading.cases]
+    return min(len(np.unique(some)) for some in [units, *(units[each] for each in needed)])
+
+
+def groups_of(truth: Truth, reading: Reading) -> tuple[Indices, Groups]:
+    """The study's cases or clusters that a reading holds, and its cases grouped by them."""
     if truth.clusters is None:
         return reading.cases, Groups.of_single_cases(len(reading.cases))
     present, of_case = np.unique(truth.clusters[reading.cases], return_inverse=True)
     return present, Groups(of_case, len(present))
 
 
-def _products(vectors: Sequence[_Sparse], length: int) -> Floats:
-    """The inner product of every two vectors."""
-    products = np.zeros((len(vectors), len(vectors)))
-    width = max(_BLOCK_CELLS // len(vectors), 1)
-    for start in range(0, length, width):
-        block = np.zeros((len(vectors), min(width, length - start)))
-        for row, vector in zip(block, vectors, strict=True):
-            first, last = np.searchsorted(vector.positions, (start, start + width))
-            full = last - first == len(row)
-            columns = slice(None) if full else vector.positions[first:last] - start
-            row[columns] = vector.values[first:last]
-        products += block @ block.T
-    return products
+def _units_read(vectors: Sequence[SparseVector], units: int) -> int:
+    read = np.zeros(units, bool)
+    for vector in vectors:
+        if len(vector.positions) == units:
+            return units
+        read[vector.positions] = True
+    return int(read.sum())
 
 
 def _scores(readings: Sequence[Reading], values: Sequence[float], covariance: Floats) -> Scores:

@@ -1,0 +1,97 @@
+"""Figures that cut a curve: its height at given rates, and its area up to one."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rocular.data.arrays import Floats
+from rocular.empirical.figure import Figure, Groups
+from rocular.empirical.tally import Tally
+from rocular.empirical.variants import Reweighted, Steps, Variants, WithoutEachGroup
+
+# The false marks per case at which LUNA16's competition performance metric reads the curve.
+CPM_RATES = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
+
+
+@dataclass(frozen=True, eq=False)
+class _CutFigure(Figure):
+    tally: Tally
+
+    @cached_property
+    def steps(self) -> Steps:
+        return Steps(self.tally)
+
+    @abstractmethod
+    def of(self, variants: Variants) -> Floats:
+        """The figure of each variant of the curve."""
+
+    def value(self, case_weights: Floats | None = None) -> float:
+        weights = np.ones(len(self.tally.x.share)) if case_weights is None else case_weights
+        return float(self.values(weights[:, None])[0])
+
+    def values(self, case_weights: Floats) -> Floats:
+        return self.of(Reweighted(self.steps, case_weights))
+
+    def left_out(self, groups: Groups) -> Floats:
+        return self.of(WithoutEachGroup(self.steps, groups))
+
+
+@dataclass(frozen=True, eq=False)
+class Height(_CutFigure):
+    """The curve's mean height at some x: interpolated, and at the top of a vertical step."""
+
+    where: Sequence[float] | Floats
+
+    def of(self, variants: Variants) -> Floats:
+        """The mean of the heights."""
+        return np.asarray(np.mean([variants.height(x, "right") for x in self.where], axis=0))
+
+    def heights(self, case_weights: Floats) -> Floats:
+        """Each height by itself: a row for each x, and a column for each column of weights."""
+        return Reweighted(self.steps, case_weights).height(np.array(self.where)[:, None], "right")
+
+    def cautions(self) -> list[str]:
+        """Say so if no operating point lies on one side of a single x."""
+        return _outside_the_points(self.tally, self.where[0]) if len(self.where) == 1 else []
+
+
+@dataclass(frozen=True, eq=False)
+class SpecificityAt(_CutFigure):
+    """The best specificity at a sensitivity. The tally has the diseased cases on its x axis."""
+
+    sensitivity: float
+
+    def of(self, variants: Variants) -> Floats:
+        """One minus the false-positive fraction at which the sensitivity is first reached."""
+        return 1 - variants.height(self.sensitivity, "left")
+
+    def cautions(self) -> list[str]:
+        """Say so if no operating point lies on one side of the sensitivity."""
+        return _outside_the_points(self.tally, self.sensitivity)
+
+
+@dataclass(frozen=True, eq=False)
+class PartialArea(_CutFigure):
+    """The area from x = 0 to `up_to`, not divided by that width."""
+
+    up_to: float
+
+    def of(self, variants: Variants) -> Floats:
+        """The area, with the last step cut by linear interpolation."""
+        return variants.area(self.up_to)
+
+
+def _outside_the_points(tally: Tally, where: float) -> list[str]:
+    """A point on a slanted line to either corner of the plot is one that no threshold gives."""
+    x, y = tally.points()
+    slanted = (x[:-1] < where - 1e-12) & (where + 1e-12 < x[1:]) & (y[:-1] < y[1:])
+    to_a_corner = (x[:-1] + y[:-1] == 0) | ((x[1:] == 1) & (y[1:] == 1))
+    if not np.any(slanted & to_a_corner):
+        return []
+    return [
+        "the rate asked for lies outside the operating points, so the figure is read off the "
+        "straight line to a corner of the plot"
+    ]

@@ -1,0 +1,187 @@
+"""Many variants of one curve at once: under many weightings, or with each group left out.
+
+Figures that cut a curve (heights and partial areas) are written once against `Variants`, and so
+get their bootstrap and their jackknife without sorting again.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from rocular.data.arrays import Floats, Indices, below_in_own_group, ratio, sum_by
+from rocular.empirical.figure import Groups
+from rocular.empirical.tally import Axis, Tally
+
+Side = Literal["left", "right"]
+
+# A rate times a number of cases can miss the whole count that it means by this much.
+_ROUNDING = 1e-7
+
+
+class Steps:
+    """A curve as straight steps, numbered from 1 at the highest rating. Point p ends step p.
+
+    Neighbouring ratings that move along the same axis make one step, whatever their weights.
+    """
+
+    def __init__(self, tally: Tally) -> None:
+        levels = tally.levels
+        across, up = (np.bincount(at, minlength=levels.count) > 0 for at in (levels.x, levels.y))
+        direction = (across + 2 * up)[::-1]
+        turns = np.append(True, (direction[1:] != direction[:-1]) | (direction[1:] == 3))
+        step_of_level = np.cumsum(turns)[::-1]
+        self.tally = tally
+        self.x, self.y = step_of_level[levels.x], step_of_level[levels.y]
+        self.count = int(step_of_level[0])
+
+    @cached_property
+    def by_case(self) -> list[Any]:
+        """What each case adds in each step: a sparse matrix for x, and one for y."""
+        from scipy import sparse
+
+        shape = (self.count + 1, len(self.tally.x.share))
+        return [
+            sparse.csr_array((axis.weight, (step, axis.case)), shape=shape)
+            for axis, step in ((self.tally.x, self.x), (self.tally.y, self.y))
+        ]
+
+
+class _Cut(NamedTuple):
+    point: Indices
+    width: Floats
+    y_before: Floats
+    y: Floats
+
+
+class Variants(ABC):
+    """Variants of a curve, in counts. The last axis of every array runs over the variants."""
+
+    last: int
+    x_total: Floats
+    y_total: Floats
+
+    def height(self, where: Floats | float, side: Side) -> Floats:
+        """Interpolate at an x, taking the foot ("left") or the top ("right") of a vertical step.
+
+        Past its last point, a curve stays level.
+        """
+        y = self._cut(where, side).y
+        return np.where(self.x_total > _ROUNDING, ratio(y, self.y_total), np.nan)
+
+    def area(self, up_to: float) -> Floats:
+        """The area under the curve from x = 0 to an x."""
+        cut = self._cut(up_to, "right")
+        counted = self._area_to(cut.point) + cut.width * (cut.y_before + cut.y) / 2
+        return ratio(counted, self.x_total * self.y_total)
+
+    def _cut(self, where: Floats | float, side: Side) -> _Cut:
+        """Bisect for the last point before the cut, and go on from there in a straight line."""
+        target = where * self.x_total
+        limit = target + (_ROUNDING if side == "right" else -_ROUNDING)
+        low, high = self._bracket(limit)
+        while np.any(low < high):
+            middle = (low + high + 1) // 2
+            before = self._x_at(middle) <= limit
+            low, high = np.where(before, middle, low), np.where(before, high, middle - 1)
+            high = np.maximum(high, low)
+        after = np.minimum(low + 1, self.last)
+        x, y = self._x_at(low), self._y_at(low)
+        width, run = np.maximum(target - x, 0), self._x_at(after) - x
+        along = np.divide(width, run, out=np.zeros(run.shape), where=run > _ROUNDING)
+        return _Cut(low, width, y, y + np.minimum(along, 1) * (self._y_at(after) - y))
+
+    def _bracket(self, limit: Floats) -> tuple[Indices, Indices]:
+        return np.zeros(limit.shape, np.intp), np.full(limit.shape, self.last)
+
+    @abstractmethod
+    def _x_at(self, point: Indices) -> Floats: ...
+
+    @abstractmethod
+    def _y_at(self, point: Indices) -> Floats: ...
+
+    @abstractmethod
+    def _area_to(self, point: Indices) -> Floats: ...
+
+
+class Reweighted(Variants):
+    """The curve under each column of case weights."""
+
+    def __init__(self, steps: Steps, case_weights: Floats) -> None:
+        self.last, self._columns = steps.count, np.arange(case_weights.shape[1])
+        self._x, self._y = (np.cumsum(adds @ case_weights, axis=0) for adds in steps.by_case)
+        self.x_total = steps.tally.x.share @ case_weights
+        self.y_total = steps.tally.y.share @ case_weights
+
+    def _x_at(self, point: Indices) -> Floats:
+        return self._x[point, self._columns]
+
+    def _y_at(self, point: Indices) -> Floats:
+        return self._y[point, self._columns]
+
+    def _area_to(self, point: Indices) -> Floats:
+        return _running_area(self._x, self._y)[point, self._columns]
+
+
+@dataclass(frozen=True, eq=False)
+class _GroupedAxis:
+    """One axis's entries with their steps and groups, and its count at every point."""
+
+    weight: Floats
+    step: Indices
+    group: Indices
+    reached: Floats
+
+    def own(self, point: Indices, per_entry: Floats | float = 1.0) -> Floats:
+        """Add up each group's own entries as far as that group's point."""
+        counted = self.weight * per_entry * (self.step <= point[self.group])
+        return sum_by(self.group, counted, len(point))
+
+    def midway(self, step: Indices) -> Floats:
+        """The count halfway through these steps."""
+        return (self.reached[step - 1] + self.reached[step]) / 2
+
+
+class WithoutEachGroup(Variants):
+    """The curve with each group of cases left out in turn: the whole, less the group's part."""
+
+    def __init__(self, steps: Steps, groups: Groups) -> None:
+        def grouped(axis: Axis, step: Indices) -> _GroupedAxis:
+            reached = np.cumsum(sum_by(step, axis.weight, steps.count + 1))
+            return _GroupedAxis(axis.weight, step, groups.of(axis.case), reached)
+
+        x, y = steps.tally.x, steps.tally.y
+        self.last = steps.count
+        self._x, self._y = grouped(x, steps.x), grouped(y, steps.y)
+        self.x_total, self.y_total = groups.rest(x.share), groups.rest(y.share)
+
+    def _bracket(self, limit: Floats) -> tuple[Indices, Indices]:
+        # Leaving a group out moves the cut by no more than that group's own count.
+        own = self._x.own(np.full(len(limit), self.last))
+        later = self._x.reached[1:]
+        return np.searchsorted(later, limit, "right"), np.searchsorted(later, limit + own, "right")
+
+    def _x_at(self, point: Indices) -> Floats:
+        return self._x.reached[point] - self._x.own(point)
+
+    def _y_at(self, point: Indices) -> Floats:
+        return self._y.reached[point] - self._y.own(point)
+
+    def _area_to(self, point: Indices) -> Floats:
+        x, y = self._x, self._y
+        # Pairs that lie wholly within a group would otherwise come off twice.
+        inside = x.step <= point[x.group]
+        own_x_after = below_in_own_group(
+            x.group[inside], self.last - x.step[inside], y.group, self.last - y.step, self.last
+        )
+        other_x_after = x.reached[point[y.group]] - x.midway(y.step) - own_x_after
+        whole = _running_area(x.reached, y.reached)[point]
+        return np.asarray(whole - x.own(point, y.midway(x.step)) - y.own(point, other_x_after))
+
+
+def _running_area(x: Floats, y: Floats) -> Floats:
+    area = np.zeros(x.shape)
+    np.cumsum((x[1:] - x[:-1]) * (y[1:] + y[:-1]) / 2, axis=0, out=area[1:])
+    return area
