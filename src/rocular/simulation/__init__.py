@@ -1,1 +1,1 @@
-"""Simulated studies."""
+"""Simulated studies, and the runner that repeats them."""

@@ -8,13 +8,25 @@ because they draw on the same sites, and because each site looks alike to all wh
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import special
 
-from rocular.data.arrays import Floats, Indices
-from rocular.data.build import make_reading
+from rocular.data.arrays import Flags, Floats, Indices
+from rocular.data.build import make_reading, make_truth
 from rocular.data.study import Study, Truth
+from rocular.names import Paradigm
+from rocular.simulation.layout import Assignment, Layout, crossed
+from rocular.simulation.options import DEFAULTS
+from rocular.simulation.population import (
+    Population,
+    area_through,
+    bin_scores,
+    fine_thresholds,
+    normal_quadrature,
+)
+from rocular.simulation.variation import Variation
 
 
 @dataclass(frozen=True)
@@ -27,25 +39,64 @@ class SearchSkill:
 
 
 @dataclass(frozen=True)
-class SearchVariation:
-    """How readings resemble and differ from each other.
+class SearchVariation(Variation):
+    """The random effects, which apply both to a site's score and to whether it is found.
 
     Attributes:
-        reader_sd: The standard deviation of μ between readers.
-        reader_modality_sd: The standard deviation of μ between one reader's modalities.
-        case: The share of a site's score variance that all readings have in common.
-        modality_case: The further share that readings in one modality have in common.
-        reader_case: The further share that one reader's readings have in common.
         site_overlap: The share of a case's noise sites that the reading with the most of them
             finds. At 1, readings with equal λ find the very same sites.
     """
 
-    reader_sd: float = 0.25
-    reader_modality_sd: float = 0.1
-    case: float = 0.4
-    modality_case: float = 0.1
-    reader_case: float = 0.1
-    site_overlap: float = 0.5
+    site_overlap: float = DEFAULTS["site_overlap"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchPopulation(Population):
+    """Readers who mark and rate suspicious sites.
+
+    Attributes:
+        lam: The mean number of noise sites found in a case, in each modality.
+        nu: The chance of finding a lesion, in each modality.
+        lesions: The shares of diseased cases that have 1, 2, ... lesions.
+    """
+
+    paradigm: ClassVar[Paradigm] = "froc"
+    areas: ClassVar[tuple[str, ...]] = ("wafroc", "afroc", "auc")
+
+    variation: SearchVariation
+    lam: tuple[float, ...]
+    nu: tuple[float, ...]
+    lesions: tuple[float, ...]
+
+    def draw(self, layout: Layout, rng: np.random.Generator) -> Study:
+        """Draw new readers and new cases."""
+        counts = np.zeros(layout.cases, np.intp)
+        counts[layout.non_diseased :] = 1 + rng.choice(
+            len(self.lesions), layout.diseased, p=self.lesions
+        )
+        skills = map(SearchSkill, self.mu, self.lam, self.nu)
+        return simulate_search(
+            make_truth(counts, layout.case_table),
+            dict(zip(self.modalities, skills, strict=True)),
+            layout.reader_labels,
+            self.variation,
+            rng,
+            self.cutoffs,
+            layout.assign(rng),
+        )
+
+    def area(self, metric: str, modality: int, *, system: bool = False) -> float:
+        """The area under the mean of the readers' curves, closed by a straight line to (1, 1)."""
+        z = np.array(self.cutoffs)
+        if len(z) < 2:
+            z = fine_thresholds(max([-7, *z]), max([7, *z]))
+        shifts, weights = normal_quadrature(0 if system else self.variation.separation_sd)
+        mu = np.maximum(self.mu[modality] + shifts, 0)[:, None]
+        no_false_mark = np.exp(-self.lam[modality] * special.ndtr(-z))
+        y = self.nu[modality] * special.ndtr(mu - z)
+        if metric == "auc":
+            y = 1 - no_false_mark * np.polynomial.polynomial.polyval(1 - y, (0, *self.lesions))
+        return area_through(1 - no_false_mark, weights @ y)
 
 
 def simulate_search(
@@ -55,8 +106,9 @@ def simulate_search(
     variation: SearchVariation,
     rng: np.random.Generator,
     cutoffs: Sequence[float] = (),
+    assignments: Sequence[Assignment] | None = None,
 ) -> Study:
-    """Draw a crossed study of these cases.
+    """Draw a study of these cases; a crossed one unless there are assignments.
 
     Scores below the first cut-off go unmarked. Two or more cut-offs bin the marks into the
     ratings 1, 2, ...; otherwise the scores themselves are the ratings.
@@ -65,52 +117,39 @@ def simulate_search(
     site_rate = max(skill.lam for skill in skills.values()) / variation.site_overlap
     site_case = np.repeat(truth.every_case, rng.poisson(site_rate, len(truth.every_case)))
     site_salience, site_score, lesion_salience, lesion_score = (
-        _correlated_normals(shape, count, variation, rng)
-        for count in (len(site_case),) * 2 + (len(truth.lesion_case),) * 2
+        variation.draw_scores(shape, truth, case, rng)
+        for case in (site_case, site_case, truth.lesion_case, truth.lesion_case)
     )
-    shifts = rng.normal(0, variation.reader_sd, len(readers))
-    shifts = shifts + rng.normal(0, variation.reader_modality_sd, shape)
+    shifts = variation.draw_shifts(shape, rng)
 
-    readings = []
-    for i, (modality, skill) in enumerate(skills.items()):
-        for j, reader in enumerate(readers):
-            share_found = skill.lam / site_rate if site_rate else 0.0
-            sites, false_rating = _marks(
-                site_salience[i, j], share_found, site_score[i, j], cutoffs
+    readings, modalities = [], list(skills)
+    for each in crossed(*shape) if assignments is None else assignments:
+        i, j = each.modality, each.reader
+        skill = skills[modalities[i]]
+        sites = site_salience[i, j] < special.ndtri(skill.lam / site_rate if site_rate else 0.0)
+        lesions = lesion_salience[i, j] < special.ndtri(skill.nu)
+        if each.cases is not None:
+            read = np.zeros(len(truth.every_case), bool)
+            read[each.cases] = True
+            sites, lesions = sites & read[site_case], lesions & read[truth.lesion_case]
+        mu = skill.mu if each.system else max(skill.mu + shifts[i, j], 0)
+        false_site, false_rating = _marks(sites, site_score[i, j], cutoffs)
+        hit_lesion, hit_rating = _marks(lesions, lesion_score[i, j] + mu, cutoffs)
+        readings.append(
+            make_reading(
+                truth,
+                modalities[i],
+                readers[j],
+                hit_lesion=hit_lesion,
+                hit_rating=hit_rating,
+                false_case=site_case[false_site],
+                false_rating=false_rating,
+                cases=each.cases,
             )
-            scores = lesion_score[i, j] + max(skill.mu + shifts[i, j], 0)
-            hit_lesion, hit_rating = _marks(lesion_salience[i, j], skill.nu, scores, cutoffs)
-            readings.append(
-                make_reading(
-                    truth,
-                    modality,
-                    reader,
-                    hit_lesion=hit_lesion,
-                    hit_rating=hit_rating,
-                    false_case=site_case[sites],
-                    false_rating=false_rating,
-                )
-            )
+        )
     return Study("froc", truth, tuple(readings))
 
 
-def _correlated_normals(
-    shape: tuple[int, int], count: int, variation: SearchVariation, rng: np.random.Generator
-) -> Floats:
-    """Draw modalities × readers × count standard normals with the shared parts of `variation`."""
-    modalities, readers = shape
-    shares = [variation.case, variation.modality_case, variation.reader_case]
-    own = math.sqrt(max(1 - sum(shares), 0)) * rng.standard_normal((modalities, readers, count))
-    for share, varies_over in zip(shares, [(1, 1), (modalities, 1), (1, readers)], strict=True):
-        own += math.sqrt(share) * rng.standard_normal((*varies_over, count))
-    return own
-
-
-def _marks(
-    salience: Floats, share_found: float, scores: Floats, cutoffs: Sequence[float]
-) -> tuple[Indices, Floats]:
-    lowest = cutoffs[0] if len(cutoffs) else -math.inf
-    marked = np.flatnonzero((salience < special.ndtri(share_found)) & (scores >= lowest))
-    if len(cutoffs) < 2:
-        return marked, scores[marked]
-    return marked, np.searchsorted(cutoffs, scores[marked], "right").astype(np.float64)
+def _marks(found: Flags, scores: Floats, cutoffs: Sequence[float]) -> tuple[Indices, Floats]:
+    marked = np.flatnonzero(found & (scores >= (cutoffs[0] if len(cutoffs) else -math.inf)))
+    return marked, scores[marked] if len(cutoffs) < 2 else bin_scores(scores[marked], cutoffs)
