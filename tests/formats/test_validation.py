@@ -60,7 +60,7 @@ def test_a_bad_ratings_table_is_refused_by_file_row_and_value(text, message):
         ({"truth": TRUTH + "a,1,1\n"}, "truth.csv, row 5: case 'a' has two truths"),
         ({"truth": TRUTH + "b,2,0\n"}, "row 5: lesion '2' of case 'b' is listed more than once"),
         ({"truth": TRUTH + "b,3,0.5\n"}, "row 3: the weights of case 'b' sum to 1.5"),
-        ({"truth": TRUTH + "c,1,-1\n"}, "row 5: the weight '-1.0' is negative"),
+        ({"truth": TRUTH + "c,1,-1\n"}, "row 5: the weight '-1' is negative"),
         ({"readings": "case\na\n"}, "marks.csv, row 2: .*do not list that case as read"),
         ({"readings": "case\nb\nb\n"}, "readings.csv, row 3: .*more than once"),
     ],

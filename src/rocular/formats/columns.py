@@ -1,63 +1,156 @@
 """Recognise columns by their usual names."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 from rocular.errors import RocularError
 from rocular.words import listing
 
 
+class MissingColumnError(RocularError):
+    """A table lacks a column that its format requires."""
+
+
 @dataclass(frozen=True)
 class Column:
-    """A column that a format uses. Its own name is preferred to its synonyms."""
+    """A column that a format uses.
+
+    Its own name is preferred to its synonyms. The fallbacks are names that can also mean
+    something else: they are tried last, one at a time. With `any_unit`, a unit in brackets may
+    follow the name, which suits only a column whose unit makes no difference.
+    """
 
     name: str
     synonyms: tuple[str, ...] = ()
     numeric: bool = False
     required: bool = True
+    fallbacks: tuple[str, ...] = ()
+    any_unit: bool = False
 
     def optional(self) -> Self:
         """The same column, for a table that may leave it out."""
         return replace(self, required=False)
 
 
+PERSON_NAMES = ("patient", "subject", "participant")
+
 MODALITY = Column(
-    "modality", ("treatment", "modality id", "treatment id", "condition", "arm"), required=False
+    "modality",
+    ("treatment", "modality id", "treatment id", "condition", "arm", "trt", "imaging modality"),
+    required=False,
+    fallbacks=("reading condition", "model", "algorithm", "method", "technique", "test"),
 )
-READER = Column("reader", ("reader id", "observer", "rater", "radiologist"), required=False)
-CASE = Column("case", ("case id", "seriesuid", "image", "image id", "scan", "scan id", "id"))
-TRUTH = Column("truth", ("label", "ground truth", "class", "diseased", "y true"))
-RATING = Column("rating", ("score", "probability", "confidence", "y score"), numeric=True)
+READER = Column(
+    "reader",
+    ("reader id", "observer", "rater", "radiologist", "rdr"),
+    required=False,
+    fallbacks=("annotator", "grader", "assessor", "reviewer"),
+)
+CASE = Column(
+    "case",
+    ("case id", "seriesuid", "image", "image id", "scan", "scan id", "id"),
+    fallbacks=("exam", "accession", "sample", "specimen", "slide", "file", *PERSON_NAMES),
+)
+TRUTH = Column(
+    "truth",
+    ("label", "ground truth", "class", "diseased", "y true", "gold standard", "reference standard"),
+    fallbacks=("true label", "gt", "target", "disease", "outcome", "diagnosis", "status"),
+)
+RATING = Column(
+    "rating",
+    ("score", "probability", "confidence", "y score"),
+    numeric=True,
+    fallbacks=("prob", "proba", "y prob", "y proba", "logit", "prediction", "pred", "y pred"),
+    any_unit=True,
+)
 LESION = Column("lesion", ("lesion id",))
 WEIGHT = Column("weight", ("lesion weight",), numeric=True, required=False)
 DECISION = Column("decision", ("recall",), required=False)
 CLUSTER = Column("cluster", ("cluster id",), required=False)
+# These two hold one value for a whole table, so that a saved study explains itself.
+PARADIGM = Column("paradigm", required=False)
+DIRECTION = Column("lower_is_positive", required=False)
+
+_RANGE_OF_VALUES = re.compile(r"[(\[][0-9.,/–]+[)\]]$")
+_UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]$")
+_KIND_OF_LABEL = re.compile(r"(?<=.)\(?(id|name|no|nr|num|number|code|initials|#)\)?$")
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """Reduce a column name to what matters: no letter case, spaces, underscores or dots."""
-    return re.sub(r"[\s_.\-]", "", name.casefold())
+    return re.sub(r"[\s_.:*'\"\u200b\ufeff-]", "", name.casefold())
+
+
+def bare(name: str, *, numeric: bool = False) -> str:
+    """Reduce a name further: 'Rating (1-5)' is 'rating', and 'Reader No.' is 'reader'."""
+    name = _RANGE_OF_VALUES.sub("", plain(name))
+    return name if numeric else _KIND_OF_LABEL.sub("", name)
+
+
+def unnamed(position: int) -> str:
+    """What a column without a heading is called."""
+    return f"(column {position + 1})"
 
 
 def candidates(
     header: Sequence[str], columns: Sequence[Column], renamed: Mapping[str, str]
 ) -> dict[str, list[int]]:
     """List the positions in a header that could hold each column."""
-    cells = [plain(cell) for cell in header]
-    chosen = {plain(ours): plain(theirs) for ours, theirs in renamed.items()}
-    free = [None if cell in chosen.values() else cell for cell in cells]
-    found = {}
-    for column in columns:
-        name, synonyms = plain(column.name), {plain(each) for each in column.synonyms}
-        named_by_user = [at for at, cell in enumerate(cells) if cell == chosen.get(name)]
-        found[column.name] = (
-            named_by_user
-            or [at for at, cell in enumerate(free) if cell == name]
-            or [at for at, cell in enumerate(free) if cell in synonyms]
-        )
+    cells = [cell.strip() or unnamed(at) for at, cell in enumerate(header)]
+    chosen = {plain(ours): _named_by_user(cells, theirs) for ours, theirs in renamed.items()}
+    absent = {plain(ours) for ours, theirs in renamed.items() if theirs == ""}
+    found = {column.name: chosen.get(plain(column.name), []) for column in columns}
+    taken = {at for positions in chosen.values() for at in positions}
+    searches = {c.name: _matches(cells, c) for c in columns if plain(c.name) not in absent}
+    # Every column has its turn at one tier of names before any goes on to the next.
+    while searches:
+        for name, search in list(searches.items()):
+            if found[name] or (positions := next(search, None)) is None:
+                del searches[name]
+            else:
+                found[name] = [at for at in positions if at not in taken]
+                taken.update(found[name])
     return found
+
+
+def _named_by_user(cells: Sequence[str], name: object) -> list[int]:
+    wanted = str(name).strip()
+    exact = [at for at, cell in enumerate(cells) if cell == wanted]
+    return exact or [at for at, cell in enumerate(cells) if wanted and plain(cell) == plain(wanted)]
+
+
+def _matches(cells: Sequence[str], column: Column) -> Iterator[list[int]]:
+    """Give the positions that match each tier of a column's names, the surest tier first."""
+    name, synonyms = plain(column.name), set(map(plain, column.synonyms))
+    yield [at for at, cell in enumerate(cells) if plain(cell) == name]
+    yield [at for at, cell in enumerate(cells) if plain(cell) in synonyms]
+    cells = [_UNIT.sub("", cell) for cell in cells] if column.any_unit else cells
+    reduced = [{plain(cell), bare(cell, numeric=column.numeric)} for cell in cells]
+    for names in ({name}, synonyms, *({plain(each)} for each in column.fallbacks)):
+        yield [at for at, forms in enumerate(reduced) if forms & names]
+
+
+def nearest_header(
+    rows: Sequence[Sequence[str]], columns: Sequence[Column], renamed: Mapping[str, str]
+) -> tuple[int, list[str]]:
+    """Find the first row that names the most required columns, and those that it lacks."""
+    required = [column for column in columns if column.required]
+    best: tuple[tuple[int, bool], int, list[str]] | None = None
+    for at, row in enumerate(rows):
+        filled = sum(bool(cell.strip()) for cell in row)
+        if not filled:
+            continue
+        found = candidates(row, columns, renamed)
+        missing = [column.name for column in required if not found[column.name]]
+        if not missing:
+            return at, []
+        if best is None or (len(missing), filled < 2) < best[0]:
+            best = (len(missing), filled < 2), at, missing
+    return (0, [column.name for column in required]) if best is None else best[1:]
 
 
 def find_header(
@@ -71,22 +164,27 @@ def find_header(
     Returns:
         Its position, and a distinct name for each of its cells: ours where we know the column.
     """
-    matches = [candidates(row, columns, renamed) for row in rows]
-    missing = [[c.name for c in columns if c.required and not found[c.name]] for found in matches]
     if not any(cell.strip() for row in rows for cell in row):
         raise RocularError(f"{source} is empty. It needs a header and at least one row.")
-    best = min(range(len(rows)), key=lambda at: (len(missing[at]), len(rows[at]) < 2))
-    if missing[best]:
-        raise RocularError(
-            f"{source} has no column named {listing(missing[best], 'or')}; its columns are "
-            f"{listing(map(repr, rows[best]), most=12)}. Rename the column, or give its name "
-            f"with --column {missing[best][0]}=NAME."
+    at, missing = nearest_header(rows, columns, renamed)
+    if missing:
+        asked = {plain(ours): theirs for ours, theirs in renamed.items() if theirs}
+        names = [repr(asked[plain(name)]) if plain(name) in asked else name for name in missing]
+        raise MissingColumnError(
+            f"{source} has no column named {listing(names, 'or')}; its columns are "
+            f"{quoted(rows[at])}. Rename the column, or give its name with "
+            f"--column {missing[0]}=NAME."
         )
-    return best, _name_cells(source, rows[best], matches[best])
+    return at, _name_cells(source, rows[at], candidates(rows[at], columns, renamed))
+
+
+def quoted(names: Sequence[str], conjunction: str = "and") -> str:
+    """List a file's column names for a message."""
+    return listing((repr(name[:60]) for name in names if name.strip()), conjunction, most=12)
 
 
 def _name_cells(source: str, header: Sequence[str], found: dict[str, list[int]]) -> list[str]:
-    ours = {}
+    ours: dict[int, str] = {}
     for name, positions in found.items():
         if len(positions) > 1:
             raise RocularError(
@@ -94,10 +192,18 @@ def _name_cells(source: str, header: Sequence[str], found: dict[str, list[int]])
                 f"{listing(repr(header[at]) for at in positions)}. Keep one, or choose with "
                 f"--column {name}=NAME."
             )
-        ours.update(dict.fromkeys(positions, name))
-    names: list[str] = []
+        for at in positions:
+            if at in ours:
+                raise RocularError(
+                    f"--column makes {header[at]!r} both the {ours[at]} and the {name}. Choose one."
+                )
+            ours[at] = name
+    names, taken = [], {"", *found}
     for at, cell in enumerate(header):
+        # Polars would take a name such as '^a$' or '*' for a pattern.
         name = ours.get(at, cell.strip())
-        clashes = at not in ours and (not name or name in found or name in names)
-        names.append(f"{name} (column {at + 1})".strip() if clashes else name)
+        while at not in ours and (name in taken or re.fullmatch(r"\*|\^.*\$", name, re.DOTALL)):
+            name = f"{name} {unnamed(at)}".strip()
+        names.append(name)
+        taken.add(name)
     return names

@@ -1,103 +1,158 @@
 """Text files with a separator between cells: CSV and its relatives."""
 
-import codecs
 import csv
-import hashlib
 import io
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-import chardet
 import polars as pl
 
-from rocular.data.provenance import Provenance, Source
+from rocular.data.provenance import Provenance
 from rocular.errors import RocularError
-from rocular.formats.columns import Column, find_header
-from rocular.formats.options import ReadOptions
-from rocular.formats.table import Table
+from rocular.formats.grid import ROWS_SEARCHED_FOR_HEADER, Grid
+from rocular.formats.limits import MAX_CELLS, MAX_ROWS, check_shape
+from rocular.formats.text import guard_formulas, unguard_formulas
 
 SEPARATORS = ",;\t|"
-LINES_SEARCHED_FOR_HEADER = 100
 
 
-def read_text(path: Path, encoding: str | None) -> tuple[bytes, Provenance]:
-    """Read a text file as UTF-8 bytes, whatever it was saved in."""
-    data = path.read_bytes()
-    # Both pass over every byte, and hashing lets the other run meanwhile.
-    with ThreadPoolExecutor(1) as pool:
-        checksum = pool.submit(hashlib.sha256, data)
-        used = encoding or chardet.detect(data, max_bytes=len(data) or 1)["encoding"]
-    source = Source(str(path), checksum.result().hexdigest())
-    if used is None:
-        raise RocularError(f"{path} is not a text file. Save the table as CSV.")
-    try:
-        used = codecs.lookup(used).name
-        if encoding or used not in ("ascii", "utf-8"):
-            data = data.decode(used).removeprefix("\ufeff").encode()
-    except (LookupError, UnicodeError) as error:
-        raise RocularError(
-            f"{path} cannot be read as {used} ({error}). Name its encoding with --encoding."
-        ) from None
-    guessed = not encoding and not used.startswith(("ascii", "utf"))
-    warning = f"{path} was read as {used}. If labels look wrong, name its encoding with --encoding."
-    return data, Provenance((source,), (warning,) if guessed else ())
+def text_grids(name: str, data: bytes, provenance: Provenance) -> list[Grid]:
+    """See UTF-8 text under each separator that it could have, the likeliest first."""
+    if re.search(rb"\r[^\r\n]", data[:100_000]):
+        data = re.sub(rb"\r\n?", b"\n", data)
+    sample = b"".join(islice(io.BytesIO(data), ROWS_SEARCHED_FOR_HEADER))
+    separators = [each for each in SEPARATORS if each.encode() in sample] or [","]
+    grids = [TextGrid(name, data, each, provenance) for each in separators]
+    grids.sort(key=TextGrid.regularity, reverse=True)
+    return [*grids, TextGrid(name, data, " ", provenance)]
 
 
-def read_delimited(path: Path, columns: Sequence[Column], options: ReadOptions) -> Table:
-    """Read the table in a text file, from the first line that names the required columns."""
-    data, provenance = read_text(path, options.get("encoding"))
-    if b"\n" not in data:
-        data = data.replace(b"\r", b"\n")
-    lines = [line.decode() for line in islice(io.BytesIO(data), LINES_SEARCHED_FOR_HEADER)]
-    separators = [max(SEPARATORS, key=line.count) for line in lines]
-    try:
-        top = [
-            next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            for line, separator in zip(lines, separators, strict=True)
-        ]
-    except csv.Error as error:
-        raise RocularError(f"{path} is not a table ({error}). Save it as CSV.") from None
-    header, names = find_header(str(path), top, columns, options.get("columns") or {})
-    frame = _parse(path, data, header, separators[header], names, columns)
-    rows = range(header + 2, header + 2 + frame.height)
-    return Table(str(path), frame, rows, columns, provenance, separators[header] == ";")
+class TextGrid(Grid):
+    """UTF-8 text, split at one separator. A space stands for any run of spaces."""
 
+    def __init__(self, name: str, data: bytes, separator: str, provenance: Provenance) -> None:
+        self.name, self.provenance, self.decimal_comma = name, provenance, separator == ";"
+        self._data, self._separator = data, separator
 
-def _parse(
-    path: Path,
-    data: bytes,
-    header: int,
-    separator: str,
-    names: list[str],
-    columns: Sequence[Column],
-) -> pl.DataFrame:
-    numeric = {column.name for column in columns if column.numeric}
-    labels = pl.Schema(
-        {name: pl.Categorical(pl.Categories.random()) for name in names if name not in numeric}
-    )
-    # Clean numbers are parsed at once. Any other are kept as text, for a closer look.
-    for number_type in (pl.Float64, pl.String):
+    @cached_property
+    def _first_records(self) -> list[tuple[int, list[str]]]:
+        return list(islice(self._records(), ROWS_SEARCHED_FOR_HEADER))
+
+    @property
+    def top(self) -> list[list[str]]:
+        """The first rows."""
+        return [cells for _, cells in self._first_records]
+
+    def regularity(self) -> int:
+        """Count the separators on the rows that agree about the table's width."""
+        widths = Counter(map(len, self.top))
+        return max(((width - 1) * rows for width, rows in widths.items()), default=0)
+
+    def clean(self, text: pl.Series) -> pl.Series:
+        """Strip spaces, and the apostrophe that keeps a spreadsheet from running a label."""
+        return unguard_formulas(text.str.strip_chars())
+
+    def body(self, header: int, names: list[str], numeric: Collection[str]) -> pl.DataFrame:
+        """Parse the lines below the header: at once if they are regular, else one by one."""
+        if len(self._data) > min(MAX_ROWS, MAX_CELLS // len(names)):
+            check_shape(self.name, self._data.count(b"\n") - header - 1, len(names))
+        check_shape(self.name, 0, len(names))
+        if self._is_regular():
+            lines_above = self._first_records[header][0]
+            # Clean numbers are parsed at once. Any other are kept as text, for a closer look.
+            for number_type in (pl.Float64, pl.String):
+                types = {name: number_type if name in numeric else pl.String for name in names}
+                try:
+                    return self._parse(lines_above, pl.Schema(types), numeric)
+                except pl.exceptions.PolarsError:
+                    continue
+        return self._parse_by_row(header, names)
+
+    def _is_regular(self) -> bool:
+        """Whether quotation marks only enclose whole cells, which the fast parser assumes."""
+        if self._separator == " ":
+            return False
+        if b'"' not in self._data:
+            return True
+        separator = rf"\x{ord(self._separator):02x}"
+        cell = rf'(?:"(?:[^"]|"")*"|[^"\n{separator}]*)'
+        text = pl.Series([self._data]).cast(pl.String)
+        return bool(text.str.contains(rf"\A{cell}(?:(?:{separator}|\r?\n){cell})*\z").item())
+
+    def _parse(self, lines_above: int, schema: pl.Schema, numeric: Collection[str]) -> pl.DataFrame:
         scan = pl.scan_csv(
-            data,
+            self._data,
             has_header=False,
-            skip_lines=header + 1,
-            separator=separator,
-            schema={name: number_type if name in numeric else pl.String for name in names},
+            skip_lines=lines_above,
+            separator=self._separator,
+            schema=schema,
             raise_if_empty=False,
             missing_columns="insert",
         )
+        labels = pl.Schema(
+            {name: pl.Categorical(pl.Categories.random()) for name in schema if name not in numeric}
+        )
+        # Coding the labels batch by batch keeps their text out of memory.
+        return scan.cast(labels).collect(engine="streaming")
+
+    def _parse_by_row(self, header: int, names: list[str]) -> pl.DataFrame:
+        rows, width = self._fitted_rows(header, len(names)), len(names)
+        schema = pl.Schema(dict.fromkeys(names, pl.String()))
+        batches = [pl.DataFrame(schema=schema)]
+        while batch := list(islice(rows, 500_000 // width)):
+            batches.append(pl.DataFrame(list(zip(*batch, strict=True)), schema, orient="col"))
+        return pl.concat(batches)
+
+    def _fitted_rows(self, header: int, width: int) -> Iterator[list[str]]:
+        """Give each row the header's width, and refuse one that would lose a cell."""
+        lines_before = self._first_records[header][0]
+        for number, (lines, cells) in islice(enumerate(self._records(), 1), header + 1, None):
+            if any(map(str.strip, cells[width:])):
+                raise RocularError(
+                    f"{self.name}, row {number}: {len(cells)} cells under a header of {width}. "
+                    f"Put quotation marks round any cell that contains {self._separator!r}."
+                )
+            if lines > lines_before + 1 and any(self._swallows_rows(c, width) for c in cells):
+                raise RocularError(
+                    f"{self.name}, row {number}: a quotation mark is left open. Close it."
+                )
+            # Runs of spaces leave no trace of which cell was blank.
+            if self._separator == " " and 0 < len(cells) < width:
+                raise RocularError(
+                    f"{self.name}, row {number}: {len(cells)} cells under a header of {width}. "
+                    "Write NA for a blank, or save the table as CSV."
+                )
+            lines_before = lines
+            yield cells[:width] + [""] * (width - len(cells))
+
+    def _swallows_rows(self, cell: str, width: int) -> bool:
+        return cell.partition("\n")[2].count(self._separator) >= width - 1 and "\n" in cell
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        """Give each row's cells, with the number of lines up to its end."""
+        lines = (line.decode() for line in io.BytesIO(self._data))
+        if self._separator == " ":
+            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
         try:
-            # Coding the labels batch by batch keeps their text out of memory.
-            return scan.cast(labels).collect(engine="streaming")
-        except pl.exceptions.PolarsError as error:
-            cause = str(error).splitlines()[0]
-    lines = io.StringIO(data.decode(), newline="")
-    for number, cells in enumerate(csv.reader(lines, delimiter=separator), start=1):
-        if number > header and len(cells) > len(names):
+            for cells in reader:
+                yield reader.line_num, cells
+        except csv.Error as error:
             raise RocularError(
-                f"{path}, row {number}: {len(cells)} cells under a header of {len(names)}. "
-                f"Put quotation marks round any cell that contains {separator!r}."
-            )
-    raise RocularError(f"{path} is not a well-formed table ({cause}). Check its quotation marks.")
+                f"{self.name}, line {reader.line_num}: this is not a well-formed table ({error}). "
+                "Check its quotation marks."
+            ) from None
+
+
+def write_csv(frame: pl.DataFrame, path: Path) -> None:
+    """Write a table as CSV in which no label can run as a formula. `load_table` reads it back."""
+    columns = [
+        column if column.dtype.is_numeric() else guard_formulas(column.cast(pl.String))
+        for column in frame
+    ]
+    names = guard_formulas(pl.Series(frame.columns))
+    pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv(path)

@@ -1,31 +1,34 @@
 """The marks folder: truth.csv, marks.csv and, optionally, readings.csv."""
 
+from functools import partial
 from pathlib import Path
 
 from rocular.data.study import Study
 from rocular.errors import RocularError
 from rocular.formats.atomic import PathLike, new_folder
-from rocular.formats.load import TableLike, load_table
+from rocular.formats.delimited import write_csv
+from rocular.formats.load import TableLike, load_table, reconcile
 from rocular.formats.marks import MARKS_COLUMNS, READINGS_COLUMNS, marks_tables, study_from_marks
 from rocular.formats.options import ReadOptions
 from rocular.formats.truth import TRUTH_COLUMNS
 from rocular.words import listing
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".xls", ".ods")
 
 
 def load_marks(
     truth: TableLike, marks: TableLike, readings: TableLike | None, options: ReadOptions
 ) -> Study:
     """Make a study from its tables, each a file or a data frame."""
-    return study_from_marks(
-        load_table(truth, TRUTH_COLUMNS, options, name="the truth table"),
-        load_table(marks, MARKS_COLUMNS, options, name="the marks table", allow_empty=True),
-        None
-        if readings is None
-        else load_table(readings, READINGS_COLUMNS, options, name="the readings table"),
-        options,
-    )
+    load = partial(load_table, options=options, alone=False)
+    tables = [
+        load(truth, TRUTH_COLUMNS, name="the truth table"),
+        load(marks, MARKS_COLUMNS, name="the marks table", allow_empty=True),
+    ]
+    if readings is not None:
+        tables.append(load(readings, READINGS_COLUMNS, name="the readings table"))
+    truth_rows, mark_rows, *listed = reconcile(tables, options)
+    return study_from_marks(truth_rows, mark_rows, listed[0] if listed else None, options)
 
 
 def read_folder(folder: Path, options: ReadOptions) -> Study:
@@ -43,7 +46,7 @@ def write_folder(study: Study, folder: PathLike, *, overwrite: bool = False) -> 
     """Write a study as a marks folder."""
     with new_folder(folder, overwrite=overwrite) as draft:
         for name, table in marks_tables(study).items():
-            table.write_csv(draft / f"{name}.csv")
+            write_csv(table, draft / f"{name}.csv")
 
 
 def _find(folder: Path, name: str) -> Path | None:

@@ -1,22 +1,27 @@
 """The one way in for every table: a file, a data frame or a mapping of arrays."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
-import polars as pl
-
 from rocular.errors import RocularError
-from rocular.formats.columns import Column, find_header
-from rocular.formats.delimited import read_delimited
-from rocular.formats.options import ReadOptions, check_read_options
+from rocular.formats.cells import as_series as as_series
+from rocular.formats.columns import Column, plain, quoted
+from rocular.formats.delimited import text_grids
+from rocular.formats.frames import FrameGrid, parquet_grid
+from rocular.formats.grid import Grid
+from rocular.formats.groupings import cluster_by_person
+from rocular.formats.options import ReadOptions, check_read_options, refuse_options
+from rocular.formats.spellings import unify_spellings
 from rocular.formats.table import Table
+from rocular.formats.text import as_utf8, read_bytes
+from rocular.words import listing
 
 # A path, a Polars or pandas frame, or a mapping of arrays. pandas is never imported for this.
 TableLike: TypeAlias = Any
+
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def load_table(
@@ -26,65 +31,105 @@ def load_table(
     *,
     name: str = "the table",
     allow_empty: bool = False,
+    alone: bool = True,
 ) -> Table:
-    """Load a table that has these columns. `name` is what messages call a data frame."""
+    """Load a table that has these columns.
+
+    Args:
+        source: A path, a frame or a mapping of arrays; or a grid, if the input is already open.
+        columns: The columns of the format.
+        options: The user's options.
+        name: What messages call a data frame.
+        allow_empty: Whether a header without rows will do.
+        alone: Whether it is the command's only table. If not, pass them all to `reconcile`.
+    """
     check_read_options(options)
-    if isinstance(source, str | os.PathLike):
-        table = _load_file(Path(source), columns, options)
-    else:
-        table = _load_frame(source, columns, options, name)
-    table = _without_empty_cells(table)
-    if not len(table) and not allow_empty:
-        raise RocularError(f"{table.name} is empty: it has a header and no rows.")
-    return table
+    grid = choose_grid(open_grids(source, options, name), [columns], options)
+    table = grid.table(columns, options)
+    if not allow_empty:
+        table.require_rows()
+    return reconcile([table], options)[0] if alone else table
 
 
-def as_series(values: Any) -> pl.Series:
-    """Take a list, an array or a pandas or Polars series as one column, without pyarrow."""
-    if isinstance(values, pl.Series):
-        return values
-    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
-    if array.ndim != 1:
-        raise RocularError(f"Expected one value per row, but got an array of shape {array.shape}.")
-    if array.dtype.kind in "biuf":
-        return pl.Series(array)
-    blank = values.isna() if hasattr(values, "isna") else [v is None or v != v for v in array]
-    cells = [None if gap else _as_text(cell) for cell, gap in zip(array, blank, strict=True)]
-    return pl.Series(cells, dtype=pl.String)
+def reconcile(tables: Sequence[Table], options: ReadOptions) -> list[Table]:
+    """Settle what concerns all the tables of one command.
+
+    Each `--column` and `--sheet` must apply to one of them, and each label gets one spelling.
+    """
+    _check_options_used(tables, options)
+    tables = [cluster_by_person(table, options) for table in tables]
+    return tables if options.get("exact_labels") else unify_spellings(tables)
 
 
-def _as_text(cell: object) -> str:
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+def open_grids(source: TableLike, options: ReadOptions, name: str = "the table") -> list[Grid]:
+    """List the ways to see an input as a table. A file is known by its content, not its name."""
+    if isinstance(source, Grid):
+        return [source]
+    if not isinstance(source, str | os.PathLike):
+        return [FrameGrid(source, name)]
+    path = Path(source)
+    data = read_bytes(path)
+    if data.startswith(_WORKBOOK_SIGNATURES):
+        from rocular.formats.sheets import sheet_grids
+
+        return sheet_grids(path, data)
+    if data.startswith(b"PAR1") and b"\0" in data:
+        return [parquet_grid(path, data)]
+    return text_grids(str(path), *as_utf8(path, data, options.get("encoding")))
 
 
-def _load_file(path: Path, columns: Sequence[Column], options: ReadOptions) -> Table:
-    if not path.is_file():
-        raise RocularError(f"There is no file {path}. Check the path.")
-    return read_delimited(path, columns, options)
+def choose_grid(
+    grids: Sequence[Grid], layouts: Sequence[Sequence[Column]], options: ReadOptions
+) -> Grid:
+    """Pick the grid that has the columns of the earliest layout, or else comes nearest."""
+    if grids[0].sheet is not None and (sheet := options.get("sheet")):
+        return _named_sheet(grids, str(sheet))
+    if len(grids) == 1:
+        return grids[0]
+    for columns in layouts:
+        fitting = (grid for grid in grids if not grid.lacks(columns, options))
+        if first := next(fitting, None):
+            if first.sheet is not None and (others := list(fitting)):
+                raise RocularError(
+                    f"{first.provenance.sources[0].name} has several sheets that could be the "
+                    f"table: {sheet_names([first, *others])}. Choose one with --sheet NAME."
+                )
+            return first
+    return min(grids, key=lambda grid: (len(grid.lacks(layouts[0], options)), not grid.top))
 
 
-def _load_frame(source: Any, columns: Sequence[Column], options: ReadOptions, name: str) -> Table:
-    cells = source.to_dict() if isinstance(source, pl.DataFrame) else source
-    if not isinstance(cells, Mapping) and not hasattr(cells, "columns"):
-        raise RocularError(
-            f"{name} is a {type(source).__name__}. Give a path, a data frame or a dict of columns."
-        )
-    header = [str(key) for key in cells]
-    _, names = find_header(name, [header], columns, options.get("columns") or {})
-    series = [as_series(values) for _, values in cells.items()]
-    if len({len(each) for each in series}) > 1:
-        lengths = ", ".join(f"{key} {len(each)}" for key, each in zip(header, series, strict=True))
-        raise RocularError(f"The columns of {name} differ in length: {lengths}.")
-    frame = pl.DataFrame(dict(zip(names, series, strict=True)))
-    return Table(name, frame, range(1, frame.height + 1), columns)
+def sheet_names(grids: Sequence[Grid]) -> str:
+    """List the sheets of a workbook for a message."""
+    return quoted([str(grid.sheet) for grid in grids])
 
 
-def _without_empty_cells(table: Table) -> Table:
-    """Drop the rows and the further columns that hold nothing."""
-    frame = table.frame.drop(name for name in table.attributes if table.frame[name].is_null().all())
-    if not all(column.has_nulls() for column in frame):
-        return replace(table, frame=frame)
-    filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-    return replace(
-        table, frame=frame.filter(filled), rows=np.asarray(table.rows)[filled.to_numpy()]
+def _named_sheet(grids: Sequence[Grid], sheet: str) -> Grid:
+    for grid in grids:
+        if str(grid.sheet).strip().casefold() == sheet.strip().casefold():
+            return grid
+    raise RocularError(
+        f"{grids[0].provenance.sources[0].name} has no sheet named {sheet!r}; its sheets are "
+        f"{sheet_names(grids)}. Correct --sheet."
     )
+
+
+def _check_options_used(tables: Sequence[Table], options: ReadOptions) -> None:
+    used = frozenset().union(*(table.options_used for table in tables))
+    if "sheet" not in used:
+        refuse_options(options, ["sheet"], f"{tables[0].name} is not a workbook")
+    known = {plain(column.name): column.name for table in tables for column in table.known}
+    for ours, theirs in (options.get("columns") or {}).items():
+        if plain(ours) not in known:
+            swapped = plain(str(theirs)) in known
+            raise RocularError(
+                f"--column {ours}={theirs}: there is no column {ours!r} to give a name to. "
+                + (f"Our name goes first: --column {theirs}={ours}." if swapped else "")
+                + ("" if swapped else f"Choose {listing(known.values(), 'or', most=99)}.")
+            )
+        if theirs != "" and f"column {plain(ours)}" not in used:
+            headings = [heading for table in tables for heading in table.headings.values()]
+            raise RocularError(
+                f"--column {ours}={theirs}: there is no column named {theirs!r} in "
+                f"{listing((table.name for table in tables), 'or')}. The columns are "
+                f"{quoted(list(dict.fromkeys(headings)))}."
+            )

@@ -28,7 +28,7 @@ _NOT_READ = (
 
 
 @dataclass(frozen=True, eq=False)
-class _CasesRead:
+class CasesRead:
     """What one reader read in one modality; None stands for every case."""
 
     cases: Indices | None = None
@@ -47,7 +47,7 @@ def study_from_marks(
     Without `readings`, each reader who has marks in a modality read every case in it.
     """
     truth = read_truth(truth_rows)
-    pairs, case = read_pairs(marks), _find_cases(marks, truth, truth_rows.name)
+    pairs, case = read_pairs(marks), find_cases(marks, truth, truth_rows.name)
     lesions = _LesionFinder(marks, case, truth, truth_rows.name)
     ratings = read_ratings(marks, options)
     rows_of = dict(zip(pairs.names, rows_by(pairs.codes, len(pairs.names)), strict=False))
@@ -55,10 +55,10 @@ def study_from_marks(
         if not rows_of:
             raise RocularError(f"{marks.name} is empty: it has a header and no marks.")
         refuse_separate_blocks(marks.name, rows_of, case, truth.cases.height)
-        listed = dict.fromkeys(rows_of, _CasesRead())
+        listed = dict.fromkeys(rows_of, CasesRead())
     else:
-        listed = _read_readings(readings, truth, truth_rows.name)
-        _refuse_marks_on_unread_cases(marks, rows_of, case, listed)
+        listed = read_readings(readings, truth, truth_rows.name)
+        refuse_marks_on_unread_cases(marks, rows_of, case, listed)
 
     made = []
     for (modality, reader), read in listed.items():
@@ -91,7 +91,8 @@ def study_from_marks(
     )
 
 
-def _find_cases(table: Table, truth: Truth, truth_name: str) -> Indices:
+def find_cases(table: Table, truth: Truth, truth_name: str) -> Indices:
+    """Give each row the position of its case in the truth, and refuse a case that is not there."""
     case = table.labels("case").positions_in(truth.cases["case"])
     if np.any(case == BLANK):
         at = int(case.argmin())
@@ -133,26 +134,26 @@ class _LesionFinder:
         return np.asarray(found)
 
 
-def _read_readings(
-    table: Table, truth: Truth, truth_name: str
-) -> dict[tuple[str, str], _CasesRead]:
-    pairs, case = read_pairs(table), _find_cases(table, truth, truth_name)
+def read_readings(table: Table, truth: Truth, truth_name: str) -> dict[tuple[str, str], CasesRead]:
+    """Read which cases each modality and reader pair read, with any decisions."""
+    pairs, case = read_pairs(table), find_cases(table, truth, truth_name)
     decisions = read_decisions(table)
     listed = {}
     for pair, rows in zip(pairs.names, rows_by(pairs.codes, len(pairs.names)), strict=True):
         rows = in_case_order(table, rows, case)
-        listed[pair] = _CasesRead(
+        listed[pair] = CasesRead(
             case[rows].astype(np.intp), None if decisions is None else decisions[rows]
         )
     return listed
 
 
-def _refuse_marks_on_unread_cases(
+def refuse_marks_on_unread_cases(
     marks: Table,
     rows_of: dict[tuple[str, str], Indices],
     case: Indices,
-    listed: dict[tuple[str, str], _CasesRead],
+    listed: dict[tuple[str, str], CasesRead],
 ) -> None:
+    """Refuse a mark on a case that its reader is not listed as having read."""
     unread = np.ones(len(marks), bool)
     for pair in rows_of.keys() & listed.keys():
         if (cases := listed[pair].cases) is not None:

@@ -1,6 +1,6 @@
 """The options that every function which reads a table takes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 from rocular.errors import RocularError
@@ -12,18 +12,42 @@ class ReadOptions(TypedDict, total=False):
 
     Attributes:
         columns: Our name for a column, mapped to its name in the input: {"rating": "BI-RADS"}.
+            An empty name says that the input has no such column.
         positive: The truth label that means diseased, where the labels have no known meaning.
         lower_is_positive: Whether low ratings point to disease.
+        reader_columns: The columns of a wide table that each hold one reader's ratings.
+        modality_columns: The columns of a wide table that each hold one modality's ratings.
+        sheet: The sheet to read, where several sheets of a workbook would do.
         encoding: The encoding of text files, where the guess is wrong.
+        exact_labels: Whether labels that differ only in letter case or spacing are different.
     """
 
     columns: Mapping[str, str] | None
     positive: str | int | None
     lower_is_positive: bool
+    reader_columns: str | Sequence[str] | None
+    modality_columns: str | Sequence[str] | None
+    sheet: str | None
     encoding: str | None
+    exact_labels: bool
 
 
 def check_read_options(options: ReadOptions) -> None:
     """Refuse a misspelt option, which `**options` would otherwise swallow."""
     if unknown := sorted(options.keys() - ReadOptions.__optional_keys__):
         raise RocularError(f"There is no option named {listing(map(repr, unknown), 'or')}.")
+    if not isinstance(options.get("columns") or {}, Mapping):
+        raise RocularError("columns maps our names to yours: {'rating': 'BI-RADS'}.")
+
+
+def given_options(options: ReadOptions) -> list[str]:
+    """Name the options that were given a value. A label of 0 is a value."""
+    return [name for name, value in options.items() if value or type(value) is int]
+
+
+def refuse_options(options: ReadOptions, names: Sequence[str], reason: str) -> None:
+    """Refuse any of these options, which would have no effect on the input at hand."""
+    for name in given_options(options):
+        if name in names:
+            flag = "--column" if name == "columns" else "--" + name.replace("_", "-")
+            raise RocularError(f"{flag} does not apply, as {reason}. Leave it out.")

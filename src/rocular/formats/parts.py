@@ -9,11 +9,10 @@ import polars as pl
 from rocular.data.arrays import Flags, Floats, Indices, first_repeat
 from rocular.errors import RocularError
 from rocular.formats.classes import read_classes
+from rocular.formats.groupings import hint_for_repeat
+from rocular.formats.limits import MAX_READINGS
 from rocular.formats.options import ReadOptions
 from rocular.formats.table import BLANK, Labels, Table
-
-# The covariance of the figures is a square matrix with this side.
-MAX_READINGS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +68,8 @@ def in_case_order(table: Table, rows: Indices, case: Indices) -> Indices:
             later,
             f"reader {table.cell(later, 'reader')!r} read case {table.cell(later, 'case')!r} in "
             f"modality {table.cell(later, 'modality')!r} more than once (also on row "
-            f"{table.rows[earlier]}). Keep one row, or give the repeat its own modality or reader.",
+            f"{table.rows[earlier]}). Keep one row, or give the repeat its own modality or reader."
+            + hint_for_repeat(table, earlier, later),
         )
     return rows[np.argsort(cases)]
 

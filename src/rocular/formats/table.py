@@ -1,7 +1,8 @@
 """A table on its way in: typed access to its columns, and errors that name the row."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -10,8 +11,10 @@ from rocular.data.arrays import Flags, Floats, Indices
 from rocular.data.build import SOLE_LABEL
 from rocular.data.provenance import Provenance
 from rocular.errors import RocularError
+from rocular.formats.cells import as_text, categorical, distinct_text
 from rocular.formats.columns import Column
 from rocular.formats.numbers import parse_numbers
+from rocular.words import capitalised
 
 BLANK = -1
 
@@ -39,21 +42,16 @@ class Labels:
 
 def encode(column: pl.Series) -> Labels:
     """Turn a column into labels. Stray spaces are dropped, and 7.0 from a spreadsheet is 7."""
-    if column.dtype.is_float():
-        column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    if not isinstance(column.dtype, pl.Categorical):
-        column = column.cast(pl.String).cast(pl.Categorical(pl.Categories.random()))
+    column = categorical(column)
     # All work on text is done on the distinct values, which are few.
-    distinct = column.drop_nulls().unique(maintain_order=True)
-    text = distinct.cast(pl.String).str.strip_chars()
+    codes = column.to_physical()
+    used = column.drop_nulls().unique().to_physical().sort()
+    text = distinct_text(column).gather(used).str.strip_chars()
     names = text.filter(text != "").unique(maintain_order=True).rename("name").to_frame()
     ordered = names.sort(pl.col("name").str.len_bytes(), "name").to_series()
-    physical = distinct.to_physical().to_numpy()
-    recode = np.full(int(physical.max(initial=0)) + 1, BLANK, np.int32)
-    recode[physical] = _positions(text, ordered)
-    return Labels(
-        pl.Series(recode).gather(column.to_physical()).fill_null(BLANK).to_numpy(), ordered
-    )
+    recode = np.full(int(used.to_numpy().max(initial=0)) + 1, BLANK, np.int32)
+    recode[used.to_numpy()] = _positions(text, ordered)
+    return Labels(pl.Series(recode).gather(codes).fill_null(BLANK).to_numpy(), ordered)
 
 
 def _positions(labels: pl.Series, others: pl.Series) -> Indices:
@@ -74,6 +72,9 @@ class Table:
         known: The columns of the format; any others are attributes.
         provenance: The file, and what was noticed in reading it.
         decimal_comma: Whether a comma in a number is sure to be a decimal mark.
+        headings: Each column's name in the input.
+        options_used: Which of `--sheet` and the `--column` options found something here.
+        assumptions: What was assumed in reading it, and may explain an error.
     """
 
     name: str
@@ -82,6 +83,9 @@ class Table:
     known: Sequence[Column]
     provenance: Provenance = field(default_factory=Provenance)
     decimal_comma: bool = False
+    headings: Mapping[str, str] = field(default_factory=dict)
+    options_used: frozenset[str] = frozenset()
+    assumptions: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return self.frame.height
@@ -95,38 +99,62 @@ class Table:
         known = {column.name for column in self.known}
         return [name for name in self.frame.columns if name not in known]
 
+    def subset(self, positions: Indices) -> Self:
+        """Keep some rows, with their numbers."""
+        return replace(self, frame=self.frame[positions], rows=np.asarray(self.rows)[positions])
+
+    def warning(self, message: str) -> Self:
+        """Add a warning about this table."""
+        warning = Provenance(warnings=(f"{self.name}: {message}",))
+        return replace(self, provenance=self.provenance + warning)
+
+    def assuming(self, message: str) -> Self:
+        """Add a warning that is also told with any error, as it may be the cause."""
+        return replace(self.warning(message), assumptions=(*self.assumptions, message))
+
+    def require_rows(self) -> None:
+        """Refuse a table that has only a header."""
+        if not len(self):
+            raise RocularError(f"{self.name} is empty: it has a header and no rows.")
+
     def cell(self, position: int, column: str) -> str:
         """One cell as text, for a message."""
-        value = self.frame[column][position] if column in self else SOLE_LABEL
-        return "" if value is None else str(value).strip()
+        return as_text(self.frame[column][position]).strip() if column in self else SOLE_LABEL
 
     def error(self, position: int, message: str) -> RocularError:
         """Make an error about one row. The message gives the value and the remedy."""
-        return RocularError(f"{self.name}, row {self.rows[position]}: {message}")
+        notes = "".join(f" {capitalised(note)}" for note in self.assumptions)
+        return RocularError(f"{self.name}, row {self.rows[position]}: {message}{notes}")
 
     def refuse(self, wrong: Flags, message: str) -> None:
         """Raise an error about the first wrong row, if any. `{column}` stands for its cell."""
         if wrong.any():
             at = int(wrong.argmax())
             cells = {column.name: repr(self.cell(at, column.name)) for column in self.known}
-            others = int(wrong.sum()) - 1
-            tail = f" ({others:,} more like it.)" if others else ""
-            raise self.error(at, message.format_map(cells) + tail)
+            raise self._error_of_many(wrong, message.format_map(cells))
+
+    def _error_of_many(self, wrong: Flags, message: str) -> RocularError:
+        others = int(wrong.sum()) - 1
+        tail = f" ({others:,} more like it.)" if others else ""
+        return self.error(int(wrong.argmax()), message + tail)
 
     def labels(self, column: str, *, allow_blank: bool = False) -> Labels:
         """Read a column of labels. An optional column that is absent has one label for all."""
         if column not in self:
             return Labels(np.zeros(len(self), np.int32), pl.Series([SOLE_LABEL]))
         labels = encode(self.frame[column])
-        if not allow_blank:
-            self.refuse(labels.codes == BLANK, f"the {column} is blank. Fill it in on every row.")
+        if not allow_blank and labels.codes.min(initial=0) == BLANK:
+            message = f"the {column} is blank. Fill it in on every row."
+            raise self._error_of_many(labels.codes == BLANK, message)
         return labels
 
     def numbers(self, column: str, *, allow_blank: bool = False) -> Floats:
         """Read a column of numbers, with NaN for a blank where that is allowed."""
         values, problem = parse_numbers(self.frame[column], decimal_comma=self.decimal_comma)
         if problem:
-            self.refuse(problem.rows, f"the {column} {{{column}}} {problem.explanation}")
-        if not allow_blank:
-            self.refuse(np.isnan(values), f"the {column} is blank. Fill it in, or delete the row.")
+            cell = self.cell(int(problem.rows.argmax()), column)
+            raise self._error_of_many(problem.rows, f"the {column} {cell!r} {problem.explanation}")
+        if not allow_blank and (blank := np.isnan(values)).any():
+            message = f"the {column} is blank. Fill it in, or delete the row."
+            raise self._error_of_many(blank, message)
         return values

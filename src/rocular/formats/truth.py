@@ -34,7 +34,7 @@ def read_truth(table: Table) -> Truth:
     rows = rows[np.argsort(keys[rows])]
     cases, varying = read_case_attributes(table, case)
     lesions = {name: text_at(each, rows) for name, each in ({"lesion": lesion} | varying).items()}
-    weights = _read_weights(table, case, is_lesion)
+    weights = read_weights(table, case, is_lesion)
     return Truth(cases, pl.DataFrame(lesions), case.codes[rows].astype(np.intp), weights[rows])
 
 
@@ -47,7 +47,7 @@ def read_lesion_labels(table: Table) -> Labels:
     return Labels(raw.recoded(clean.codes), clean.names)
 
 
-def _read_weights(table: Table, case: Labels, is_lesion: Flags) -> Floats:
+def read_weights(table: Table, case: Labels, is_lesion: Flags) -> Floats:
     """Give each row its share of its case. A case without weights shares equally."""
     given = table.numbers("weight", allow_blank=True) if "weight" in table else np.zeros(len(table))
     weights = np.where(is_lesion & ~np.isnan(given), given, 0.0)

@@ -1,0 +1,86 @@
+"""Columns of cells: taken from Python, and kept as codes so that text is handled only once."""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+import polars as pl
+
+from rocular.errors import RocularError
+
+# Above this, a float no longer holds every whole number.
+_LARGEST_EXACT = 2**53
+
+
+def as_series(values: Any) -> pl.Series:
+    """Take a list, an array or a pandas or Polars series as one column, without pyarrow."""
+    if isinstance(values, pl.Series):
+        return values
+    if isinstance(values, list | tuple):
+        return _from_objects(values)
+    array = np.asarray(values)
+    if array.ndim != 1:
+        raise RocularError(f"Expected one value per row, but got an array of shape {array.shape}.")
+    if np.ma.is_masked(values):
+        return _from_objects(values.tolist())
+    if array.dtype.kind in "biuf":
+        return pl.Series(array.astype(np.float64) if array.dtype.char in "eg" else array)
+    if hasattr(values, "isna"):
+        array = np.where(values.isna(), np.array(None), np.asarray(values.astype(object)))
+    return _from_objects((array.astype(str) if array.dtype.kind in "SM" else array).tolist())
+
+
+def _from_objects(cells: Sequence[Any]) -> pl.Series:
+    kinds = set(map(type, cells)) - {type(None)}
+    if any(issubclass(kind, list | tuple | np.ndarray | dict) for kind in kinds):
+        raise RocularError("Expected one value per row, but got a row that holds several.")
+    if kinds <= {str}:
+        return pl.Series(cells, dtype=pl.String)
+    if all(issubclass(kind, bool | np.bool_) for kind in kinds):
+        return pl.Series(cells, dtype=pl.Boolean)
+    if all(issubclass(kind, numbers.Real) for kind in kinds):
+        try:
+            floats = pl.Series(np.array(cells, np.float64), nan_to_null=True)
+        except OverflowError:
+            raise RocularError("A value is too large to be a number. Give it as text.") from None
+        fractional = all(issubclass(kind, float | np.floating) for kind in kinds)
+        if fractional or not (floats.abs() >= _LARGEST_EXACT).any():
+            return floats
+    return pl.Series([None if cell is None else as_text(cell) for cell in cells], dtype=pl.String)
+
+
+def as_text(cell: object) -> str:
+    """Write one cell as its user sees it: 7.0 is 7, and a missing value is blank."""
+    if isinstance(cell, float):
+        return "" if cell != cell else str(cell).removesuffix(".0")
+    return "" if cell is None else str(cell)
+
+
+def as_labels(column: pl.Series) -> pl.Series:
+    """Write a column as text, with 7.0 as 7."""
+    if not column.dtype.is_float():
+        return column.cast(pl.String)
+    column = column.fill_nan(None)
+    whole = (column == column.round()) & (column.abs() < _LARGEST_EXACT)
+    digits = column.cast(pl.Int64, strict=False).cast(pl.String)
+    return digits if whole.all() else digits.zip_with(whole, column.cast(pl.String))
+
+
+def categorical(column: pl.Series) -> pl.Series:
+    """Code a column's labels against a list of its own."""
+    if isinstance(column.dtype, pl.Categorical) and not column.dtype.categories.is_global():
+        return column
+    if column.dtype.is_numeric() and len(distinct := column.unique()) < len(column) // 4:
+        return column.replace_strict(distinct, categorical(distinct))
+    return as_labels(column).cast(pl.Categorical(pl.Categories.random()))
+
+
+def distinct_text(column: pl.Series) -> pl.Series:
+    """List the text of each code of a categorical column. Some may be on no row."""
+    return cast(pl.Categorical, column.dtype).categories.to_series()
+
+
+def respelt(column: pl.Series, text: pl.Series) -> pl.Series:
+    """Give a categorical column new text for each of its codes."""
+    return categorical(text).gather(column.to_physical()).rename(column.name)

@@ -1,0 +1,120 @@
+"""Notice a modality, reader or cluster column that has a name we do not know."""
+
+import re
+from dataclasses import replace
+
+from rocular.data.provenance import Provenance
+from rocular.errors import RocularError
+from rocular.formats.cells import categorical
+from rocular.formats.columns import PERSON_NAMES, bare, plain, quoted
+from rocular.formats.options import ReadOptions
+from rocular.formats.table import Table
+from rocular.words import listing
+
+MOST_GROUPS = 50
+
+_USUAL_ATTRIBUTES = re.compile(
+    "site|cent(er|re)|hospital|institution|country|sex|gender|age|race|ethnic|density|scanner|"
+    "vendor|manufacturer|fold|split|size|diameter|stage|date|time|note|comment|patient|subject"
+)
+_CLUSTER_WORDS = re.compile("cluster|patient|subject|participant|person|mrn|pid|pat$|pt$")
+
+
+def _settled(name: str, options: ReadOptions) -> bool:
+    """Whether the user has named this column, or said that there is none."""
+    return any(plain(ours) == name for ours in options.get("columns") or {})
+
+
+def _could_have_clusters(table: Table, options: ReadOptions) -> bool:
+    allowed = any(column.name == "cluster" for column in table.known) and "case" in table
+    return allowed and "cluster" not in table and not _settled("cluster", options)
+
+
+def cluster_by_person(table: Table, options: ReadOptions) -> Table:
+    """Make clusters of the cases that share a patient, as they are not independent."""
+    if not _could_have_clusters(table, options):
+        return table
+    for name in table.attributes:
+        if bare(name) not in PERSON_NAMES:
+            continue
+        people, cases = table.frame[name].drop_nulls(), table.frame["case"]
+        if 1 < people.n_unique() < cases.filter(table.frame[name].is_not_null()).n_unique():
+            note = (
+                f"cases with the same {name!r} were treated as a cluster. If they are independent, "
+                "give --column cluster= with no name."
+            )
+            frame = table.frame.with_columns(cluster=categorical(table.frame[name]))
+            return replace(table, frame=frame).assuming(note)
+    return table
+
+
+def grouping_warnings(table: Table, options: ReadOptions) -> Provenance:
+    """Warn of further columns that may be the modality, reader or cluster that a table lacks."""
+    warnings = []
+    known = {column.name for column in table.known}
+    absent = [
+        name
+        for name in ("modality", "reader")
+        if name in known and name not in table and not _settled(name, options)
+    ]
+    if absent and (suspects := [name for name in table.attributes if _groups_rows(table, name)]):
+        warnings.append(
+            f"{table.name} has no {listing(absent, 'or')} column, so its rows were pooled over "
+            f"{quoted(suspects)}. If that is the {listing(absent, 'or')}, say so: "
+            f"--column {absent[0]}={as_argument(suspects[0])}."
+        )
+    if _could_have_clusters(table, options):
+        warnings += [
+            f"{table.name}: cases were taken as independent, though some share a {name!r}. If "
+            f"that makes a cluster, give --column cluster={as_argument(name)}."
+            for name in table.attributes
+            if _names_clusters(name)
+            and 1 < table.frame[name].n_unique() < table.frame["case"].n_unique()
+        ]
+    return Provenance(warnings=tuple(warnings))
+
+
+def _names_clusters(name: str) -> bool:
+    rest = _CLUSTER_WORDS.sub("", bare(name))
+    return rest != bare(name) and not _USUAL_ATTRIBUTES.search(rest)
+
+
+def _groups_rows(table: Table, name: str) -> bool:
+    """Whether a column splits the rows into a few large groups, as readers would."""
+    if _USUAL_ATTRIBUTES.search(plain(name).replace("image", "")) and "read" not in plain(name):
+        return False
+    column = table.frame[name]
+    return not column.has_nulls() and 1 < column.n_unique() <= min(MOST_GROUPS, len(table) // 4)
+
+
+def as_argument(name: str) -> str:
+    """Write a name as it would be typed in a shell."""
+    return name if re.fullmatch(r"[\w.,-]+", name) else f'"{name}"'
+
+
+def hint_for_repeat(table: Table, earlier: int, later: int) -> str:
+    """Point to a further column that tells two rows apart, which may be their reader."""
+    differing = [
+        (table.frame[name].n_unique(), name)
+        for name in table.attributes
+        if table.cell(earlier, name) != table.cell(later, name)
+    ]
+    if not differing or min(differing)[0] > MOST_GROUPS:
+        return ""
+    name = min(differing)[1]
+    role = "reader" if "reader" not in table else "modality"
+    return (
+        f" The two rows differ in {name!r}; if that is the reader or the modality, say so: "
+        f"--column {role}={as_argument(name)}."
+    )
+
+
+def refuse_row_numbers_as_cases(table: Table, readings: int, options: ReadOptions) -> None:
+    """Refuse a column 'id' that numbers the rows: as the case, it would unpair the readings."""
+    by_chance = plain(table.headings.get("case", "")) == "id" and not _settled("case", options)
+    if by_chance and readings > 1 and table.frame["case"].n_unique() == len(table):
+        raise RocularError(
+            f"{table.name}: the column {table.headings['case']!r} differs on every row, so it may "
+            "number the rows and not the cases. Name the case column with --column case=NAME, "
+            f"which is {table.headings['case']} if no case was read twice."
+        )

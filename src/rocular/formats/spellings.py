@@ -1,0 +1,71 @@
+"""Labels that differ only in letter case or spacing are one label."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from rocular.formats.cells import distinct_text, respelt
+from rocular.formats.table import Table
+from rocular.words import listing
+
+IDENTIFIERS = ("modality", "reader", "case", "lesion", "cluster", "device", "person", "item")
+
+
+def unify_spellings(tables: Sequence[Table]) -> list[Table]:
+    """Give each label its commonest spelling in all these tables, with a warning."""
+    tables = list(tables)
+    for name in IDENTIFIERS:
+        holders = [at for at, table in enumerate(tables) if _has_text(table, name)]
+        changes = _changes([tables[at].frame[name] for at in holders])
+        for at in holders if changes else ():
+            tables[at] = _respell(tables[at], name, changes)
+    return tables
+
+
+def _has_text(table: Table, name: str) -> bool:
+    return (
+        name in table and name not in table.attributes and table.frame[name].dtype == pl.Categorical
+    )
+
+
+def folded(labels: pl.Series) -> pl.Series:
+    """Reduce labels to what tells them apart. A gap between digits does: '1 12' is not '11 2'."""
+    text = labels.str.normalize().str.to_lowercase().str.replace_all("[\u200b\ufeff]", "")
+    text = text.str.replace_all(r"([^0-9\s])\s+", "$1").str.replace_all(r"\s+([^0-9\s])", "$1")
+    return text.str.replace_all(r"\s+", " ").str.replace(r"^([0-9]+)\.0+$", "$1")
+
+
+def _changes(columns: Sequence[pl.Series]) -> dict[str, str]:
+    """Map each rarer spelling to the commonest."""
+    if not columns:
+        return {}
+    labels = pl.concat(distinct_text(column).rename("label") for column in columns)
+    if not labels.str.contains("[^0-9a-z_-]").any():
+        return {}
+    labels = labels.unique()
+    alike = labels.filter(folded(labels).is_duplicated())
+    if alike.is_empty():
+        return {}
+    counts = pl.concat(
+        column.rename("label").value_counts().cast({"label": pl.String}) for column in columns
+    )
+    counts = counts.filter(pl.col("label").is_in(alike.implode())).group_by("label").sum()
+    counts = counts.with_columns(key=folded(counts["label"]))
+    ranked = counts.sort("count", "label", descending=[True, False])
+    pairs = ranked.select("label", usual=pl.col("label").first().over("key"))
+    return dict(pairs.filter(pl.col("label") != pl.col("usual")).iter_rows())
+
+
+def _respell(table: Table, name: str, changes: dict[str, str]) -> Table:
+    text = distinct_text(table.frame[name])
+    rare = sorted(text.filter(text.is_in(list(changes))))
+    if not rare:
+        return table
+    examples = listing((f"{label!r} as {changes[label]!r}" for label in rare), most=3)
+    note = (
+        f"{name} labels that differ only in letter case or spacing were read as one: {examples}. "
+        "If they are different, give --exact-labels."
+    )
+    frame = table.frame.with_columns(respelt(table.frame[name], text.replace(changes)))
+    return replace(table, frame=frame).assuming(note)
