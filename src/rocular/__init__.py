@@ -29,6 +29,8 @@ _EXPORTS = {
     "api.score": ["Scoring", "score"],
     "api.simulate": ["Simulation", "simulate"],
     "api.monte_carlo": ["MonteCarlo", "monte_carlo"],
+    "api.thresholds": ["Thresholds", "thresholds"],
+    "empirical.custom": ["custom_metric"],
     "models.search": ["SearchModel"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
@@ -66,8 +68,11 @@ if TYPE_CHECKING:
     from rocular.api.score import score as score
     from rocular.api.simulate import Simulation as Simulation
     from rocular.api.simulate import simulate as simulate
+    from rocular.api.thresholds import Thresholds as Thresholds
+    from rocular.api.thresholds import thresholds as thresholds
     from rocular.data.study import Reading as Reading
     from rocular.data.study import Study as Study
+    from rocular.empirical.custom import custom_metric as custom_metric
     from rocular.models.search import SearchModel as SearchModel
 else:
     __all__ = ["RocularError", "RocularWarning", *_MODULE_OF]

@@ -39,6 +39,11 @@ ModelName = Literal["search", "proproc", "binormal", "cbm"]
 SearchEstimator = Literal["marked", "constrained", "free", "froc"]
 RaschEstimator = Literal["cmle", "jmle"]
 Weighting = Literal["counts", "percent"]
+Side = Literal["below", "above"]
+MatchName = Literal["overlap", "centre"]
+Anchor = Literal["corner", "centre"]
+MaskUnit = Literal["label", "piece"]
+Space = Literal["voxel", "ras", "lps"]
 RuleName = Literal["nearest", "luna16", "camelyon16", "picai"]
 
 

@@ -50,6 +50,11 @@ def natural_key(label: str) -> tuple[list[tuple[int, str]], str]:
     ], label
 
 
+def plain_name(name: str) -> str:
+    """Reduce a column name to what matters: no letter case, spaces, underscores or dots."""
+    return re.sub(r"[\s_.\-]", "", name.casefold())
+
+
 def capitalised(text: str) -> str:
     """Start a sentence or title with this text, leaving a name such as wAFROC as it is."""
     return text if text[1:2].isupper() else text[:1].upper() + text[1:]

@@ -1,44 +1,49 @@
-"""The result of `rocular.analyze`, and how it is shown."""
+"""The result of `rocular.analyze`, and its tables as they are shown."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 
 import polars as pl
 
+from rocular.api.analysis_charts import analysis_charts
 from rocular.api.analysis_methods import describe_methods
-from rocular.api.analysis_tables import OverallTest
-from rocular.api.curve import curve_chart
+from rocular.api.analysis_tables import OverallTest, Standalone
 from rocular.api.question import Question
 from rocular.api.result import Result
+from rocular.api.subgroups import Subgroups
 from rocular.inference.components import Covariances
-from rocular.names import CurveKind
 from rocular.report.document import Chart, Methods, Section
 from rocular.words import capitalised, p_value, percent
 
-_CURVE_OF_METRIC: dict[str, CurveKind] = {
-    "afroc": "afroc",
-    "afroc1": "afroc",
-    "wafroc": "wafroc",
-    "wafroc1": "wafroc",
-    "llf": "froc",
-    "nlf": "froc",
-}
+_VARIANCE_NOTE = (
+    "var is one figure's variance over cases. Two figures covary by cov1 (same reader), cov2 "
+    "(same modality) or cov3 (neither)."
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Analysis(Result):
     """The comparison of a study's modalities. The tables are Polars frames.
 
+    Whatever was not asked for is None.
+
     Attributes:
         design: The design that was recognised, such as "crossed".
         scores: Each reader's figure in each modality, with its interval over cases.
-        modalities: Each modality's mean over readers.
+        modalities: Each modality's mean over readers, without a standalone system.
         differences: Each modality minus its reference.
-        reader_differences: The same for each reader alone.
+        reader_differences: The same for each reader alone, and a system minus each reader.
         test: The test of all modalities at once; None with one modality.
+        standalone: The standalone system minus the readers.
+        noninferiority: Each difference against the margin: bound, one-sided p, and `shown`.
+        goals: Each modality, or the system, against the goal: likewise.
+        subgroup_modalities: Each modality's mean in each subgroup.
+        subgroups: Each difference, or the system minus the readers, in each subgroup.
+        interactions: The test of whether each of those differs between the subgroups.
         covariances: The mean covariances of the figures over cases.
         variance_components: Those, and the variances that are due to readers.
-        dbm: The analysis of variance of the pseudovalues, if asked for.
+        dbm: The analysis of variance of the pseudovalues.
     """
 
     design: str
@@ -47,34 +52,35 @@ class Analysis(Result):
     differences: pl.DataFrame
     reader_differences: pl.DataFrame
     test: OverallTest | None
+    standalone: Standalone | None
+    noninferiority: pl.DataFrame | None
+    goals: pl.DataFrame | None
+    subgroup_modalities: pl.DataFrame | None
+    subgroups: pl.DataFrame | None
+    interactions: pl.DataFrame | None
     covariances: Covariances
     variance_components: pl.DataFrame
     dbm: pl.DataFrame | None
     _question: Question
+    _subgroups: Subgroups | None
 
     def sections(self) -> list[Section]:
-        """The differences, the modalities, the readers, and then the variances."""
+        """The tests that were asked for, the differences, the means, the readers, the variances."""
         label = capitalised(self._question.chosen.label)
-        headings = {
-            "lower": f"{percent(self._question.confidence_level)} interval",
-            "value": "Value",
-            "p_holm": "Holm p",
-        }
         sections = [
-            Section(
+            *self._one_sided_sections(),
+            *self._standalone_sections(),
+            self._section(
                 "Differences (modality minus reference)",
                 self.differences,
+                "Difference",
                 self._test_note(),
-                headings | {"value": "Difference"},
             ),
-            Section(f"{label} by modality", self.modalities, headings=headings | {"value": "Mean"}),
-            Section(f"{label} by reader", self.scores, headings=headings),
+            self._section(f"{label} by modality", self.modalities, "Mean"),
+            *self._subgroup_sections(label),
+            self._section(f"{label} by reader", self.scores, "Value"),
             Section(
-                "Variance components",
-                self.variance_components,
-                "var is one figure's variance over cases. Two figures covary by cov1 (same "
-                "reader), cov2 (same modality) or cov3 (neither).",
-                decimals={"value": 6},
+                "Variance components", self.variance_components, _VARIANCE_NOTE, {}, {"value": 6}
             ),
         ]
         if self.dbm is not None:
@@ -83,13 +89,63 @@ class Analysis(Result):
         return [section for section in sections if section.rows.height]
 
     def charts(self) -> list[Chart]:
-        """The curves behind the metric."""
-        kind = _CURVE_OF_METRIC.get(self._question.chosen.name, "roc")
-        return [curve_chart(self._question.study, kind)]
+        """The curves behind the metric, the readers' figures, and the differences."""
+        return analysis_charts(self, self._question, self._subgroups)
 
     def methods(self) -> Methods:
-        """The metric, the covariance and the test."""
-        return describe_methods(self._question, self.design)
+        """The metric, the covariance and the tests."""
+        return describe_methods(self._question, self.design, self._subgroups)
+
+    def _section(self, title: str, rows: pl.DataFrame, value: str, note: str = "") -> Section:
+        headings = {
+            "lower": f"{percent(self._question.confidence_level)} interval",
+            "value": value,
+            "p_holm": "Holm p",
+            "non_diseased": "Non-diseased",
+        }
+        if self._subgroups:
+            headings["subgroup"] = capitalised(self._subgroups.column)
+        if self.standalone and "subgroup" in rows.columns and "reference" in rows.columns:
+            headings["modality"] = "System"
+        return Section(title, rows, note, headings)
+
+    def _one_sided_sections(self) -> Iterator[Section]:
+        level = (1 + self._question.confidence_level) / 2
+        side = "Lower" if self._question.better > 0 else "Upper"
+        headings = {
+            "modality": "System" if self.standalone else "Modality",
+            "bound": f"{side} {percent(level)} bound",
+            "p": "One-sided p",
+            "p_holm": "Holm p",
+        }
+        if self.noninferiority is not None:
+            yield Section(
+                "Non-inferiority", self.noninferiority, "", headings | {"value": "Difference"}
+            )
+        if self.goals is not None:
+            bounded = math.isfinite(self._question.difference_bounds[1])
+            note = "The bound and p use the variance that the goal implies, as Wilson's do."
+            yield Section("Test against the goal", self.goals, note if bounded else "", headings)
+
+    def _standalone_sections(self) -> Iterator[Section]:
+        if self.standalone:
+            row = pl.DataFrame([asdict(self.standalone)]).fill_nan(None)
+            columns = ("system", "system_value", "readers_value", "value", "se", "df", "lower")
+            rows = row.select(*columns, "upper", "p").rename({"readers_value": "readers'_mean"})
+            yield self._section("Standalone system minus the readers", rows, "Difference")
+
+    def _subgroup_sections(self, label: str) -> Iterator[Section]:
+        if groups := self._subgroups:
+            by = f"by {groups.column}"
+            note = "The subgroups' p-values are not adjusted for their number."
+            yield self._section(f"Differences {by}", groups.differences, "Difference", note)
+            yield self._section(f"{label} {by}", groups.means, "Mean")
+            yield Section(
+                f"Interaction with {groups.column}",
+                groups.interactions,
+                headings={"statistic": "F", "df1": "df1", "df2": "df2"},
+                decimals={"statistic": 2, "df1": 1, "df2": 1},
+            )
 
     def _test_note(self) -> str:
         test = self.test

@@ -1,9 +1,17 @@
 """The methods paragraph of an analysis."""
 
+import math
+from collections.abc import Iterator
+
 from rocular.api import citations
 from rocular.api.question import Question
+from rocular.api.subgroups import Subgroups
+from rocular.inference.bootstrap import seed_of
 from rocular.report.document import Methods
 from rocular.words import percent
+
+# A sentence, and then the works that it cites.
+_Cited = tuple[str, ...]
 
 _RANDOM = {
     None: "readers and cases as random effects",
@@ -12,20 +20,109 @@ _RANDOM = {
 }
 
 
-def describe_methods(question: Question, design: str) -> Methods:
+def describe_methods(question: Question, design: str, subgroups: Subgroups | None) -> Methods:
     """Say what was done, in the words of a paper."""
-    study, chosen = question.study, question.chosen
-    references = [citations.OBUCHOWSKI_1995, citations.HILLIS_2007]
-    fixed = question.fixed if len(study.readers) > 1 else "readers"
-    sentences = [
-        f"The figure of merit was the {chosen.label}, computed for each reader in each modality "
-        f"from the cases that the reader read (design: {design}).",
-        "It was analysed by the method of Obuchowski and Rockette (1995) with the degrees of "
-        f"freedom of Hillis (2007), taking {_RANDOM[fixed]}.",
-        "Covariances were estimated by the jackknife over cases.",
-        f"Intervals are two-sided at {percent(question.confidence_level)}.",
+    parts = [
+        *_metric(question),
+        *_test(question, design),
+        _covariance(question),
+        *_one_sided(question),
     ]
-    if len(study.modalities) > 2:
-        sentences.append("P-values of differences are also given as adjusted by Holm (1979).")
-        references.append(citations.HOLM_1979)
-    return Methods(" ".join(sentences), references)
+    if subgroups:
+        parts.append(
+            (
+                f"The analysis was repeated in subgroups by {subgroups.column}. Their interaction "
+                "was tested from the joint covariance of all subgroups' figures, with the degrees "
+                "of freedom corrected for unequal variances (Box 1954).",
+                citations.BOX_1954,
+            )
+        )
+    parts.append((f"Intervals are two-sided at {percent(question.confidence_level)}.",))
+    references = sorted({work for _, *works in parts for work in works})
+    return Methods(" ".join(sentence for sentence, *_ in parts), references)
+
+
+def _metric(question: Question) -> Iterator[_Cited]:
+    chosen = question.chosen
+    yield (
+        f"The figure of merit was the {chosen.label}, computed for each reader in each modality "
+        "from the cases that the reader read.",
+    )
+    if chosen.metric.curve in ("afroc", "wafroc"):
+        yield (
+            "It is the chance that a lesion is rated above the highest false mark on a case, "
+            "with ties counted as half (JAFROC; Chakraborty and Berbaum 2004).",
+            citations.CHAKRABORTY_2004,
+        )
+    if chosen.metric.curve == "roc" and question.study.paradigm != "roc":
+        yield ("Each case was given the rating of its highest mark.",)
+    if chosen.name == "cpm":
+        yield (
+            "CPM is the mean lesion sensitivity at 1/8, 1/4, 1/2, 1, 2, 4 and 8 false marks "
+            "per case.",
+        )
+    if chosen.settings.max_fpf is not None:
+        yield ("The partial area was not divided by its width.",)
+    if chosen.metric.covariance == "bootstrap" or chosen.settings.max_fpf is not None:
+        yield ("The empirical curve was interpolated linearly between its operating points.",)
+
+
+def _test(question: Question, design: str) -> Iterator[_Cited]:
+    several = len({reading.reader for reading in question.panel}) > 1
+    random = _RANDOM[question.fixed if several else "readers"]
+    yield (
+        "The figures were analysed by the method of Obuchowski and Rockette (1995) with the "
+        f"degrees of freedom of Hillis (2007), taking {random}.",
+        citations.OBUCHOWSKI_1995,
+        citations.HILLIS_2007,
+    )
+    if design != "crossed":
+        yield (
+            f"The design ({design}) was not fully crossed, so each difference was tested with its "
+            "own error term (Hillis 2014), and no reading was imputed.",
+            citations.HILLIS_2014,
+        )
+    if question.standalone is not None:
+        yield (
+            f"The standalone system ({question.standalone}) was taken as fixed, and compared with "
+            "the readers through the mean of its differences from each of them.",
+        )
+    if len({reading.modality for reading in question.panel}) > 2:
+        yield (
+            "P-values of differences are also given as adjusted by Holm (1979).",
+            citations.HOLM_1979,
+        )
+
+
+def _covariance(question: Question) -> _Cited:
+    estimator = question.estimator
+    units = "cases" if question.study.truth.clusters is None else "whole clusters of cases"
+    opening = f"Covariances over {units} were estimated"
+    if estimator.name == "delong":
+        return f"{opening} by the method of DeLong et al. (1988).", citations.DELONG_1988
+    if estimator.name == "unbiased":
+        return f"{opening} by unbiased U-statistics (Gallas 2006).", citations.GALLAS_2006
+    if estimator.name == "jackknife":
+        return f"{opening} by the jackknife (Dorfman et al. 1992).", citations.DORFMAN_1992
+    seed = seed_of(estimator.rng)
+    return (
+        f"{opening} from {estimator.draws:,} bootstrap samples, stratified by the truth"
+        f"{'' if seed is None else f' (seed {seed})'}.",
+    )
+
+
+def _one_sided(question: Question) -> Iterator[_Cited]:
+    level = percent((1 - question.confidence_level) / 2)
+    if question.margin is not None:
+        yield (
+            f"The non-inferiority margin of {question.margin:g} was tested one-sided at {level}.",
+        )
+    if question.goal is not None:
+        tested = f"The goal of {question.goal:g} was tested one-sided at {level}"
+        if math.isfinite(question.difference_bounds[1]):
+            yield (
+                f"{tested}, by the score test of Wilson (1927) at the effective sample size.",
+                citations.WILSON_1927,
+            )
+        else:
+            yield (f"{tested}.",)

@@ -1,19 +1,21 @@
 """The named tables of an analysis."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
 import polars as pl
 
+from rocular.api.evidence import Evidence
 from rocular.api.question import Question
 from rocular.api.result import make_table
 from rocular.errors import RocularError
 from rocular.inference import components
 from rocular.inference.components import Covariances
 from rocular.inference.contrasts import f_test, mean_of
-from rocular.inference.estimate import Estimate, holm
-from rocular.inference.modalities import Comparison
+from rocular.inference.estimate import Estimate, FTest, holm
+from rocular.inference.modalities import Comparison, Difference
 from rocular.inference.scores import Scores
 
 INTERVAL = ("lower", "upper")
@@ -24,9 +26,26 @@ class OverallTest:
     """The F test of all modalities at once. With fixed readers `df2` is infinite."""
 
     statistic: float
-    df1: int
+    df1: float
     df2: float
     p: float
+
+
+@dataclass(frozen=True)
+class Standalone:
+    """A system's figure minus the mean of the `readers` in the `reference` modality."""
+
+    system: str
+    reference: str
+    readers: tuple[str, ...]
+    system_value: float
+    readers_value: float
+    value: float
+    se: float
+    df: float
+    p: float
+    lower: float
+    upper: float
 
 
 def estimate_row(estimate: Estimate, level: float, bounds: tuple[float, float]) -> dict[str, float]:
@@ -49,10 +68,10 @@ def scores(question: Question, every: Scores) -> pl.DataFrame:
     rows = (
         {"modality": reading.modality, "reader": reading.reader}
         | estimate_row(Estimate(value, se), question.confidence_level, question.bounds)
-        for reading, value, se in zip(question.study.readings, every.values, errors, strict=True)
+        for reading, value, se in zip(question.readings, every.values, errors, strict=True)
     )
     table = make_table(rows, labels=("modality", "reader"), numbers=("value", "se", *INTERVAL))
-    return table.hstack([pl.Series("cases", [len(r.cases) for r in question.study.readings])])
+    return table.hstack([pl.Series("cases", [len(r.cases) for r in question.readings])])
 
 
 def modalities(question: Question, comparison: Comparison) -> pl.DataFrame:
@@ -66,31 +85,47 @@ def modalities(question: Question, comparison: Comparison) -> pl.DataFrame:
     return table.hstack([pl.Series("readers", [int(m.readers) for m in comparison.means.values()])])
 
 
-def differences(question: Question, comparison: Comparison) -> pl.DataFrame:
+def differences(question: Question, pairs: Sequence[Difference]) -> pl.DataFrame:
     """Each modality minus its reference, with Holm's p if there are several differences."""
-    estimates = [pair.contrast.estimate(question.fixed) for pair in comparison.differences]
+    estimates = [pair.contrast.estimate(question.fixed) for pair in pairs]
     adjusted = holm(np.array([estimate.p_two_sided() for estimate in estimates]))
     rows = (
         {"modality": pair.modality, "reference": pair.reference, "p_holm": p_holm}
         | estimate_row(estimate, question.confidence_level, question.difference_bounds)
-        for pair, estimate, p_holm in zip(comparison.differences, estimates, adjusted, strict=True)
+        for pair, estimate, p_holm in zip(pairs, estimates, adjusted, strict=True)
     )
     p_values = ("p", "p_holm") if len(estimates) > 1 else ("p",)
     numbers = ("value", "se", "df", *INTERVAL, *p_values)
     return make_table(rows, labels=("modality", "reference"), numbers=numbers)
 
 
-def reader_differences(question: Question, usable: Scores, comparison: Comparison) -> pl.DataFrame:
+def standalone(question: Question, evidence: Evidence) -> Standalone | None:
+    """The standalone system minus the readers, if there is one."""
+    if (pair := evidence.standalone) is None:
+        return None
+    usable, estimate = evidence.scored.usable, pair.contrast.estimate(question.fixed)
+    return Standalone(
+        pair.modality,
+        pair.reference,
+        tuple(usable.readers[at] for at in pair.minus.tolist()),
+        float(usable.values[pair.plus[0]]),
+        float(usable.values[pair.minus].mean()),
+        **estimate_row(estimate, question.confidence_level, question.difference_bounds),
+    )
+
+
+def reader_differences(question: Question, evidence: Evidence) -> pl.DataFrame:
     """Each reader's own differences, with their errors over cases."""
+    usable = evidence.scored.usable
     rows = (
-        {"modality": pair.modality, "reference": pair.reference, "reader": usable.readers[plus[0]]}
+        {"modality": pair.modality, "reference": pair.reference, "reader": usable.readers[minus[0]]}
         | estimate_row(
             mean_of(usable, plus, minus).estimate("readers"),
             question.confidence_level,
             question.difference_bounds,
         )
-        for pair in comparison.differences
-        if pair.paired
+        for pair in (*evidence.comparison.differences, evidence.standalone)
+        if pair and pair.paired
         for plus, minus in zip(pair.plus[:, None], pair.minus[:, None], strict=True)
     )
     labels = ("modality", "reference", "reader")
@@ -101,7 +136,11 @@ def overall_test(question: Question, comparison: Comparison) -> OverallTest | No
     """The test of all modalities at once, where there is one."""
     if comparison.pooled is None:
         return None
-    test = f_test(comparison.pooled, len(comparison.means) - 1, question.fixed)
+    return with_p(f_test(comparison.pooled, len(comparison.means) - 1, question.fixed))
+
+
+def with_p(test: FTest) -> OverallTest:
+    """An F test with its p-value."""
     df2 = math.nan if math.isnan(test.statistic) else test.df2
     return OverallTest(test.statistic, test.df1, df2, test.p)
 

@@ -1,35 +1,50 @@
 """`rocular.analyze`: from a study to a verdict on its modalities."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Unpack
+from typing import Any, Unpack
 
 from rocular.api import analysis_tables as tables
+from rocular.api import findings, one_sided
 from rocular.api.analysis import Analysis
-from rocular.api.findings import state_finding, state_scope
-from rocular.api.metrics import choose_metric
+from rocular.api.evidence import Evidence, weigh
+from rocular.api.metrics import MetricLike, choose_metric
 from rocular.api.question import Question
-from rocular.api.readings import score_readings, unpaired_warnings, variance_warnings
-from rocular.data.design import recognise_design
+from rocular.api.readings import unpaired_warnings, variance_warnings
+from rocular.api.subgroups import analyze_subgroups
+from rocular.data.design import Design, recognise_design
 from rocular.data.study import Study
+from rocular.data.subsets import select_readings
 from rocular.empirical.metrics import Settings
 from rocular.errors import RocularError, announce
 from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
 from rocular.formats.studies import open_study
+from rocular.inference.bootstrap import DEFAULT_SEED, Seed
 from rocular.inference.components import average_covariances
-from rocular.inference.modalities import compare_modalities
-from rocular.names import Fixed, MetricName
+from rocular.inference.covariance import DEFAULT_DRAWS, Estimator
+from rocular.names import CovarianceName, Fixed
+from rocular.words import count_of, listing, named
 
 
 def analyze(
     study: Study | TableLike,
     *,
-    metric: MetricName | None = None,
-    reference: str | None = None,
-    fixed: Fixed | None = None,
+    metric: MetricLike | None = None,
     threshold: float | None = None,
     max_fpf: float | None = None,
     at: float | None = None,
+    reference: str | None = None,
+    standalone: str | None = None,
+    margin: float | None = None,
+    goal: float | None = None,
+    by: str | None = None,
+    modalities: Sequence[str] = (),
+    readers: Sequence[str] = (),
+    fixed: Fixed | None = None,
+    covariance: CovarianceName | None = None,
+    draws: int = DEFAULT_DRAWS,
+    rng: Seed = DEFAULT_SEED,
     confidence_level: float = 0.95,
     dbm: bool = False,
     **reading: Unpack[ReadOptions],
@@ -37,23 +52,36 @@ def analyze(
     """Test whether modalities differ, with readers and cases as random samples.
 
     With J readers, MS(T) and MS(TR) the modality and modality × reader mean squares of their
-    figures, and Cov2 and Cov3 the jackknife covariances of two readers in the same and in
-    different modalities:
+    figures, and Cov2 and Cov3 the covariances of two readers in the same and in different
+    modalities:
 
         F = MS(T) / D,  D = MS(TR) + J·max(Cov2 − Cov3, 0),  df2 = D²(I−1)(J−1) / MS(TR)²
 
     This is the test of Obuchowski and Rockette (1995) with the degrees of freedom of Hillis
     (2007). It equals the Dorfman–Berbaum–Metz test, and on marks it is Chakraborty's JAFROC.
+    In any other design, the mean of the readers' differences d has the variance
+    s²(d)/J + max(mean covariance of two readers' d, 0).
 
     Args:
         study: A study, or a path or table that holds one.
-        metric: The figure of merit: "auc" for ratings and "wafroc" for marks by default.
-        reference: The modality to subtract from the others; by default, the earlier of each pair.
-        fixed: "readers" or "cases", to draw conclusions about these ones only.
+        metric: The figure of merit: "auc" for ratings and "wafroc" for marks by default. It may
+            also be a function of `(y_true, y_score)`, or come from `custom_metric`.
         threshold: The lowest rating that counts as positive, for the rates.
-        max_fpf: The false-positive fraction at which "partial-auc" ends.
+        max_fpf: The false-positive fraction at which a partial area ends.
         at: The specificity, sensitivity or false rate at which a metric reads the curve.
-        confidence_level: The coverage of the intervals.
+        reference: The modality to subtract from the others; by default, the earlier of each pair.
+        standalone: A reader that is a fixed system, to compare with the other readers.
+        margin: The largest acceptable loss against the reference, for a non-inferiority test.
+        goal: A fixed value that each modality, or the standalone system, should beat.
+        by: A column of the cases or lesions that splits them into subgroups.
+        modalities: The modalities to analyse; all, by default.
+        readers: The readers to analyse; all, by default.
+        fixed: "readers" or "cases", to draw conclusions about these ones only.
+        covariance: "jackknife", "delong", "unbiased" or "bootstrap". The default is the
+            jackknife, or the bootstrap where the data set the metric's threshold.
+        draws: The number of bootstrap samples.
+        rng: The bootstrap's seed or generator.
+        confidence_level: The coverage of the intervals. One-sided tests use half of what is left.
         dbm: Whether to add the analysis of variance of the jackknife pseudovalues.
         **reading: How to read a path or table, as for `read`.
 
@@ -65,45 +93,110 @@ def analyze(
         >>> result.test.p < 0.05
         True
     """
-    study = open_study(study, reading)
+    study = select_readings(open_study(study, reading), modalities, readers)
     settings = Settings(threshold, max_fpf, at)
+    chosen = choose_metric(study, metric, settings)
     question = Question(
         study,
-        choose_metric(study, metric, settings),
+        chosen,
         None if reference is None else str(reference),
         fixed,
         confidence_level,
+        Estimator(covariance or chosen.metric.covariance, draws, rng),
+        None if standalone is None else str(standalone),
+        margin,
+        goal,
     )
-    scored = score_readings(question)
-    design = recognise_design(scored.readings)
-    if dbm and design.name != "crossed":
-        raise RocularError(f"The DBM table needs a crossed design, and this one is: {design.name}.")
-    comparison = compare_modalities(scored.usable, question.reference, same_cases=scored.same_cases)
-    covariances = average_covariances(scored.usable)
-    modalities = tables.modalities(question, comparison)
-    differences = tables.differences(question, comparison)
-    test = tables.overall_test(question, comparison)
-    result = Analysis(
-        finding=state_finding(question, modalities, differences, test),
-        counts=(study.describe(), design.describe(), state_scope(question, comparison)),
-        warnings=(
-            *study.provenance.warnings,
-            *scored.warnings,
-            *unpaired_warnings(scored.usable, comparison),
-            *variance_warnings(modalities, differences),
-        ),
-        options=question.options() | asdict(settings),
-        sources=study.provenance.sources,
-        design=design.name,
-        scores=tables.scores(question, scored.every),
-        modalities=modalities,
-        differences=differences,
-        reader_differences=tables.reader_differences(question, scored.usable, comparison),
-        test=test,
-        covariances=covariances,
-        variance_components=tables.variance_components(scored.usable, covariances),
-        dbm=tables.dbm(question, scored.usable, covariances) if dbm else None,
-        _question=question,
-    )
+    selection = {"by": by, "modalities": modalities or None, "readers": readers or None}
+    result = _answer(question, by, dbm, question.options() | asdict(settings) | selection)
     announce(result.warnings)
     return result
+
+
+def _answer(question: Question, by: str | None, dbm: bool, options: dict[str, Any]) -> Analysis:
+    study, evidence = question.study, weigh(question, question.readings)
+    panel, comparison = evidence.panel, evidence.comparison
+    design = recognise_design(evidence.scored.readings[: len(panel.values)])
+    covariances = average_covariances(panel)
+    modalities = tables.modalities(question, comparison)
+    differences = tables.differences(question, comparison.differences)
+    test = tables.overall_test(question, comparison)
+    standalone = tables.standalone(question, evidence)
+    subgroups = None if by is None else analyze_subgroups(question, evidence, by)
+
+    noninferiority = goals = None
+    sentences = []
+    if question.margin is not None:
+        noninferiority = one_sided.noninferiority(question, evidence, question.margin)
+        sentences.append(findings.on_margin(question, noninferiority, standalone))
+    if question.goal is not None:
+        goals = one_sided.goals(question, evidence, question.goal)
+        sentences.append(findings.on_goal(question, goals))
+    if not sentences:
+        sentences.append(
+            findings.on_standalone(question, standalone)
+            if standalone
+            else findings.on_modalities(question, modalities, differences, test)
+        )
+    if subgroups:
+        sentences.append(findings.on_subgroups(question, subgroups))
+    if dbm:
+        _check_dbm(question, design)
+
+    return Analysis(
+        finding=" ".join(sentences),
+        counts=(
+            study.describe(),
+            design.describe(),
+            *_further_counts(question, evidence),
+            *([subgroups.description] if subgroups else []),
+            findings.state_scope(question, evidence),
+        ),
+        warnings=(
+            *study.provenance.warnings,
+            *evidence.scored.warnings,
+            *unpaired_warnings(panel, comparison),
+            *variance_warnings(modalities, tables.differences(question, evidence.main_differences)),
+            *(subgroups.warnings if subgroups else []),
+        ),
+        options=options,
+        sources=study.provenance.sources,
+        design=design.name,
+        scores=tables.scores(question, evidence.scored.every),
+        modalities=modalities,
+        differences=differences,
+        reader_differences=tables.reader_differences(question, evidence),
+        test=test,
+        standalone=standalone,
+        noninferiority=noninferiority,
+        goals=goals,
+        subgroup_modalities=subgroups.means if subgroups else None,
+        subgroups=subgroups.differences if subgroups else None,
+        interactions=subgroups.interactions if subgroups else None,
+        covariances=covariances,
+        variance_components=tables.variance_components(panel, covariances),
+        dbm=tables.dbm(question, panel, covariances) if dbm else None,
+        _question=question,
+        _subgroups=subgroups,
+    )
+
+
+def _check_dbm(question: Question, design: Design) -> None:
+    if design.name != "crossed":
+        raise RocularError(f"The DBM table needs a crossed design, and this one is: {design.name}.")
+    if question.estimator.name != "jackknife":
+        raise RocularError("The DBM table is a view of the jackknife. Give --covariance jackknife.")
+
+
+def _further_counts(question: Question, evidence: Evidence) -> list[str]:
+    truth, counts = question.study.truth, []
+    if truth.clusters is not None:
+        counts.append(f"The cases form {count_of(truth.units, 'cluster')}, each sampled as one.")
+    if pair := evidence.standalone:
+        system = question.readings[-1]
+        readers = listing((evidence.panel.readers[at] for at in pair.minus), most=12)
+        counts.append(
+            f"The standalone system {system.reader} read {count_of(len(system.cases), 'case')}, "
+            f"and is compared with {readers} in {named('modality', pair.reference)}."
+        )
+    return counts

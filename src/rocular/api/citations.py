@@ -1,5 +1,9 @@
 """The works that the reader-study methods cite."""
 
+BOX_1954 = (
+    "Box GEP. Some theorems on quadratic forms applied in the study of analysis of variance "
+    "problems, II. Ann Math Stat 1954;25:484–498."
+)
 BUNCH_1978 = (
     "Bunch PC, Hamilton JF, Sanderson GK, Simmons AH. A free-response approach to the measurement "
     "and characterization of radiographic-observer performance. J Appl Photogr Eng 1978;4:166–171."
@@ -18,6 +22,7 @@ DORFMAN_1992 = (
     "generalization to the population of readers and patients with the jackknife method. "
     "Invest Radiol 1992;27:723–731."
 )
+GALLAS_2006 = "Gallas BD. One-shot estimate of MRMC variance: AUC. Acad Radiol 2006;13:353–362."
 HILLIS_2007 = (
     "Hillis SL. A comparison of denominator degrees of freedom methods for multiple observer ROC "
     "analysis. Stat Med 2007;26:596–619."
@@ -33,4 +38,8 @@ OBUCHOWSKI_1995 = (
     "Obuchowski NA, Rockette HE. Hypothesis testing of diagnostic accuracy for multiple readers "
     "and multiple tests: an ANOVA approach with dependent observations. Commun Stat Simul Comput "
     "1995;24:285–308."
+)
+WILSON_1927 = (
+    "Wilson EB. Probable inference, the law of succession, and statistical inference. "
+    "J Am Stat Assoc 1927;22:209–212."
 )

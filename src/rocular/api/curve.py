@@ -1,26 +1,28 @@
 """`rocular.curve`: empirical operating curves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import polars as pl
 
 from rocular.api import citations
 from rocular.api.result import Result
+from rocular.api.tracing import Banding, Tracing
 from rocular.data.study import Study
-from rocular.empirical.curves import KINDS, Curve, average_curve, empirical_curve
+from rocular.data.subsets import select_readings
+from rocular.empirical.curves import KINDS
 from rocular.errors import RocularError, announce
 from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
 from rocular.formats.studies import open_study
+from rocular.inference.bands import DRAWS
+from rocular.inference.bootstrap import DEFAULT_SEED, Seed, seed_of
 from rocular.names import CurveKind, check_choice
 from rocular.report.cells import decimals_needed
-from rocular.report.curve_plot import CurveFamily, draw_curves
+from rocular.report.curve_plot import CurveFamily
 from rocular.report.document import Chart, Methods, Section
 from rocular.words import count_of, listing
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -30,38 +32,56 @@ class Curves(Result):
     Attributes:
         curves: modality, reader, x, y, and the lowest rating that each point counts.
         average_curves: modality, x and y of each modality's average over readers.
+        bands: modality, x, and the lower and upper limits of that average, if asked for.
     """
 
     curves: pl.DataFrame
     average_curves: pl.DataFrame
-    _study: Study
-    _kind: CurveKind
+    bands: pl.DataFrame | None
+    _tracing: Tracing
 
     def sections(self) -> list[Section]:
         """The operating points of every reading."""
-        kind = KINDS[self._kind]
+        kind = KINDS[self._tracing.kind]
         points = self.curves.explode("x", "y", "thresholds").drop_nulls("thresholds")
         points = points.select("modality", "reader", "thresholds", "x", "y")
-        sign = "≤" if self._study.reversed_scale else "≥"
+        sign = "≤" if self._tracing.study.reversed_scale else "≥"
         headings = {"thresholds": f"Rating {sign}", "x": kind.x_label, "y": kind.y_label}
         decimals = {"thresholds": decimals_needed(points["thresholds"])}
         return [Section("Operating points", points, headings=headings, decimals=decimals)]
 
     def charts(self) -> list[Chart]:
         """The curves."""
-        return [curve_chart(self._study, self._kind)]
+        return [self._tracing.chart()]
 
     def methods(self) -> Methods:
         """How the curves were traced and averaged."""
-        return Methods(
-            f"Empirical {KINDS[self._kind].name} curves join the operating points of each distinct "
-            "rating by straight lines. Readers' curves were averaged vertically.",
-            () if self._kind == "roc" else (citations.BUNCH_1978,),
+        kind = self._tracing.kind
+        text = (
+            f"Empirical {KINDS[kind].name} curves join the operating points of each distinct "
+            "rating by straight lines. Readers' curves were averaged vertically."
         )
+        references = [] if kind == "roc" else [citations.BUNCH_1978]
+        if self.bands is not None:
+            text += (
+                f" Bands are pointwise. They use covariances from {DRAWS} bootstrap samples of the "
+                "cases, the variance of Obuchowski and Rockette (1995) where there are several "
+                "readers, and the interval of Wilson (1927)."
+            )
+            references += [citations.OBUCHOWSKI_1995, citations.WILSON_1927]
+        return Methods(text, references)
 
 
 def curve(
-    study: Study | TableLike, *, kind: CurveKind | None = None, **reading: Unpack[ReadOptions]
+    study: Study | TableLike,
+    *,
+    kind: CurveKind | None = None,
+    bands: bool = False,
+    modalities: Sequence[str] = (),
+    readers: Sequence[str] = (),
+    confidence_level: float = 0.95,
+    rng: Seed = DEFAULT_SEED,
+    **reading: Unpack[ReadOptions],
 ) -> Curves:
     """Trace each reading's operating curve, and each modality's average over readers.
 
@@ -76,6 +96,11 @@ def curve(
     Args:
         study: A study, or a path or table that holds one.
         kind: "roc" for ratings and "wafroc" for marks by default.
+        bands: Whether to add pointwise confidence bands to the averages.
+        modalities: The modalities to trace; all, by default.
+        readers: The readers to trace; all, by default.
+        confidence_level: The coverage of the bands at each point.
+        rng: The seed or generator of the bands' bootstrap.
         **reading: How to read a path or table, as for `read`.
 
     Example:
@@ -84,7 +109,7 @@ def curve(
         >>> rocular.curve(table).curves.select("x", "y").row(0)
         ([0.0, 0.0, 0.5, 1.0], [0.0, 0.5, 1.0, 1.0])
     """
-    study = open_study(study, reading)
+    study = select_readings(open_study(study, reading), modalities, readers)
     kind = kind or ("roc" if study.paradigm == "roc" else "wafroc")
     check_choice("--kind", kind, CurveKind)
     if kind != "roc" and study.paradigm == "roc":
@@ -92,8 +117,8 @@ def curve(
             f"The {KINDS[kind].name} curve needs marks with locations, and this study has one "
             "rating per case. Use --kind roc, or give a marks folder."
         )
-    traced = _trace(study, kind)
-    families = _families(traced)
+    tracing = Tracing(study, kind, Banding(confidence_level, None, rng) if bands else None)
+    traced, families = tracing.curves, tracing.families
     undefined = [r.name for r in study.readings if (r.modality, r.reader) not in traced]
     left_out = f"No curve, for want of diseased or non-diseased cases: {listing(undefined)}."
     sign = -1 if study.reversed_scale else 1
@@ -102,7 +127,8 @@ def curve(
         "modality.",
         counts=(study.describe(),),
         warnings=study.provenance.warnings + ((left_out,) if undefined else ()),
-        options={"kind": kind, "lower_is_positive": study.reversed_scale},
+        options={"kind": kind, "lower_is_positive": study.reversed_scale}
+        | ({"confidence_level": confidence_level, "seed": seed_of(rng)} if bands else {}),
         sources=study.provenance.sources,
         curves=pl.DataFrame(
             {
@@ -122,44 +148,19 @@ def curve(
                 "y": [pl.Series(family.average[1]) for family in families],
             }
         ),
-        _study=study,
-        _kind=kind,
+        bands=_bands_table(families) if bands else None,
+        _tracing=tracing,
     )
     announce(result.warnings)
     return result
 
 
-def curve_chart(study: Study, kind: CurveKind) -> Chart:
-    """The figure of a study's curves."""
-
-    def draw(ax: "Axes") -> None:
-        draw_curves(ax, KINDS[kind], _families(_trace(study, kind)))
-
-    caption = f"Empirical {KINDS[kind].name} curves."
-    if len(study.readers) > 1:
-        caption += " Bold lines are averages over readers, and faint lines single readers."
-    return Chart("curves", caption, draw)
-
-
-def _trace(study: Study, kind: CurveKind) -> dict[tuple[str, str], Curve]:
-    traced = {
-        (reading.modality, reading.reader): found
-        for reading in study.readings
-        if (found := empirical_curve(reading, KINDS[kind]))
-    }
-    if not traced:
-        needs = "diseased cases" if kind == "froc" else "both non-diseased and diseased cases"
-        raise RocularError(
-            f"The {KINDS[kind].name} curve needs {needs}, and no reading has them. The study has "
-            f"{study.describe()}"
-        )
-    return traced
-
-
-def _families(traced: dict[tuple[str, str], Curve]) -> list[CurveFamily]:
-    by_modality: dict[str, list[Curve]] = {}
-    for (modality, _), each in traced.items():
-        by_modality.setdefault(modality, []).append(each)
-    return [
-        CurveFamily(name, curves, average_curve(curves)) for name, curves in by_modality.items()
-    ]
+def _bands_table(families: Sequence[CurveFamily]) -> pl.DataFrame:
+    bands = {family.name: family.band for family in families if family.band}
+    return pl.DataFrame(
+        {"modality": list(bands)}
+        | {
+            name: [pl.Series(band[at]).fill_nan(None) for band in bands.values()]
+            for at, name in enumerate(("x", "lower", "upper"))
+        }
+    )

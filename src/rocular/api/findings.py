@@ -1,45 +1,111 @@
 """The verdict of an analysis, in plain words."""
 
 import math
+from dataclasses import asdict
 from typing import Any
 
 import polars as pl
 
-from rocular.api.analysis_tables import OverallTest
+from rocular.api.analysis_tables import OverallTest, Standalone
+from rocular.api.evidence import Evidence
 from rocular.api.question import Question
-from rocular.inference.modalities import Comparison
+from rocular.api.subgroups import Subgroups
 from rocular.report.cells import number
-from rocular.words import count_of, named, p_value, percent
+from rocular.words import count_of, listing, named, p_value, percent
 
 Row = dict[str, Any]
 
 
-def state_finding(
+def on_modalities(
     question: Question,
     modalities: pl.DataFrame,
     differences: pl.DataFrame,
     test: OverallTest | None,
 ) -> str:
-    """Answer the question in one sentence."""
+    """Say whether the modalities differ, or give the figure of the only one."""
     means = {row["modality"]: row for row in modalities.iter_rows(named=True)}
     if len(means) == 1:
         (only,) = means.values()
         subject = "The readers' mean" if only["readers"] > 1 else "The"
-        figure = f"{number(only['value'])} ({uncertainty(question, only)})"
+        figure = f"{number(only['value'])} ({_uncertainty(question, only)})"
         return f"{subject} {question.chosen.label} is {figure}."
-    if len(means) == 2:
-        return _two_modalities(question, means, differences.row(0, named=True))
-    return _several_modalities(question, list(means.values()), differences, test)
+    if differences.height > 1:
+        return _several_modalities(question, list(means.values()), differences, test)
+    difference = differences.row(0, named=True)
+    one, other = difference["modality"], difference["reference"]
+    if _is_significant(question, difference) and question.better * difference["value"] < 0:
+        one, other, difference = other, one, _turned_round(difference)
+    values = means[one]["value"], means[other]["value"]
+    return _two_sided(
+        question, named("modality", one), named("modality", other), values, difference
+    )
 
 
-def state_scope(question: Question, comparison: Comparison) -> str:
+def on_standalone(question: Question, standalone: Standalone) -> str:
+    """Say whether the system differs from the readers."""
+    row = {key: None if value != value else value for key, value in asdict(standalone).items()}
+    values = standalone.system_value, standalone.readers_value
+    return _two_sided(question, *_sides(question, standalone), values, row)
+
+
+def on_margin(question: Question, tests: pl.DataFrame, standalone: Standalone | None) -> str:
+    """Say what is shown to be non-inferior."""
+    first = tests.row(0, named=True)
+    one, other = named("modality", first["modality"]), named("modality", first["reference"])
+    if standalone:
+        one, other = _sides(question, standalone)
+    within = f"to {other} within a margin of {first['margin']:g} in {question.chosen.label}"
+    if tests.height > 1:
+        return f"Non-inferiority {within} is {_shown_for(tests)}."
+    detail = (
+        f"the difference is {number(first['value'])}"
+        f"{_bound(question, first, -question.better * first['margin'])}"
+    )
+    if first["shown"]:
+        return f"This study shows that {one} is non-inferior {within}: {detail}."
+    return f"This study does not show that {one} is non-inferior {within}: {detail}."
+
+
+def on_goal(question: Question, tests: pl.DataFrame) -> str:
+    """Say what is shown to be better than the goal."""
+    first = tests.row(0, named=True)
+    beyond = f"{'above' if question.better > 0 else 'below'} the goal of {first['goal']:g}"
+    if tests.height > 1:
+        return f"That the {question.chosen.label} is {beyond} is {_shown_for(tests)}."
+    owner = ""
+    if question.standalone or len(question.study.modalities) > 1:
+        owner = f" of {named('system' if question.standalone else 'modality', first['modality'])}"
+    return (
+        f"This study {'shows' if first['shown'] else 'does not show'} that the "
+        f"{question.chosen.label}{owner} is {beyond}: it is {number(first['value'])}"
+        f"{_bound(question, first, first['goal'])}."
+    )
+
+
+def on_subgroups(question: Question, subgroups: Subgroups) -> str:
+    """Say whether the effect depends on the subgroup."""
+    tests, column = subgroups.interactions, subgroups.column
+    subject = "difference" if subgroups.differences.height else question.chosen.label
+    if tests["p"].is_null().all():
+        return f"There is no test of whether the {subject} depends on {column}."
+    varying = int((tests["p"] < 1 - question.confidence_level).sum())
+    if tests.height > 1:
+        return (
+            f"The interaction with {column} is significant for {varying or 'none'} of the "
+            f"{tests.height} differences, before any adjustment."
+        )
+    opening = "The" if varying else "It is not shown that the"
+    return f"{opening} {subject} depends on {column} (interaction {p_value(tests['p'][0])})."
+
+
+def state_scope(question: Question, evidence: Evidence) -> str:
     """Say to which readers and cases the conclusion applies."""
     if question.fixed == "cases":
         return "Cases are fixed: the result applies to new readers, on these cases only."
     if question.fixed == "readers":
         return "Readers are fixed: the result applies to new cases, with these readers only."
-    contrasts = [pair.contrast for pair in comparison.differences] or comparison.means.values()
-    alone = [contrast.scatter_df == 0 for contrast in contrasts]
+    contrasts = [pair.contrast for pair in evidence.main_differences]
+    alone = [each.scatter_df == 0 for each in contrasts or evidence.comparison.means.values()]
     if all(alone):
         return "One reader means a fixed reader: the result applies to new cases only."
     random = "Readers and cases are random: the result applies to new readers and new cases."
@@ -50,7 +116,38 @@ def state_scope(question: Question, comparison: Comparison) -> str:
     )
 
 
-def uncertainty(question: Question, row: Row) -> str:
+def _sides(question: Question, standalone: Standalone) -> tuple[str, str]:
+    readers = standalone.readers
+    panel = f"the {len(readers)} readers" if readers[1:] else named("reader", readers[0])
+    if len(question.study.modalities) > 1:
+        panel += f" ({named('modality', standalone.reference)})"
+    return named("system", standalone.system), panel
+
+
+def _is_significant(question: Question, row: Row) -> bool:
+    return bool(row["p"] is not None and row["p"] < 1 - question.confidence_level)
+
+
+def _two_sided(
+    question: Question, one: str, other: str, values: tuple[float, float], difference: Row
+) -> str:
+    figures = (
+        f"{question.chosen.label} {number(values[0])} against {number(values[1])}, a difference "
+        f"of {number(difference['value'])} ({_uncertainty(question, difference)})"
+    )
+    if difference["p"] is None:
+        return f"This study cannot tell whether {one} and {other} differ: {figures}."
+    if not _is_significant(question, difference):
+        return f"This study does not show a difference between {one} and {other}: {figures}."
+    ahead = question.better * difference["value"] > 0
+    if question.chosen.metric.lower_is_better is None:
+        verdict = f"The figure was {'higher' if ahead else 'lower'}"
+    else:
+        verdict = f"Performance was {'better' if ahead else 'worse'}"
+    return f"{verdict} with {one} than with {other}: {figures}."
+
+
+def _uncertainty(question: Question, row: Row) -> str:
     """Give a row's interval and any p-value, or the reason why it has neither."""
     if row["lower"] is None:
         cause = "the estimated variance is zero" if row["se"] == 0 else "there are too few data"
@@ -62,22 +159,26 @@ def uncertainty(question: Question, row: Row) -> str:
     return f"{interval}, {p_value(row['p'])}" if "p" in row else interval
 
 
-def _two_modalities(question: Question, means: dict[str, Row], difference: Row) -> str:
-    one, other = difference["modality"], difference["reference"]
-    significant = difference["p"] is not None and difference["p"] < 1 - question.confidence_level
-    if significant and (difference["value"] < 0) != question.chosen.metric.lower_is_better:
-        one, other, difference = other, one, _turned_round(difference)
-    figures = (
-        f"{question.chosen.label} {number(means[one]['value'])} against "
-        f"{number(means[other]['value'])}, a difference of {number(difference['value'])} "
-        f"({uncertainty(question, difference)})"
+def _bound(question: Question, row: Row, limit: float) -> str:
+    if row["bound"] is None:
+        return ", and its variance cannot be estimated"
+    side, beyond = ("lower", "above") if question.better > 0 else ("upper", "below")
+    # Rounding must not make a bound look equal to the limit that it just passes or misses.
+    decimals = next((d for d in range(3, 8) if abs(row["bound"] - limit) > 10**-d), 8)
+    return (
+        f", and its {side} {percent((1 + question.confidence_level) / 2)} confidence bound of "
+        f"{number(row['bound'], decimals)} is {'' if row['shown'] else 'not '}{beyond} {limit:g} "
+        f"(one-sided {p_value(row['p'])})"
     )
-    one, other = named("modality", one), named("modality", other)
-    if significant:
-        return f"Performance was better with {one} than with {other}: {figures}."
-    if difference["p"] is None:
-        return f"This study cannot tell whether {one} and {other} differ: {figures}."
-    return f"This study does not show a difference between {one} and {other}: {figures}."
+
+
+def _shown_for(tests: pl.DataFrame) -> str:
+    shown, others = (
+        listing(named("modality", name) for name in tests.filter(shown=verdict)["modality"])
+        for verdict in (True, False)
+    )
+    parts = [f"shown for {shown}"] * bool(shown) + [f"not shown for {others}"] * bool(others)
+    return f"{', and '.join(parts)}, after Holm's adjustment"
 
 
 def _turned_round(row: Row) -> Row:

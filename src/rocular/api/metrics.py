@@ -1,16 +1,21 @@
 """Choose a metric for a study, and check that its settings suit both."""
 
 import math
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from rocular.api.catalogue import CATALOGUE
 from rocular.data.study import Reading, Study
+from rocular.empirical.custom import custom_metric
 from rocular.empirical.figure import Figure
 from rocular.empirical.metrics import Metric, Settings
 from rocular.errors import RocularError
-from rocular.names import MetricName, check_choice
+from rocular.names import MetricName, check_choice, check_fraction
+
+MetricLike: TypeAlias = MetricName | Metric | Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -27,11 +32,9 @@ class ChosenMetric:
         return self.metric.figure(reading, self.settings)
 
 
-def choose_metric(study: Study, name: MetricName | None, settings: Settings) -> ChosenMetric:
+def choose_metric(study: Study, given: MetricLike | None, settings: Settings) -> ChosenMetric:
     """Look up a metric; the default is the ROC area for ratings and the wAFROC area for marks."""
-    name = name or ("auc" if study.paradigm == "roc" else "wafroc")
-    check_choice("--metric", name, MetricName)
-    metric = CATALOGUE[name]
+    name, metric = _look_up(given or ("auc" if study.paradigm == "roc" else "wafroc"))
     if metric.needs_marks and study.paradigm == "roc":
         raise RocularError(
             f"The metric {name} needs marks with locations, and this study has one rating per "
@@ -39,6 +42,9 @@ def choose_metric(study: Study, name: MetricName | None, settings: Settings) -> 
         )
     _check_settings(name, metric, settings)
     label = metric.label.format(**asdict(settings))
+    if settings.max_fpf is not None:
+        label = f"partial {label} up to a false-positive fraction of {settings.max_fpf:g}"
+        metric = replace(metric, bounds=(0.0, settings.max_fpf))
     if settings.threshold is not None:
         label += f" at ratings {'≤' if study.reversed_scale else '≥'} {settings.threshold:g}"
         sign = -1 if study.reversed_scale else 1
@@ -46,6 +52,15 @@ def choose_metric(study: Study, name: MetricName | None, settings: Settings) -> 
     elif "threshold" in metric.optional and study.paradigm == "roc":
         settings = replace(settings, threshold=_implied_threshold(study, name))
     return ChosenMetric(name, label, metric, settings)
+
+
+def _look_up(given: MetricLike) -> tuple[str, Metric]:
+    if callable(given):
+        given = custom_metric(given)
+    if isinstance(given, Metric):
+        return given.label.format(), given
+    check_choice("--metric", given, MetricName)
+    return given, CATALOGUE[given]
 
 
 def _check_settings(name: str, metric: Metric, settings: Settings) -> None:
@@ -57,6 +72,12 @@ def _check_settings(name: str, metric: Metric, settings: Settings) -> None:
             raise RocularError(f"The metric {name} does not use {option}. Check --metric.")
         if value is not None and math.isnan(value):
             raise RocularError(f"{option} is not a number.")
+    if settings.max_fpf is not None and settings.max_fpf != 1:
+        check_fraction("--max-fpf", settings.max_fpf)
+    if settings.at is not None and metric.curve != "froc":
+        check_fraction("--at", settings.at)
+    if settings.at is not None and not 0 < settings.at < math.inf:
+        raise RocularError(f"--at is {settings.at:g}. Give a number of false marks above 0.")
 
 
 def _implied_threshold(study: Study, name: str) -> float | None:

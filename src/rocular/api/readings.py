@@ -1,6 +1,6 @@
 """Give every reading its figure, and tell the user about those that cannot take part."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -11,7 +11,6 @@ from rocular.api.question import Question
 from rocular.data.study import Reading
 from rocular.empirical.figure import Figure
 from rocular.errors import RocularError
-from rocular.inference.covariance import jackknife
 from rocular.inference.modalities import Comparison
 from rocular.inference.scores import Scores
 from rocular.words import listing
@@ -19,11 +18,20 @@ from rocular.words import listing
 
 @dataclass(frozen=True, eq=False)
 class ScoredReadings:
-    """The scores of every reading, and of those readings that the test can use."""
+    """The scores of every reading, and of those readings that the test can use.
+
+    Attributes:
+        every: The scores of every reading.
+        usable: Those with a figure and a variance.
+        readings: The readings behind `usable`.
+        left_out: Sentences that name the others.
+        warnings: Those sentences, and all else that could mislead.
+    """
 
     every: Scores
     usable: Scores
     readings: list[Reading]
+    left_out: list[str]
     warnings: list[str]
 
     @property
@@ -36,7 +44,7 @@ class ScoredReadings:
         )
 
 
-def score_readings(question: Question) -> ScoredReadings:
+def score_readings(question: Question, readings: Sequence[Reading]) -> ScoredReadings:
     """Compute the figures and their covariance, and set aside readings without either."""
     study, chosen = question.study, question.chosen
     cautions: dict[str, list[Reading]] = {}
@@ -47,7 +55,9 @@ def score_readings(question: Question) -> ScoredReadings:
             cautions.setdefault(caution, []).append(reading)
         return figure
 
-    every = jackknife(study.truth, study.readings, make_figure)
+    if not readings:
+        raise RocularError("No reader read these cases.")
+    every = question.estimator.scores(study.truth, readings, make_figure)
     defined = np.isfinite(every.values)
     if not defined.any():
         raise RocularError(
@@ -58,19 +68,17 @@ def score_readings(question: Question) -> ScoredReadings:
     if question.fixed == "cases" or not keep.any():
         keep = defined
     usable = every.only(keep)
-    if question.reference is not None and question.reference not in usable.panels:
-        raise RocularError(f"The reference modality {question.reference!r} has no {chosen.label}.")
-
+    left_out = [
+        f"Left out of the means and tests, because {reason}: {_names(compress(readings, which))}."
+        for which, reason in (
+            (~defined, f"the {chosen.label} needs {chosen.metric.needs}"),
+            (defined & ~keep, "a standard error needs at least two cases of each kind"),
+        )
+        if which.any()
+    ]
     warnings = [f"For {_names(some)}: {caution}." for caution, some in cautions.items()]
-    for left_out, reason in (
-        (~defined, f"the {chosen.label} needs {chosen.metric.needs}"),
-        (defined & ~keep, "a standard error needs at least two cases of each kind"),
-    ):
-        if left_out.any():
-            names = _names(compress(study.readings, left_out))
-            warnings.append(f"Left out of the means and tests, because {reason}: {names}.")
-    warnings.extend(_below_chance(question, usable))
-    return ScoredReadings(every, usable, list(compress(study.readings, keep)), warnings)
+    warnings += [*left_out, *_below_chance(question, usable)]
+    return ScoredReadings(every, usable, list(compress(readings, keep)), left_out, warnings)
 
 
 def unpaired_warnings(scores: Scores, comparison: Comparison) -> Iterator[str]:

@@ -1,11 +1,11 @@
-"""The options of every command that takes a figure of merit."""
+"""The statistical options that several commands share."""
 
 from typing import get_args
 
 import click
 
 from rocular.cli.reading import Command
-from rocular.names import MetricName
+from rocular.names import Fixed, MetricName
 
 _NAMES = get_args(MetricName)
 
@@ -30,3 +30,27 @@ def metric_options(command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def selection_options(command: Command) -> Command:
+    """Add the options that keep a part of a study."""
+    for noun, name in (("reader", "readers"), ("modality", "modalities")):
+        command = click.option(
+            f"--{noun}",
+            name,
+            multiple=True,
+            metavar="LABEL",
+            help=f"Keep this {noun} and leave out the rest. May be repeated.",
+        )(command)
+    return command
+
+
+fixed_option = click.option(
+    "--fixed", type=click.Choice(get_args(Fixed)), help="Conclude about these ones only."
+)
+confidence_option = click.option(
+    "--confidence-level", default=0.95, show_default=True, help="The coverage of intervals."
+)
+seed_option = click.option(
+    "--seed", "rng", default=0, show_default=True, help="The seed of the random draws."
+)

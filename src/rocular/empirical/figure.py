@@ -94,9 +94,12 @@ class Rate(Figure):
         return ratio(groups.rest(self.counted), groups.rest(self.out_of))
 
     def influence(self, groups: Groups) -> Floats:
-        """Each group's count less what the overall rate would give it."""
-        residuals = groups.total(self.counted - self.value() * self.out_of)
-        return unbiased_scale(groups.total(self.out_of)) * ratio(residuals, self.out_of.sum())
+        """The residuals, scaled to give an unbiased variance."""
+        return unbiased_scale(groups.total(self.out_of)) * self.residuals(groups)
+
+    def residuals(self, groups: Groups) -> Floats:
+        """Each group's count less what the overall rate would give it, as a part of the rate."""
+        return ratio(groups.total(self.counted - self.value() * self.out_of), self.out_of.sum())
 
 
 def unbiased_scale(shares: Floats) -> float:

@@ -15,8 +15,6 @@ from rocular.data.arrays import Floats, Indices, below_in_own_group, ratio, sum_
 from rocular.empirical.figure import Groups
 from rocular.empirical.tally import Axis, Tally
 
-Side = Literal["left", "right"]
-
 # A rate times a number of cases can miss the whole count that it means by this much.
 _ROUNDING = 1e-7
 
@@ -63,7 +61,7 @@ class Variants(ABC):
     x_total: Floats
     y_total: Floats
 
-    def height(self, where: Floats | float, side: Side) -> Floats:
+    def height(self, where: Floats | float, side: Literal["left", "right"]) -> Floats:
         """Interpolate at an x, taking the foot ("left") or the top ("right") of a vertical step.
 
         Past its last point, a curve stays level.
@@ -77,7 +75,7 @@ class Variants(ABC):
         counted = self._area_to(cut.point) + cut.width * (cut.y_before + cut.y) / 2
         return ratio(counted, self.x_total * self.y_total)
 
-    def _cut(self, where: Floats | float, side: Side) -> _Cut:
+    def _cut(self, where: Floats | float, side: Literal["left", "right"]) -> _Cut:
         """Bisect for the last point before the cut, and go on from there in a straight line."""
         target = where * self.x_total
         limit = target + (_ROUNDING if side == "right" else -_ROUNDING)

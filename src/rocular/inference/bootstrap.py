@@ -51,7 +51,7 @@ class Resampler:
         for reading in self.readings:
             read[reading.cases] = True
         present, diseased = (
-            sum_by(truth.unit_of_case, flags * 1.0, truth.units) > 0
+            sum_by(truth.unit_of_case, flags.astype(np.float64), truth.units) > 0
             for flags in (read, read & truth.diseased)
         )
         strata = [np.flatnonzero(present & ~diseased), np.flatnonzero(diseased)]

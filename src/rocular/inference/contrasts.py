@@ -36,7 +36,7 @@ class Contrast:
 
     value: float
     scatter: float
-    scatter_df: int
+    scatter_df: float
     shared: float
     over_cases: float
     readers: float
@@ -61,17 +61,27 @@ class Contrast:
 def mean_of(scores: Scores, plus: Indices, minus: Indices | None = None) -> Contrast:
     """The mean over readers of the figures at `plus`, less those at `minus` reader by reader."""
     values, covariance = scores.values[plus], _block(scores, plus, plus)
-    size = np.abs(values).max()
-    # Covariances cancel in a difference, and leave an error in proportion to their own size.
-    noise = (_ROUNDING * 10 * size) ** 2 + _ROUNDING * abs(np.trace(covariance)) / len(plus)
+    scale = float(np.abs(values).max()), abs(float(np.trace(covariance)))
     if minus is not None:
         between = _block(scores, plus, minus)
         values = values - scores.values[minus]
         covariance = covariance + _block(scores, minus, minus) - between - between.T
-    readers, total = len(values), covariance.sum()
-    several = readers > 1
+    return mean_over_readers(values, covariance.sum(), np.trace(covariance), scale)
+
+
+def mean_over_readers(
+    values: Floats, total: float, trace: float, scale: tuple[float, float] | None = None
+) -> Contrast:
+    """The mean of one value per reader, given the sum and the trace of their covariance matrix.
+
+    `scale` is the size and the trace of whatever cancelled in making them, and so says how much
+    of a variance can be rounding error.
+    """
+    readers, several = len(values), len(values) > 1
+    size, uncancelled = scale or (float(np.abs(values).max()), trace)
+    noise = (_ROUNDING * 10 * size) ** 2 + _ROUNDING * uncancelled / readers
     scatter = np.var(values, ddof=1) / readers if several else 0.0
-    shared = (total - np.trace(covariance)) / (readers * (readers - 1)) if several else 0.0
+    shared = (total - trace) / (readers * (readers - 1)) if several else 0.0
     return Contrast(
         value=_above(np.mean(values), _ROUNDING * size / 1000),
         scatter=_above(scatter, (_ROUNDING * size) ** 2),
@@ -104,7 +114,7 @@ def difference_of_panels(scores: Scores, plus: Indices, minus: Indices) -> Contr
     )
 
 
-def pool(pairs: Sequence[Contrast], scatter_df: int) -> Contrast:
+def pool(pairs: Sequence[Contrast], scatter_df: float) -> Contrast:
     """Average the differences of all pairs of modalities into one error term.
 
     In a crossed study this is the analysis of variance: the pooled scatter is 2·MS(TR)/J, the
@@ -120,7 +130,7 @@ def pool(pairs: Sequence[Contrast], scatter_df: int) -> Contrast:
     )
 
 
-def f_test(pooled: Contrast, df1: int, fixed: Fixed | None) -> FTest:
+def f_test(pooled: Contrast, df1: float, fixed: Fixed | None) -> FTest:
     """Test whether any of the pooled differences is real: F = MS(T)/D."""
     estimate = pooled.estimate(fixed)
     return FTest(estimate.t() ** 2, df1, estimate.df)

@@ -112,7 +112,7 @@ def sample_size(truth: Truth, reading: Reading, figure: Figure) -> int:
     needed = [
         members
         for members in (reading.diseased, ~reading.diseased)
-        if np.isnan(figure.value(~members * 1.0))
+        if np.isnan(figure.value(np.where(members, 0.0, 1.0)))
     ]
     units = truth.unit_of_case[reading.cases]
     return min(len(np.unique(some)) for some in [units, *(units[each] for each in needed)])

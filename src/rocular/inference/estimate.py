@@ -36,10 +36,51 @@ class Estimate:
         """The confidence interval, cut to the values that are possible."""
         if not self.se > 0:
             return math.nan, math.nan
-        upper = (1 + level) / 2
-        quantile = special.ndtri(upper) if self.df > _NORMAL else special.stdtrit(self.df, upper)
-        reach = float(quantile) * self.se
+        reach = _critical_value(level, self.df) * self.se
         return max(self.value - reach, bounds[0]), min(self.value + reach, bounds[1])
+
+
+@dataclass(frozen=True)
+class Share:
+    """An estimate between two bounds, whose variance shrinks towards either as a proportion's does.
+
+    Its standard error gives an effective sample size, p(1−p)/se², for Wilson's (1927) interval
+    and test. Unlike value ± t·se, these keep their level near a bound. At a bound the standard
+    error is zero, and `cases` stands in as the sample size.
+    """
+
+    estimate: Estimate
+    cases: int
+    bounds: tuple[float, float] = (0.0, 1.0)
+
+    def interval(self, level: float) -> tuple[float, float]:
+        """Wilson's interval."""
+        lowest, highest = self.bounds
+        p = self._fraction(self.estimate.value)
+        pull = _critical_value(level, self._df) ** 2 / self._size
+        reach = math.sqrt(pull * p * (1 - p) + pull**2 / 4)
+        lower, upper = ((p + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
+        width = highest - lowest
+        return lowest + width * max(lower, 0), lowest + width * min(upper, 1)
+
+    def if_true(self, null: float) -> Estimate:
+        """The estimate with the standard error that it would have if this were the true value."""
+        p, width = self._fraction(null), self.bounds[1] - self.bounds[0]
+        return Estimate(self.estimate.value, width * math.sqrt(p * (1 - p) / self._size), self._df)
+
+    def _fraction(self, value: float) -> float:
+        lowest, highest = self.bounds
+        return min(max((value - lowest) / (highest - lowest), 0), 1)
+
+    @property
+    def _size(self) -> float:
+        p = self._fraction(self.estimate.value)
+        se = self.estimate.se / (self.bounds[1] - self.bounds[0])
+        return self.cases if se == 0 or p * (1 - p) < 1e-12 else p * (1 - p) / se**2
+
+    @property
+    def _df(self) -> float:
+        return self.estimate.df if self.estimate.se > 0 else math.inf
 
 
 @dataclass(frozen=True)
@@ -47,7 +88,7 @@ class FTest:
     """An F statistic. With infinite `df2`, `df1` times the statistic is chi-square."""
 
     statistic: float
-    df1: int
+    df1: float
     df2: float
 
     @property
@@ -69,6 +110,11 @@ def holm(p_values: Floats) -> Floats:
 
 # Past this many degrees of freedom the limiting distribution is the more accurate one.
 _NORMAL = 1e10
+
+
+def _critical_value(level: float, df: float) -> float:
+    upper = (1 + level) / 2
+    return float(special.ndtri(upper) if df > _NORMAL else special.stdtrit(df, upper))
 
 
 def _upper_tail(t: float, df: float) -> float:

@@ -32,6 +32,14 @@ class Scores:
         panel = self.panels[modality]
         return np.array([panel[reader] for reader in (panel if readers is None else readers)])
 
+    def combined(self, weights: Floats, modalities: Sequence[str], readers: Sequence[str]) -> Self:
+        """New figures, each a weighted sum of these: one row of weights for each."""
+        # A figure without a variance must not spoil the sums that give it no weight.
+        unknown = (weights != 0) @ np.isnan(np.diag(self.covariance))
+        covariance = weights @ np.nan_to_num(self.covariance) @ weights.T
+        covariance[unknown] = covariance[:, unknown] = np.nan
+        return type(self)(modalities, readers, weights @ self.values, covariance)
+
     def only(self, keep: Flags) -> Self:
         """The same scores without some of the readings."""
         rows = np.flatnonzero(keep).tolist()

@@ -44,7 +44,8 @@ def _separate_sets(
         members, positions = np.flatnonzero(blocks == block), np.flatnonzero(block_of == block)
         renumbered[positions] = np.arange(len(positions))
         own = [
-            SparseVector(renumbered[vectors[at].positions], vectors[at].values) for at in members
+            SparseVector(renumbered[vectors[at].positions], vectors[at].values)
+            for at in members.tolist()
         ]
         sets.append((members, own, len(positions)))
     return sets

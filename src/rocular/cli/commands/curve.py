@@ -5,6 +5,7 @@ from typing import Any, get_args
 import click
 
 import rocular
+from rocular.cli.metric import confidence_option, seed_option, selection_options
 from rocular.cli.output import FILE, delivers_result
 from rocular.cli.reading import study_options
 from rocular.names import CurveKind
@@ -17,6 +18,10 @@ from rocular.names import CurveKind
     type=click.Choice(get_args(CurveKind), case_sensitive=False),
     help="Default: roc for ratings, wafroc for marks.",
 )
+@click.option("--bands", is_flag=True, help="Add pointwise confidence bands.")
+@selection_options
+@seed_option
+@confidence_option
 @study_options
 @delivers_result
 def command(**options: Any) -> "rocular.Result":

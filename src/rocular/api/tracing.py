@@ -1,0 +1,118 @@
+"""A study's curves of one kind, grouped for drawing. Nothing is computed until it is needed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rocular.data.arrays import Floats
+from rocular.data.study import Reading, Study
+from rocular.empirical.curves import KINDS, Curve, average_curve, empirical_curve
+from rocular.errors import RocularError
+from rocular.inference.bands import DRAWS, confidence_band
+from rocular.inference.bootstrap import Seed, check_draws
+from rocular.names import CurveKind, Fixed, check_fraction
+from rocular.report.curve_plot import CurveFamily, draw_curves
+from rocular.report.document import Chart
+from rocular.words import percent
+
+_BAND_POINTS = 100
+
+
+@dataclass(frozen=True)
+class Banding:
+    """The options of confidence bands."""
+
+    level: float
+    fixed: Fixed | None
+    rng: Seed
+
+    def __post_init__(self) -> None:
+        check_fraction("--confidence-level", self.level)
+        check_draws(DRAWS, self.rng)
+
+
+@dataclass(frozen=True, eq=False)
+class Tracing:
+    """The curves of a study. A standalone system is kept out of its modality's average."""
+
+    study: Study
+    kind: CurveKind
+    banding: Banding | None = None
+    standalone: str | None = None
+
+    @property
+    def is_possible(self) -> bool:
+        """Whether some reading has the cases that this kind of curve needs."""
+        return any(
+            each.diseased.any() and (self.kind == "froc" or not each.diseased.all())
+            for each in self.study.readings
+        )
+
+    @cached_property
+    def curves(self) -> dict[tuple[str, str], Curve]:
+        """The curve of each modality and reader that has one."""
+        kind = KINDS[self.kind]
+        if not self.is_possible:
+            needs = "diseased cases" if self.kind == "froc" else "cases of both classes"
+            raise RocularError(
+                f"The {kind.name} curve needs {needs}, and no reading has them. The study has "
+                f"{self.study.describe()}"
+            )
+        return {
+            (reading.modality, reading.reader): found
+            for reading in self.study.readings
+            if (found := empirical_curve(reading, kind))
+        }
+
+    @cached_property
+    def families(self) -> list[CurveFamily]:
+        """Each modality's curves with their average, and then the standalone system's."""
+        grouped: dict[tuple[bool, str], list[Reading]] = {}
+        for each in sorted(self.study.readings, key=lambda r: r.reader == self.standalone):
+            if (each.modality, each.reader) in self.curves:
+                alone = each.reader == self.standalone
+                grouped.setdefault((alone, each.reader if alone else each.modality), []).append(
+                    each
+                )
+        if self.standalone is not None and len(self.study.modalities) == 1:
+            return [
+                self._family(name if alone else "Readers", own)
+                for (alone, name), own in grouped.items()
+            ]
+        return [self._family(name, own) for (_, name), own in grouped.items()]
+
+    def chart(self) -> Chart:
+        """The figure of the curves."""
+        kind = KINDS[self.kind]
+        caption = f"Empirical {kind.name} curves."
+        if len(self.study.readings) > len(self.study.modalities):
+            caption += " Bold lines are averages over readers, and faint lines single readers."
+        if self.banding:
+            caption += f" Shading shows pointwise {percent(self.banding.level)} confidence bands."
+        return Chart("curves", caption, lambda ax: draw_curves(ax, kind, self.families))
+
+    def _family(self, name: str, readings: list[Reading]) -> CurveFamily:
+        curves = [self.curves[each.modality, each.reader] for each in readings]
+        average = average_curve(curves)
+        return CurveFamily(name, curves, average, self._band(readings, average))
+
+    def _band(
+        self, readings: list[Reading], average: tuple[Floats, Floats]
+    ) -> tuple[Floats, Floats, Floats] | None:
+        if self.banding is None:
+            return None
+        # Curves are steepest at the left, so the points are closest there.
+        x = average[0][-1] * np.linspace(0, 1, _BAND_POINTS + 1)[1:] ** 1.5
+        lower, upper = confidence_band(
+            self.study.truth,
+            readings,
+            KINDS[self.kind].tally,
+            x,
+            level=self.banding.level,
+            fixed=self.banding.fixed if len(readings) > 1 else None,
+            rng=self.banding.rng,
+        )
+        if self.kind in ("roc", "afroc", "wafroc"):
+            lower[-1] = upper[-1] = 1
+        return x, lower, upper

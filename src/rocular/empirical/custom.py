@@ -1,0 +1,88 @@
+"""A user's own function as a metric."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from rocular.data.arrays import Floats
+from rocular.data.study import Reading
+from rocular.data.subsets import repeat_cases
+from rocular.empirical.figure import Figure
+from rocular.empirical.metrics import Metric
+from rocular.empirical.tally import case_ratings
+from rocular.errors import RocularError
+from rocular.names import check_choice
+
+Takes = Literal["ratings", "reading"]
+
+
+def custom_metric(
+    function: Callable[..., Any],
+    *,
+    name: str | None = None,
+    takes: Takes = "ratings",
+    lower_is_better: bool | None = None,
+    bounds: tuple[float, float] = (-math.inf, math.inf),
+) -> Metric:
+    """Describe a function so that `analyze` can use it as a metric.
+
+    The function is called again on every jackknife or bootstrap sample of each reading.
+
+    Args:
+        function: Gives one number, or NaN where it is undefined.
+        name: What the result calls it; the function's own name by default.
+        takes: With "ratings" it is called as `function(y_true, y_score)`, on samples that hold
+            both classes. On marks, a case scores its highest rating, or -inf without a mark.
+            With "reading" it is called with a `rocular.Reading`.
+        lower_is_better: Its direction. Without one, a finding says "higher", never "better",
+            and there is no test against a margin or goal.
+        bounds: Its lowest and highest possible values, to which intervals are cut.
+
+    Example:
+        >>> import rocular
+        >>> def gap(y_true, y_score):
+        ...     return y_score[y_true == 1].mean() - y_score[y_true == 0].mean()
+        >>> table = {"case": range(4), "truth": [0, 0, 1, 1], "rating": [1, 2, 3, 6]}
+        >>> metric = rocular.custom_metric(gap, lower_is_better=False)
+        >>> rocular.analyze(table, metric=metric).scores["value"][0]
+        3.0
+    """
+    check_choice("takes", takes, Takes)
+    label = name or getattr(function, "__name__", "custom metric")
+
+    def of_reading(reading: Reading) -> Any:
+        if takes == "reading":
+            return function(reading)
+        if reading.diseased.all() or not reading.diseased.any():
+            return math.nan
+        ratings = case_ratings(reading)
+        return function(reading.diseased.astype(int), np.where(np.isnan(ratings), -np.inf, ratings))
+
+    return Metric(
+        label.replace("{", "{{").replace("}", "}}"),
+        lambda reading, _: _Recomputed(reading, of_reading),
+        Metric.needs if takes == "ratings" else "cases on which it is defined",
+        bounds=bounds,
+        lower_is_better=lower_is_better,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Recomputed(Figure):
+    reading: Reading
+    function: Callable[[Reading], Any]
+
+    def value(self, case_weights: Floats | None = None) -> float:
+        sample = self.reading
+        if case_weights is not None:
+            sample = repeat_cases(sample, case_weights.astype(np.intp))
+        answer = self.function(sample) if len(sample.cases) else math.nan
+        try:
+            return float(answer)
+        except (TypeError, ValueError):
+            raise RocularError(
+                f"The metric's function gave a {type(answer).__name__}. It must give one number."
+            ) from None

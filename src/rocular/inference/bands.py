@@ -1,0 +1,52 @@
+"""Pointwise confidence bands for a curve that is averaged over readers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rocular.data.arrays import Floats
+from rocular.data.study import Reading, Truth
+from rocular.empirical.heights import Height
+from rocular.empirical.tally import TallyMaker
+from rocular.inference.bootstrap import Resampler, Seed, deviations
+from rocular.inference.contrasts import mean_over_readers
+from rocular.inference.covariance import sample_size
+from rocular.inference.estimate import Share
+from rocular.names import Fixed
+
+DRAWS = 500
+
+
+def confidence_band(
+    truth: Truth,
+    readings: Sequence[Reading],
+    make_tally: TallyMaker,
+    grid: Floats,
+    *,
+    level: float,
+    fixed: Fixed | None,
+    rng: Seed,
+) -> tuple[Floats, Floats]:
+    """Give the lower and upper limits of the readers' mean height at each x.
+
+    Each height is a figure of merit, with bootstrap covariances and the variance of the one test.
+    """
+    figures = {reading: Height(make_tally(reading), grid) for reading in readings}
+    heights = np.hstack([f.heights(np.ones((len(r.cases), 1))) for r, f in figures.items()])
+    size = min(sample_size(truth, reading, figure) for reading, figure in figures.items())
+    resampler = Resampler(truth, readings)
+    drawn: list[list[Floats]] = [[] for _ in readings]
+    for weights in resampler.weights(DRAWS, rng):
+        for own, (reading, figure) in zip(drawn, figures.items(), strict=True):
+            own.append(figure.heights(weights[reading.cases]))
+    summed, own_variance = np.zeros((len(grid), DRAWS)), np.zeros(len(grid))
+    for own in drawn:
+        spread = deviations(np.hstack(own)) * np.sqrt(resampler.inflation)
+        summed += spread
+        own_variance += np.sum(spread**2, axis=1)
+    limits = [
+        Share(mean_over_readers(*point).estimate(fixed), size).interval(level)
+        for point in zip(heights, np.sum(summed**2, axis=1), own_variance, strict=True)
+    ]
+    lower, upper = np.transpose(limits)
+    return lower, upper

@@ -1,0 +1,92 @@
+"""Estimates with their intervals, one above the other."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rocular.report import canvas
+from rocular.report.cells import number
+from rocular.words import percent
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class ForestRow:
+    """One estimate. A main row stands out, and heads the rows that follow it."""
+
+    label: str
+    value: float
+    lower: float | None
+    upper: float | None
+    main: bool = False
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The interval, if there is one."""
+        if self.lower is None or self.upper is None or math.isnan(self.lower):
+            return None
+        return self.lower, self.upper
+
+
+def forest_size(rows: Sequence[ForestRow]) -> tuple[float, float]:
+    """A figure size that leaves every row legible."""
+    return 6.8, min(1.15 + 0.24 * float(np.sum(_row_heights(rows))), 100)
+
+
+def draw_forest(
+    ax: "Axes",
+    rows: Sequence[ForestRow],
+    label: str,
+    level: float,
+    *,
+    zero: bool,
+    limit: tuple[str, float] | None,
+) -> None:
+    """Draw the rows from the top down, with a line at zero and at a named limit if asked."""
+    heights = _row_heights(rows)
+    positions = np.cumsum(heights) - heights / 2
+    for row, y in zip(rows, positions, strict=True):
+        colour = canvas.COLOURS[0] if row.main else "#555555"
+        if row.interval:
+            ax.plot(row.interval, [y, y], color=colour, lw=2.2 if row.main else 1.1)
+        ax.plot(row.value, y, "D" if row.main else "s", color=colour, ms=7 if row.main else 4)
+    if zero:
+        ax.axvline(0, color=canvas.GUIDE_COLOUR, lw=0.9, zorder=0)
+    if limit:
+        name, value = limit
+        ax.axvline(value, color=canvas.COLOURS[1], lw=1.2, linestyle="--", zorder=0)
+        ax.text(value, -0.3, f"{name} {value:g}", color=canvas.COLOURS[1], ha="center", va="bottom")
+    ax.set_ylim(heights.sum() + 0.2, -0.2)
+    ax.set_xlabel(canvas.label(label, 48))
+    ax.locator_params(axis="x", nbins=5)
+    ax.set_yticks(positions, [canvas.label(row.label) for row in rows])
+    figures = ax.secondary_yaxis("right")
+    figures.set_yticks(positions, [_figures(row) for row in rows])
+    figures.set_ylabel("")
+    ax.annotate(
+        f"Estimate ({percent(level)} interval)",
+        (1, 1),
+        xycoords="axes fraction",
+        xytext=(4, 2),
+        textcoords="offset points",
+        va="bottom",
+    )
+    for axes, side in ((ax, "left"), (figures, "right")):
+        axes.tick_params(axis="y", length=0)
+        axes.spines[side].set_visible(False)
+        for row, text in zip(rows, axes.get_yticklabels(), strict=True):
+            text.set_fontweight("bold" if row.main else "normal")
+
+
+def _row_heights(rows: Sequence[ForestRow]) -> "np.typing.NDArray[np.float64]":
+    return np.array([1 + 0.65 * canvas.label(r.label).count("\n") + 0.5 * r.main for r in rows])
+
+
+def _figures(row: ForestRow) -> str:
+    interval = f" ({' to '.join(map(number, row.interval))})" if row.interval else ""
+    return f"{number(row.value)}{interval}".replace("-", "−")
