@@ -195,8 +195,9 @@ def _further_counts(question: Question, evidence: Evidence) -> list[str]:
     if pair := evidence.standalone:
         system = question.readings[-1]
         readers = listing((evidence.panel.readers[at] for at in pair.minus), most=12)
+        where = f" ({named('modality', pair.reference)})" * (len(question.study.modalities) > 1)
         counts.append(
-            f"The standalone system {system.reader} read {count_of(len(system.cases), 'case')}, "
-            f"and is compared with {readers} in {named('modality', pair.reference)}."
+            f"The standalone system {system.reader} read {count_of(len(system.cases), 'case')}. "
+            f"It is compared with these readers{where}: {readers}."
         )
     return counts

@@ -1,6 +1,6 @@
 """A study's curves of one kind, grouped for drawing. Nothing is computed until it is needed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ from rocular.inference.bootstrap import Seed, check_draws
 from rocular.names import CurveKind, Fixed, check_fraction
 from rocular.report.curve_plot import CurveFamily, draw_curves
 from rocular.report.document import Chart
-from rocular.words import percent
+from rocular.words import named, percent
 
 _BAND_POINTS = 100
 
@@ -68,19 +68,16 @@ class Tracing:
     @cached_property
     def families(self) -> list[CurveFamily]:
         """Each modality's curves with their average, and then the standalone system's."""
-        grouped: dict[tuple[bool, str], list[Reading]] = {}
-        for each in sorted(self.study.readings, key=lambda r: r.reader == self.standalone):
-            if (each.modality, each.reader) in self.curves:
-                alone = each.reader == self.standalone
-                grouped.setdefault((alone, each.reader if alone else each.modality), []).append(
-                    each
-                )
-        if self.standalone is not None and len(self.study.modalities) == 1:
-            return [
-                self._family(name if alone else "Readers", own)
-                for (alone, name), own in grouped.items()
-            ]
-        return [self._family(name, own) for (_, name), own in grouped.items()]
+        drawn = [
+            each for each in self.study.readings if (each.modality, each.reader) in self.curves
+        ]
+        panels: dict[str, list[Reading]] = {}
+        for each in drawn:
+            if each.reader != self.standalone:
+                panels.setdefault(each.modality, []).append(each)
+        return [self._family(modality, panel) for modality, panel in panels.items()] + [
+            self._family(each.reader, [each]) for each in drawn if each.reader == self.standalone
+        ]
 
     def chart(self) -> Chart:
         """The figure of the curves."""
@@ -90,7 +87,16 @@ class Tracing:
             caption += " Bold lines are averages over readers, and faint lines single readers."
         if self.banding:
             caption += f" Shading shows pointwise {percent(self.banding.level)} confidence bands."
-        return Chart("curves", caption, lambda ax: draw_curves(ax, kind, self.families))
+        return Chart("curves", caption, lambda ax: draw_curves(ax, kind, self._for_legend()))
+
+    def _for_legend(self) -> list[CurveFamily]:
+        """The families under names that say what they are: "Readers", or "modality 2"."""
+        panels = self.families[: len(self.families) - (self.standalone is not None)]
+        names = [named("modality", family.name) for family in panels]
+        if len(self.study.modalities) == 1:
+            names = ["Readers" if len(panels[0].readers) > 1 else names[0]]
+        renamed = [replace(family, name=name) for family, name in zip(panels, names, strict=True)]
+        return renamed + self.families[len(panels) :]
 
     def _family(self, name: str, readings: list[Reading]) -> CurveFamily:
         curves = [self.curves[each.modality, each.reader] for each in readings]

@@ -28,7 +28,12 @@ def draw_curves(ax: "Axes", kind: Kind, families: Sequence[CurveFamily]) -> None
     for series, family in enumerate(families):
         style = canvas.line_style(series)
         if family.band:
-            ax.fill_between(*family.band, color=style["color"], alpha=0.16, linewidth=0)
+            ax.fill_between(
+                *family.band,
+                color=style["color"],
+                alpha=min(0.16, 0.4 / len(families)),
+                linewidth=0,
+            )
         several = len(family.readers) > 1
         faintness = min(0.35, 2.5 / sum(len(each.readers) for each in families))
         for curve in family.readers if several else ():

@@ -60,14 +60,20 @@ def draw_forest(
     if limit:
         name, value = limit
         ax.axvline(value, color=canvas.COLOURS[1], lw=1.2, linestyle="--", zorder=0)
-        ax.text(value, -0.3, f"{name} {value:g}", color=canvas.COLOURS[1], ha="center", va="bottom")
+        ax.text(
+            value,
+            -0.3,
+            f"{name} {value:g}".replace("-", "−"),
+            color=canvas.COLOURS[1],
+            ha="center",
+            va="bottom",
+        )
     ax.set_ylim(heights.sum() + 0.2, -0.2)
     ax.set_xlabel(canvas.label(label, 48))
     ax.locator_params(axis="x", nbins=5)
     ax.set_yticks(positions, [canvas.label(row.label) for row in rows])
     figures = ax.secondary_yaxis("right")
     figures.set_yticks(positions, [_figures(row) for row in rows])
-    figures.set_ylabel("")
     ax.annotate(
         f"Estimate ({percent(level)} interval)",
         (1, 1),
