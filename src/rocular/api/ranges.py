@@ -6,6 +6,7 @@ from numbers import Real
 import numpy as np
 
 from rocular.errors import RocularError
+from rocular.inference.bootstrap import Seed
 
 
 def whole_number(option: str, value: object, least: int = 1, most: float = math.inf) -> int:
@@ -31,8 +32,7 @@ def number_in(
     return float(value)
 
 
-def seed_from(rng: int | np.random.Generator) -> int:
-    """Take a seed, or draw one from a generator so that the result can still record it."""
-    if isinstance(rng, np.random.Generator):
-        return int(rng.integers(2**53))
-    return whole_number("--seed", rng, 0)
+def check_seed(rng: Seed) -> None:
+    """Refuse what is neither a seed nor a generator."""
+    if not isinstance(rng, np.random.Generator):
+        whole_number("--seed", rng, 0)

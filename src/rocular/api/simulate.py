@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from rocular.api.curve import curve_chart
-from rocular.api.ranges import seed_from
+from rocular.api.ranges import check_seed
 from rocular.api.result import Result
 from rocular.api.scenario import choose_scenario
 from rocular.api.scenario_words import (
@@ -23,6 +23,7 @@ from rocular.errors import RocularError
 from rocular.formats.atomic import PathLike, check_destination, new_file
 from rocular.formats.folder import write_folder
 from rocular.formats.ratings import ratings_table
+from rocular.inference.bootstrap import DEFAULT_SEED, Seed, seed_of
 from rocular.names import CurveKind
 from rocular.report.document import Chart, Methods, Section
 from rocular.simulation.options import ScenarioOptions
@@ -62,13 +63,14 @@ class Simulation(Result):
         """The design, the model and the seed."""
         model = describe_model(self._scenario)
         design = f"The simulated study had {describe_layout(self._scenario.layout)}."
-        return replace(model, text=f"{design} {model.text} The seed was {self.options['seed']}.")
+        seed = "" if self.options["seed"] is None else f" The seed was {self.options['seed']}."
+        return replace(model, text=f"{design} {model.text}{seed}")
 
 
 def simulate(
     *,
     out: PathLike | None = None,
-    rng: int | np.random.Generator = 0,
+    rng: Seed = DEFAULT_SEED,
     overwrite: bool = False,
     **scenario: Unpack[ScenarioOptions],
 ) -> Simulation:
@@ -83,7 +85,7 @@ def simulate(
 
     Args:
         out: Where to write the study: a marks folder, or a .csv file for Roe–Metz ratings.
-        rng: The seed, or a generator to draw one from.
+        rng: The seed, or a generator.
         overwrite: Whether to replace what is at `out`.
         **scenario: The model and the design, as `rocular.simulation.options.ScenarioOptions`
             lists them. By default: the search model, 2 equal modalities, 5 readers, 200 cases.
@@ -96,19 +98,21 @@ def simulate(
         >>> rocular.analyze(simulated.study).finding
         'Performance was better with modality B than with modality A: ...'
     """
-    chosen, seed = choose_scenario(scenario), seed_from(rng)
+    check_seed(rng)
+    chosen, seed = choose_scenario(scenario), seed_of(rng)
     is_rated = chosen.scenario.population.paradigm == "roc"
     if out is not None:
         _check_out(check_destination(out, overwrite=overwrite), is_rated)
-    study = chosen.scenario.draw(np.random.default_rng(seed))
+    study = chosen.scenario.draw(np.random.default_rng(rng))
     if not study.readings:
         raise RocularError("Every reading went missing. Lower --missing, or raise --cases.")
     if out is not None:
         _write(study, out, overwrite)
     kind = "an ROC study from the Roe–Metz" if is_rated else "an FROC study from the search"
+    seeded = "" if seed is None else f" with seed {seed}"
     written = "" if out is None else f", and wrote it to {out}"
     return Simulation(
-        finding=f"Simulated {kind} model with seed {seed}{written}.",
+        finding=f"Simulated {kind} model{seeded}{written}.",
         counts=(study.describe(), recognise_design(study.readings).describe()),
         options=chosen.options | {"seed": seed},
         population=population_table(chosen.scenario),
