@@ -1,6 +1,5 @@
 """`rocular.monte_carlo`: the size, power and coverage of the test, by simulation."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Unpack
@@ -8,6 +7,7 @@ from typing import Unpack
 import numpy as np
 import polars as pl
 
+from rocular.api.metrics import MetricLike
 from rocular.api.monte_carlo_result import MonteCarlo
 from rocular.api.question import Question
 from rocular.api.ranges import check_seed, whole_number
@@ -19,7 +19,7 @@ from rocular.data.arrays import Floats
 from rocular.empirical.metrics import Settings
 from rocular.errors import RocularError, announce
 from rocular.inference.bootstrap import DEFAULT_SEED, Seed
-from rocular.names import Fixed, MetricName
+from rocular.names import CovarianceName, Fixed
 from rocular.report.cells import number
 from rocular.report.progress import progress_bar
 from rocular.simulation.options import ScenarioOptions
@@ -39,8 +39,9 @@ _NULL_TOLERANCE = 1e-7
 def monte_carlo(
     *,
     studies: int = 2_000,
-    metric: MetricName | None = None,
+    metric: MetricLike | None = None,
     fixed: Fixed | None = None,
+    covariance: CovarianceName | None = None,
     margin: float | None = None,
     threshold: float | None = None,
     max_fpf: float | None = None,
@@ -62,6 +63,7 @@ def monte_carlo(
         studies: The number of studies.
         metric: The figure of merit: "auc" for ratings and "wafroc" for marks by default.
         fixed: "readers" or "cases", to test as if these were fixed.
+        covariance: As for `analyze`.
         margin: Test non-inferiority with this margin.
         threshold: As for `analyze`.
         max_fpf: As for `analyze`.
@@ -84,12 +86,12 @@ def monte_carlo(
     check_seed(rng)
     seed = int(rng.integers(2**53) if isinstance(rng, np.random.Generator) else rng)
     settings = Settings(threshold, max_fpf, at)
-    area = metric if max_fpf is None else "a partial area"
+    area = _area_name(metric, settings)
     chosen = choose_scenario(scenario, area)
     _check_scenario(chosen.scenario)
-    trial = Trial(chosen.scenario, metric, settings, fixed, margin, confidence_level)
+    trial = Trial(chosen.scenario, metric, settings, fixed, covariance, margin, confidence_level)
     # Options are checked on one study here, before any worker starts.
-    question = trial.question(chosen.scenario.draw(np.random.default_rng(seed)))
+    question = trial.draw(np.random.default_rng(seed))
 
     with progress_bar("Simulating", studies, show=progress) as advance:
         rows = repeat(trial, studies, seed, workers=workers, scheduler=scheduler, advance=advance)
@@ -103,10 +105,10 @@ def monte_carlo(
         finding=_finding(trial, question, truth, rates, studies),
         counts=(f"Each study had {describe_layout(chosen.scenario.layout)}.", *truth.notes),
         warnings=tuple(_warnings(trial, outcomes)),
-        options={"studies": studies, "seed": seed}
-        | question.options()
+        options=question.options()
         | asdict(settings)
-        | chosen.options,
+        | chosen.options
+        | {"studies": studies, "seed": seed},
         studies=studies,
         rejection_rate=rejection,
         coverage=coverage,
@@ -137,6 +139,13 @@ def _check_backend(workers: int | None, scheduler: str | None) -> int | None:
     return None if workers is None else whole_number("--workers", workers, 1, MOST_WORKERS)
 
 
+def _area_name(metric: MetricLike | None, settings: Settings) -> str | None:
+    """Name the metric so that only a whole, built-in area can match one whose truth is known."""
+    if settings.max_fpf is not None:
+        return "a partial area"
+    return metric if metric is None or isinstance(metric, str) else "a metric of your own"
+
+
 def _check_scenario(scenario: Scenario) -> None:
     if scenario.layout.modalities < 2:
         raise RocularError("The test compares modalities. Give at least two --modalities.")
@@ -145,7 +154,10 @@ def _check_scenario(scenario: Scenario) -> None:
 def _true_values(trial: Trial, metric: str, outcomes: dict[str, Floats]) -> _TrueValues:
     scenario = trial.scenario
     if metric in scenario.population.areas:
-        return _TrueValues(scenario.effect(metric), scenario.area(metric, 0))
+        effect = scenario.effect(metric)
+        return _TrueValues(
+            effect if abs(effect) > _NULL_TOLERANCE else 0.0, scenario.area(metric, 0)
+        )
     parameters = population_table(scenario).drop("modality").rows()
     alike = parameters[0] == parameters[-1] and not scenario.layout.has_system
     what = "mean is" if alike else "values are"
@@ -166,7 +178,7 @@ def _rates(trial: Trial, truth: _TrueValues, outcomes: dict[str, Floats]) -> pl.
         "the interval holds the true difference": holds("", truth.difference),
         "the interval holds the first modality's true mean": holds("mean_", truth.mean),
     }
-    if trial.scenario.layout.modalities > 2:
+    if trial.scenario.layout.modalities > 2 and not trial.scenario.layout.has_system:
         rejects = outcomes["p_overall"] < 1 - trial.confidence_level
         frequencies["the test of all modalities rejects"] = Frequency.of(rejects)
     rows = ({"event": event} | asdict(each) for event, each in frequencies.items())
@@ -190,15 +202,14 @@ def _estimates(truth: _TrueValues, outcomes: dict[str, Floats]) -> pl.DataFrame:
 def _finding(
     trial: Trial, question: Question, truth: _TrueValues, rates: pl.DataFrame, studies: int
 ) -> str:
-    lead = -truth.difference if question.chosen.metric.lower_is_better else truth.difference
+    lead = question.better * truth.difference
     distance = abs(lead) if trial.margin is None else lead + trial.margin
     test = "test" if trial.margin is None else f"test of non-inferiority by {trial.margin:g}"
     share, se = rates["value", "se"].row(0)
-    shown = 0.0 if math.isclose(truth.difference, 0, abs_tol=_NULL_TOLERANCE) else truth.difference
     return (
         f"The {'size' if distance < _NULL_TOLERANCE else 'power'} of the {percent(trial.alpha)} "
         f"{test} is {share:.1%} (Monte Carlo error {se:.1%}) over {studies:,} simulated studies "
-        f"with a true difference of {number(shown)} in {question.chosen.label}. The "
+        f"with a true difference of {number(truth.difference)} in {question.chosen.label}. The "
         f"{percent(trial.confidence_level)} interval held it in {rates['value'][1]:.1%}."
     )
 

@@ -1,25 +1,30 @@
 """`rocular.power`: the readers and cases that a study needs."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any, Unpack
 
-from rocular.api.power_evidence import Evidence, typed_evidence
-from rocular.api.power_pilot import pilot_evidence
+from rocular.api.metrics import MetricLike, choose_metric
+from rocular.api.power_basis import Basis, typed_basis
+from rocular.api.power_pilot import pilot_basis
 from rocular.api.power_plan import Plan
 from rocular.api.power_result import Power
 from rocular.api.power_words import cautions, rarer_share, state_finding, state_test
+from rocular.api.question import Question
 from rocular.api.ranges import check_seed, number_in, whole_number
 from rocular.data.study import Study
+from rocular.data.subsets import select_readings
 from rocular.empirical.metrics import Settings
 from rocular.errors import RocularError, announce
 from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
 from rocular.formats.studies import open_study
 from rocular.inference.bootstrap import DEFAULT_SEED, Seed
+from rocular.inference.covariance import Estimator
 from rocular.inference.power import PlannedTest, variance_and_df
 from rocular.inference.power_sizes import MOST_CASES, MOST_READERS, Planner
-from rocular.names import Fixed, MetricName, check_choice, check_fraction
+from rocular.names import Fixed, check_choice, check_fraction
 from rocular.simulation.options import flag
 from rocular.words import listing
 
@@ -39,7 +44,8 @@ def power(
     prevalence: float | None = None,
     standalone: str | None = None,
     reference: str | None = None,
-    metric: MetricName | None = None,
+    modalities: Sequence[str] = (),
+    metric: MetricLike | None = None,
     threshold: float | None = None,
     max_fpf: float | None = None,
     at: float | None = None,
@@ -75,7 +81,8 @@ def power(
         blocks: The groups of readers in a split plot, each with their own block of cases.
         prevalence: The planned share of diseased cases; the pilot's by default.
         standalone: The pilot's reader who is a system, to be compared with the other readers.
-        reference: Use only the pilot's differences from this modality.
+        reference: The pilot's modality to subtract, or whose readers face the system.
+        modalities: The pilot's modalities to use; all, by default, with their pairs pooled.
         metric: The figure of merit: "auc" for ratings and "wafroc" for marks by default.
         threshold: As for `analyze`.
         max_fpf: As for `analyze`.
@@ -106,44 +113,59 @@ def power(
     _check_options(target, confidence_level, fixed, prevalence, rng)
     effect, margin = _check_aim(effect, margin)
     if pilot is None:
-        of_pilot = {"prevalence": prevalence, "standalone": standalone, "reference": reference}
-        of_pilot |= {"metric": metric, **vars(settings)}
+        of_pilot: dict[str, object] = {
+            "prevalence": prevalence,
+            "standalone": standalone,
+            "reference": reference,
+        }
+        of_pilot |= {"modality": modalities or None, "metric": metric, **asdict(settings)}
         _refuse(of_pilot | {name: each or None for name, each in reading.items()}, "with")
-        evidence = typed_evidence(typed, fixed_readers=fixed == "readers" or readers == 1)
+        basis = typed_basis(typed, fixed_readers=fixed == "readers" or readers == 1)
     else:
         _refuse(typed, "without")
-        study = open_study(pilot, reading)
-        evidence = pilot_evidence(study, metric, settings, standalone, reference, prevalence, rng)
+        study = select_readings(open_study(pilot, reading), modalities, ())
+        chosen = choose_metric(study, metric, settings)
+        labels = (None if label is None else str(label) for label in (reference, standalone))
+        reference, standalone = labels
+        estimator = Estimator(chosen.metric.covariance, rng=rng)
+        question = Question(study, chosen, reference, None, confidence_level, estimator, standalone)
+        basis = pilot_basis(question, prevalence)
 
     blocks = whole_number("--blocks", blocks, 1, MOST_READERS)
-    fewest_cases = math.ceil(2 * blocks / rarer_share(evidence.prevalence) - 1e-9)
-    readers, cases = _check_sizes(evidence, readers, cases, blocks, fewest_cases)
+    fewest_cases = math.ceil(2 * blocks / rarer_share(basis.prevalence) - 1e-9)
+    readers, cases = _check_sizes(basis, readers, cases, blocks, fewest_cases)
     test = PlannedTest(
-        _distance(evidence, effect, margin),
+        _distance(basis, effect, margin),
         1 - confidence_level,
         margin is not None,
         _fixed_with(readers, fixed),
         blocks,
     )
-    planner = Planner(evidence.parts, test, target, fewest_cases)
+    planner = Planner(basis.parts, test, target, fewest_cases)
     _check_variance(planner)
-    plan = Plan(evidence, planner, effect, margin, standalone is not None, readers, cases)
-    options = {"effect": effect, "readers": readers, "cases": cases, "target": target}
+    plan = Plan(basis, planner, effect, margin, standalone is not None, readers, cases)
+    options: dict[str, Any] = {
+        "effect": effect,
+        "readers": readers,
+        "cases": cases,
+        "target": target,
+    }
     options |= {"margin": margin, "blocks": blocks, "confidence_level": confidence_level}
-    result = _result(plan, {**evidence.options, **options, "fixed": test.fixed})
+    options |= {"fixed": test.fixed, "modalities": modalities or None, **asdict(settings)}
+    result = _result(plan, {**basis.options, **options})
     announce(result.warnings)
     return result
 
 
 def _result(plan: Plan, options: Mapping[str, Any]) -> Power:
-    evidence = plan.evidence
+    basis = plan.basis
     readers, cases = plan.size or (plan.given_readers, plan.given_cases)
     return Power(
         finding=state_finding(plan),
-        counts=(*evidence.counts, state_test(plan)),
-        warnings=(*evidence.warnings, *cautions(plan)),
+        counts=(*basis.counts, state_test(plan)),
+        warnings=(*basis.warnings, *cautions(plan)),
         options=options,
-        sources=evidence.sources,
+        sources=basis.sources,
         power=plan.power,
         readers=readers,
         cases=cases,
@@ -189,17 +211,17 @@ def _refuse(options: Mapping[str, object], wanted: str) -> None:
 
 
 def _check_sizes(
-    evidence: Evidence, readers: int | None, cases: int | None, blocks: int, fewest_cases: int
+    basis: Basis, readers: int | None, cases: int | None, blocks: int, fewest_cases: int
 ) -> tuple[int | None, int | None]:
-    if evidence.readers == 1 and (readers not in (None, 1) or blocks > 1):
+    if basis.readers == 1 and (readers not in (None, 1) or blocks > 1):
         raise RocularError(
             "The pilot has one reader, so it cannot tell how readers vary. Plan for one reader, "
             "or give the variance components instead of the pilot."
         )
-    if readers is None and (cases is None or evidence.readers == 1):
-        if evidence.readers is None:
+    if readers is None and (cases is None or basis.readers == 1):
+        if basis.readers is None:
             raise RocularError("Give --readers, --cases or both.")
-        readers = max(evidence.readers, blocks)
+        readers = max(basis.readers, blocks)
     return (
         None if readers is None else whole_number("--readers", readers, blocks, MOST_READERS),
         None if cases is None else whole_number("--cases", cases, fewest_cases, MOST_CASES),
@@ -212,18 +234,23 @@ def _fixed_with(readers: int | None, fixed: Fixed | None) -> Fixed | None:
     return "readers" if readers == 1 else fixed
 
 
-def _distance(evidence: Evidence, effect: float, margin: float | None) -> float:
+def _distance(basis: Basis, effect: float, margin: float | None) -> float:
     """How far the truth lies from the null value, on the side where the test looks."""
-    lowest, highest = evidence.bounds or (0.0, math.inf)
+    lowest, highest = basis.bounds or (0.0, math.inf)
     for option, value in (("--effect", effect), ("--margin", margin or 0)):
         if abs(value) >= highest - lowest:
             raise RocularError(
-                f"{option} is {value:g}, but the {evidence.label} runs only from {lowest:g} to "
+                f"{option} is {value:g}, but the {basis.label} runs only from {lowest:g} to "
                 f"{highest:g}. For five points of 100, give 0.05."
             )
     if margin is None and effect == 0:
         raise RocularError("--effect is 0, so there is nothing to detect. Give more, or --margin.")
-    lead = -effect if evidence.lower_is_better else effect
+    if margin is not None and effect and basis.lower_is_better is None:
+        raise RocularError(
+            "--margin with --effect needs the metric's direction. Give it with "
+            "rocular.custom_metric(function, lower_is_better=...)."
+        )
+    lead = -effect if basis.lower_is_better else effect
     if margin is not None and lead + margin <= 0:
         raise RocularError(
             f"With --effect {effect:g} the true loss reaches --margin {margin:g}, so "

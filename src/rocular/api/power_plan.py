@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from rocular.api.power_evidence import Evidence
+from rocular.api.power_basis import Basis
 from rocular.data.arrays import Floats
 from rocular.inference.power import Components, Values
 from rocular.inference.power_sizes import MOST_READERS, CautiousPlanner, Planner, middle_range
@@ -20,7 +20,7 @@ class Plan:
     """A question about a study's size, with its answer.
 
     Attributes:
-        evidence: The variance components.
+        basis: The variance components.
         planner: The search over sizes.
         effect: The true difference.
         margin: The margin of non-inferiority, if that is the test.
@@ -29,7 +29,7 @@ class Plan:
         given_cases: The number of cases; None to solve for it.
     """
 
-    evidence: Evidence
+    basis: Basis
     planner: Planner
     effect: float
     margin: float | None
@@ -40,23 +40,19 @@ class Plan:
     @cached_property
     def cautious(self) -> CautiousPlanner | None:
         """The same search with the pilot's uncertainty, if there is a pilot."""
-        planner, plausible = self.planner, self.evidence.plausible
+        planner, plausible = self.planner, self.basis.plausible
         if plausible is None:
             return None
         return CautiousPlanner(plausible, planner.test, planner.target, planner.fewest_cases)
 
     @cached_property
     def size(self) -> tuple[int, int] | None:
-        """The readers and cases; None if the target is unreachable."""
-        return self.solve(self.planner)
-
-    def solve(self, planner: Planner) -> tuple[int, int] | None:
-        """Fill in whichever of the two numbers was not given."""
+        """The readers and cases, given or solved for; None if the target is unreachable."""
         readers, cases = self.given_readers, self.given_cases
         if readers is not None and cases is None:
-            cases = planner.cases_for(readers)
+            cases = self.planner.cases_for(readers)
         elif cases is not None and readers is None:
-            readers = planner.readers_for(cases)
+            readers = self.planner.readers_for(cases)
         return None if readers is None or cases is None else (readers, cases)
 
     @property
@@ -71,6 +67,10 @@ class Plan:
         lower, upper = self.cautious.power_range(*size)
         return float(lower), float(upper)
 
+    def cautious_size(self, size: tuple[int, int] | None) -> tuple[int, int] | None:
+        """A larger study of like shape, whose whole range of power reaches the target."""
+        return None if size is None or self.cautious is None else self.cautious.enlarged(*size)
+
     @property
     def highest_power(self) -> float | None:
         """The most that the one given number allows, however large the other."""
@@ -83,7 +83,7 @@ class Plan:
     @property
     def has_one_reader(self) -> bool:
         """Whether the pilot had one reader, and so says nothing of any others."""
-        return self.evidence.readers == 1
+        return self.basis.readers == 1
 
     @cached_property
     def least_readers(self) -> int | None:
@@ -104,13 +104,13 @@ class Plan:
         spaced = np.geomspace(self.least_readers, most, how_many).round().astype(int).tolist()
         return sorted({*spaced, planned})
 
-    def trade_off(self, how_many: int = _TRADE_OFF_ROWS) -> pl.DataFrame:
+    def trade_off(self) -> pl.DataFrame:
         """The cases that each number of readers needs, and the work that this makes."""
         counts = dict.fromkeys(("readers", "cases", "readings"), pl.Int64)
         powers = dict.fromkeys(("power", "power_lower", "power_upper"), pl.Float64)
-        schema = counts | powers | {"cautious_cases": pl.Int64}
+        schema = counts | powers | dict.fromkeys(("cautious_readers", "cautious_cases"), pl.Int64)
         rows = []
-        for readers in self.reader_counts(how_many):
+        for readers in self.reader_counts(_TRADE_OFF_ROWS):
             if cases := self.planner.cases_for(readers):
                 rows.append(
                     (
@@ -119,7 +119,7 @@ class Plan:
                         self._readings(readers, cases),
                         float(self.planner.power(readers, cases)),
                         *(self.power_range((readers, cases)) or (None, None)),
-                        self.cautious and self.cautious.cases_for(readers),
+                        *(self.cautious_size((readers, cases)) or (None, None)),
                     )
                 )
         return pl.DataFrame(rows, schema, orient="row")
@@ -128,14 +128,14 @@ class Plan:
         """The Obuchowski–Rockette components of one figure, for as many cases as the pilot had."""
 
         def of_one_figure(parts: Components) -> dict[str, Values]:
-            scale = 2 * self.evidence.cases
+            scale = 2 * self.basis.cases
             return {
                 "modality × reader": parts.reader / 2,
                 "var − cov1": (parts.residual + parts.shared) / scale,
                 "cov2 − cov3": parts.shared / scale,
             }
 
-        estimates, plausible = of_one_figure(self.evidence.parts), self.evidence.plausible
+        estimates, plausible = of_one_figure(self.basis.parts), self.basis.plausible
         ranges: Floats = np.full((len(estimates), 2), math.nan)
         if plausible is not None:
             ranges = np.array([*map(middle_range, of_one_figure(plausible).values())])

@@ -1,6 +1,6 @@
 """The result of `rocular.power`, and how it is shown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -56,11 +56,11 @@ class Power(Result):
         note = "Readings counts each case that each reader reads in each modality."
         if plan.cautious:
             note += (
-                " Cautious cases put the whole range at or above the target; a dash means that no "
-                "number does."
+                " The cautious readers and cases enlarge a row until its whole range reaches the "
+                "target."
             )
         else:
-            trade_off = trade_off.drop("power_lower", "power_upper", "cautious_cases")
+            trade_off = trade_off.select("readers", "cases", "readings", "power")
             components = components.drop("lower", "upper")
         sections = [
             Section(
@@ -70,7 +70,7 @@ class Power(Result):
                 {"power_lower": _RANGE},
             ),
             Section(
-                f"Variance components, for {plan.evidence.cases:,} cases that all readers read",
+                f"Variance components, for {plan.basis.cases:,} cases that all readers read",
                 components,
                 headings={"lower": _RANGE},
                 decimals={"value": 6, "lower": 6},
@@ -81,11 +81,11 @@ class Power(Result):
     def charts(self) -> list[Chart]:
         """The trade-off between readers and cases, and the power curves."""
         target, uncertain = percent(self._plan.planner.target), self._plan.cautious is not None
-        cautious = " The cautious number allows for the pilot's sampling error, where any can."
-        band = f" The band is the {_RANGE} that the pilot leaves open for the first line."
+        cautious = f" On the cautious line, the whole {_RANGE} of power reaches that target."
+        band = f" The band is the {_RANGE} of power that the pilot leaves open."
         trade_off = Chart(
             "trade-off",
-            f"The cases needed for a power of {target}, by number of readers.{cautious * uncertain}",
+            f"The readers and cases that give a power of {target}.{cautious * uncertain}",
             self._draw_trade_off,
             _SIZE,
         )
@@ -98,27 +98,32 @@ class Power(Result):
         return describe_methods(self._plan, self.options.get("seed"))
 
     def _draw_trade_off(self, ax: "Axes") -> None:
-        rows = self._plan.trade_off(30)
-        lines = [
-            Series(name, rows["readers"].to_numpy(), rows[column].cast(pl.Float64).to_numpy())
-            for name, column in (("As estimated", "cases"), ("Cautious", "cautious_cases"))
-            if rows[column].is_not_null().any()
-        ]
-        title = f"Cases for a power of {percent(self._plan.planner.target)}"
-        draw_trade_off(ax, lines, self._plan.size, title)
+        planner, rows = self._plan.planner, self.trade_off
+        cautious = rows["cautious_readers", "cautious_cases"].drop_nulls().to_numpy()
+        readers = np.union1d(rows["readers"], cautious[:, 0])
+        cases = np.array([planner.cases_for(each) for each in readers], np.float64)
+        lines = [Series("As estimated", readers, cases)]
+        if len(cautious):
+            lines.append(Series("Cautious", *np.unique(cautious, axis=0).T))
+        draw_trade_off(
+            ax, lines, self._plan.size, f"Cases for a power of {percent(planner.target)}"
+        )
 
     def _draw_power(self, ax: "Axes") -> None:
         plan, planner = self._plan, self._plan.planner
         others = plan.reader_counts(3)
         first = self.readers or others[0]
-        sizes = [*self.trade_off["cases"], self.cases or plan.evidence.cases]
+        sizes = [*self.trade_off["cases"], self.cases or plan.basis.cases]
         least = max(min(sizes) // 4, planner.fewest_cases)
         most = 4 * max(int(np.median(sizes)), sizes[-1])
         cases = np.unique(np.geomspace(least, most, 60).astype(np.int64))
-        band = plan.cautious and np.array([plan.cautious.power_range(first, k) for k in cases]).T
         lines = [
-            Series(count_of(j, "reader"), cases, planner.power(j, cases), band if j == first else None)
-            for j in dict.fromkeys([first, *others])
+            Series(count_of(readers, "reader"), cases, planner.power(readers, cases))
+            for readers in sorted({first, *others})
         ]
+        if plan.cautious:
+            band = np.array([plan.cautious.power_range(first, each) for each in cases]).T
+            at = sorted({first, *others}).index(first)
+            lines[at] = replace(lines[at], band=band)
         planned = (self.cases, self.power) if self.cases and self.power else None
         draw_power(ax, lines, planned, planner.target)

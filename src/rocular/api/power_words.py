@@ -50,17 +50,27 @@ def state_test(plan: Plan) -> str:
 
 def cautions(plan: Plan) -> Iterator[str]:
     """Say where the plan strains the formula or the metric."""
-    evidence = plan.evidence
-    if evidence.baseline is not None and evidence.bounds is not None:
-        lowest, highest = evidence.bounds
-        if not lowest <= evidence.baseline + plan.effect <= highest:
+    basis = plan.basis
+    fixed = plan.planner.test.fixed
+    for matters, value, what in (
+        (fixed != "readers", basis.parts.reader, "modality × reader variance"),
+        (fixed != "cases", basis.parts.shared, "covariance between readers (Cov2 − Cov3)"),
+    ):
+        if matters and value == 0 and plan.cautious and not plan.has_one_reader:
             yield (
-                f"The pilot's {evidence.label} is {evidence.baseline:.3f}, so a difference of "
+                f"The pilot's {what} came out as zero or less, and is taken as zero. That makes "
+                "the plan optimistic: prefer the cautious size."
+            )
+    if basis.baseline is not None and basis.bounds is not None:
+        lowest, highest = basis.bounds
+        if not lowest <= basis.baseline + plan.effect <= highest:
+            yield (
+                f"The pilot's {basis.label} is {basis.baseline:.3f}, so a difference of "
                 f"{plan.effect:g} would take it out of its range, {lowest:g} to {highest:g}."
             )
     if plan.size is not None:
         per_reader = plan.size[1] / plan.planner.test.blocks
-        if per_reader * rarer_share(evidence.prevalence) < _FEW_CASES:
+        if per_reader * rarer_share(basis.prevalence) < _FEW_CASES:
             yield (
                 f"Each reader would see fewer than {_FEW_CASES} cases of one kind, where the "
                 "formula is rough. Check the plan with `rocular monte-carlo`."
@@ -76,7 +86,7 @@ def describe_methods(plan: Plan, seed: int | None) -> Methods:
     """Say how the size was found, in the words of a protocol."""
     sentences = [
         "Power was calculated for the test of Obuchowski and Rockette (1995) by the method of "
-        f"Hillis, Obuchowski and Berbaum (2011), from variance components {plan.evidence.basis}.",
+        f"Hillis, Obuchowski and Berbaum (2011), from variance components {plan.basis.origin}.",
         state_test(plan),
         state_finding(plan),
     ]
@@ -120,7 +130,7 @@ def _uncertainty(plan: Plan) -> str:
 
 
 def _aim(plan: Plan) -> str:
-    label = plan.evidence.label
+    label = plan.basis.label
     between = " between the system and the readers" if plan.standalone else ""
     if plan.margin is None:
         return f"detect a difference of {plan.effect:g} in {label}{between}"
@@ -135,7 +145,7 @@ def _readers(readers: int) -> str:
 
 
 def _cases(plan: Plan, cases: int) -> str:
-    prevalence = plan.evidence.prevalence
+    prevalence = plan.basis.prevalence
     diseased = "" if prevalence is None else f" ({round(prevalence * cases):,} diseased)"
     return f"{cases:,} cases{diseased}"
 

@@ -7,7 +7,6 @@ from typing import Unpack
 import numpy as np
 import polars as pl
 
-from rocular.api.curve import curve_chart
 from rocular.api.ranges import check_seed
 from rocular.api.result import Result
 from rocular.api.scenario import choose_scenario
@@ -17,15 +16,18 @@ from rocular.api.scenario_words import (
     population_section,
     population_table,
 )
+from rocular.api.tracing import Tracing
 from rocular.data.design import recognise_design
 from rocular.data.study import Study
 from rocular.errors import RocularError
 from rocular.formats.atomic import PathLike, check_destination, new_file
+from rocular.formats.delimited import write_csv
 from rocular.formats.folder import write_folder
 from rocular.formats.ratings import ratings_table
 from rocular.inference.bootstrap import DEFAULT_SEED, Seed, seed_of
 from rocular.names import CurveKind
 from rocular.report.document import Chart, Methods, Section
+from rocular.simulation.layout import SYSTEM
 from rocular.simulation.options import ScenarioOptions
 from rocular.simulation.population import Scenario
 
@@ -56,7 +58,10 @@ class Simulation(Result):
     def charts(self) -> list[Chart]:
         """The study's curves."""
         kinds: list[CurveKind] = ["roc"] if self.study.paradigm == "roc" else ["wafroc", "froc"]
-        charts = [replace(curve_chart(self.study, kind), name=kind) for kind in kinds]
+        system = SYSTEM if self._scenario.layout.has_system else None
+        charts = [
+            replace(Tracing(self.study, kind, None, system).chart(), name=kind) for kind in kinds
+        ]
         return [replace(chart, caption=f"Simulated data. {chart.caption}") for chart in charts]
 
     def methods(self) -> Methods:
@@ -104,7 +109,8 @@ def simulate(
     if out is not None:
         _check_out(check_destination(out, overwrite=overwrite), is_rated)
     study = chosen.scenario.draw(np.random.default_rng(rng))
-    if not study.readings:
+    people = [reading for reading in study.readings if reading.reader != SYSTEM]
+    if not people:
         raise RocularError("Every reading went missing. Lower --missing, or raise --cases.")
     if out is not None:
         _write(study, out, overwrite)
@@ -113,7 +119,7 @@ def simulate(
     written = "" if out is None else f", and wrote it to {out}"
     return Simulation(
         finding=f"Simulated {kind} model{seeded}{written}.",
-        counts=(study.describe(), recognise_design(study.readings).describe()),
+        counts=(study.describe(), recognise_design(people).describe()),
         options=chosen.options | {"seed": seed},
         population=population_table(chosen.scenario),
         out=None if out is None else str(out),
@@ -136,4 +142,4 @@ def _write(study: Study, out: PathLike, overwrite: bool) -> None:
         write_folder(study, out, overwrite=overwrite)
         return
     with new_file(out, overwrite=overwrite) as draft:
-        ratings_table(study).write_csv(draft)
+        write_csv(ratings_table(study), draft)

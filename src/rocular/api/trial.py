@@ -7,15 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from rocular import __version__
-from rocular.api.metrics import choose_metric
+from rocular.api.analysis_tables import overall_test
+from rocular.api.evidence import Evidence, weigh
+from rocular.api.metrics import MetricLike, choose_metric
+from rocular.api.one_sided import noninferiority
 from rocular.api.question import Question
-from rocular.api.readings import score_readings
-from rocular.data.study import Study
 from rocular.empirical.metrics import Settings
 from rocular.errors import RocularError
-from rocular.inference.contrasts import f_test
-from rocular.inference.modalities import compare_modalities
-from rocular.names import Fixed, MetricName
+from rocular.inference.covariance import Estimator
+from rocular.inference.modalities import Difference
+from rocular.names import CovarianceName, Fixed
+from rocular.simulation.layout import SYSTEM
 from rocular.simulation.population import Scenario
 
 
@@ -40,9 +42,10 @@ class Trial:
     """A scenario and the options of `analyze`. It is small, as it travels to every worker."""
 
     scenario: Scenario
-    metric: MetricName | None
+    metric: MetricLike | None
     settings: Settings
     fixed: Fixed | None
+    covariance: CovarianceName | None
     margin: float | None
     confidence_level: float
     version: str = __version__
@@ -52,14 +55,19 @@ class Trial:
         """The level of the test: one-sided, and so halved, for non-inferiority."""
         return (1 - self.confidence_level) / (1 if self.margin is None else 2)
 
-    def question(self, study: Study) -> Question:
-        """What `analyze` would be asked about this study."""
+    def draw(self, rng: np.random.Generator) -> Question:
+        """Draw a study, and give what `analyze` would be asked about it."""
+        study = self.scenario.draw(rng)
+        chosen = choose_metric(study, self.metric, self.settings)
         return Question(
             study,
-            choose_metric(study, self.metric, self.settings),
+            chosen,
             self.scenario.population.modalities[0],
             self.fixed,
             self.confidence_level,
+            Estimator(self.covariance or chosen.metric.covariance, rng=rng),
+            SYSTEM if self.scenario.layout.has_system else None,
+            self.margin,
         )
 
     def __call__(self, rng: np.random.Generator) -> Outcome:
@@ -70,23 +78,34 @@ class Trial:
                 "same version everywhere, so that one seed gives one answer."
             )
         first, *_, last = self.scenario.population.modalities
-        question = self.question(self.scenario.draw(rng))
-        scored = score_readings(question)
-        if last not in scored.usable.panels:
+        question = self.draw(rng)
+        evidence = weigh(question, question.readings)
+        pairs = [each for each in evidence.main_differences if each.modality == last]
+        pair = evidence.standalone or next(iter(pairs), None)
+        if pair is None:
             return Outcome()
-        comparison = compare_modalities(scored.usable, first, same_cases=scored.same_cases)
-        (pair,) = (pair for pair in comparison.differences if pair.modality == last)
-        difference = pair.contrast.estimate(self.fixed)
-        mean = comparison.means[first].estimate(self.fixed)
-        pooled, df1 = comparison.pooled, len(comparison.means) - 1
+        difference, comparison = pair.contrast.estimate(self.fixed), evidence.comparison
+        mean, overall = (
+            comparison.means[first].estimate(self.fixed),
+            overall_test(question, comparison),
+        )
         return Outcome(
             difference.value,
             difference.se,
             difference.df,
             *difference.interval(self.confidence_level, question.difference_bounds),
-            difference.p_two_sided(),
-            f_test(pooled, df1, self.fixed).p if pooled else math.nan,
+            difference.p_two_sided()
+            if self.margin is None
+            else _p_noninferior(question, evidence, pair, self.margin),
+            overall.p if overall else math.nan,
             mean.value,
             mean.se,
             *mean.interval(self.confidence_level, question.bounds),
         )
+
+
+def _p_noninferior(
+    question: Question, evidence: Evidence, pair: Difference, margin: float
+) -> float:
+    p = noninferiority(question, evidence, margin)["p"][evidence.main_differences.index(pair)]
+    return math.nan if p is None else float(p)

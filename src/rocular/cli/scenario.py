@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 import click
 
+from rocular.cli.metric import seed_option
 from rocular.cli.reading import Command
 from rocular.simulation.options import DEFAULTS, SimulatedDesign, SimulatedModel, flag
 
@@ -53,9 +54,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
 
 def scenario_options(command: Command) -> Command:
     """Add the model, the design and the seed. An option left out stays None, for its default."""
-    command = click.option(
-        "--seed", "rng", default=0, show_default=True, help="The root of the random numbers."
-    )(command)
+    command = seed_option(command)
     for name, (kind, metavar, text) in reversed(_OPTIONS.items()):
         default = DEFAULTS[name]
         shown = ",".join(map(str, default)) if isinstance(default, tuple) else default

@@ -88,11 +88,12 @@ def power_of(parts: Components, test: PlannedTest, readers: Counts, cases: Count
         noncentrality = np.minimum(test.distance / np.sqrt(variance), _MOST_NONCENTRALITY)
     df = np.fmin(df, _MOST_DF)
     critical = special.stdtrit(df, 1 - test.alpha / 2)
-    # SciPy gives NaN for a tail that is too small to represent.
-    power = 1 - np.nan_to_num(special.nctdtr(df, noncentrality, critical))
-    if not test.one_sided:
-        power = power + np.nan_to_num(special.nctdtr(df, noncentrality, -critical))
-    return np.asarray(np.minimum(power, 1))
+    if test.one_sided:
+        misses = special.nctdtr(df, noncentrality, critical)
+    else:
+        misses = special.ncfdtr(1, df, noncentrality**2, critical**2)
+    # SciPy can give NaN for a tail that is too small to represent.
+    return np.asarray(1 - np.where(np.isnan(misses) & (noncentrality > critical), 0, misses))
 
 
 def _same_block(readers: Counts, blocks: int) -> Floats:

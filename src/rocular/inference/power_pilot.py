@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy import special
 
-from rocular.data.arrays import Flags, Floats, Indices
+from rocular.data.arrays import Flags, Floats, Indices, sum_by
 from rocular.data.study import Reading, Truth
 from rocular.empirical.figure import Figure, Groups
 from rocular.inference.contrasts import mean_of, pool
@@ -56,7 +57,7 @@ class Pilot:
     """
 
     mean_square: float
-    mean_square_df: int
+    mean_square_df: float
     noise: float
     covariance: float
     per_case: CaseParts
@@ -75,7 +76,9 @@ class Pilot:
         """
         residual_df = self.case_df * max(self.readers_per_case - 1, 1)
         dfs = (max(self.mean_square_df, 1), self.case_df, residual_df)
-        return self._scaled(*(df / rng.chisquare(df, draws) for df in dfs))
+        # Evenly spaced quantiles in random order leave far less noise than free draws would.
+        tails = (np.arange(draws) + 0.5) / draws
+        return self._scaled(*(df / special.chdtri(df, rng.permutation(tails)) for df in dfs))
 
     def _scaled(self, scatter: Values, mean: Values, residual: Values) -> Components:
         def shared(covariance: float, unshared: float) -> Values:
@@ -195,10 +198,8 @@ def _case_df(
     plus: Indices,
     minus: Indices,
 ) -> float:
-    """Satterthwaite's degrees of freedom, which are few if a few cases make most of the variance."""
-    weights = np.bincount(plus, minlength=len(readings)) - np.bincount(
-        minus, minlength=len(readings)
-    )
+    """Satterthwaite's degrees of freedom: few, if a few cases make most of the variance."""
+    weights = sum_by(plus, None, len(readings)) - sum_by(minus, None, len(readings))
     change = np.zeros(truth.units)
     for row in np.flatnonzero(weights).tolist():
         figure, (positions, groups) = make_figure(readings[row]), groups_of(truth, readings[row])

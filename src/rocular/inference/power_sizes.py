@@ -1,5 +1,6 @@
 """The fewest readers or cases that reach a target power, or the news that none do."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -100,6 +101,22 @@ class CautiousPlanner(Planner):
     def power_range(self, readers: Counts, cases: Counts) -> Floats:
         """The range that holds the middle 80% of the powers, at one size."""
         return middle_range(super().power(readers, cases))
+
+    def enlarged(self, readers: int, cases: int) -> tuple[int, int] | None:
+        """Raise the cases, and in proportion any readers who are random, to reach the target."""
+
+        def readers_with(more_cases: Counts) -> int:
+            if self.test.fixed == "readers":
+                return readers
+            return min(math.ceil(readers * int(more_cases) / cases), MOST_READERS)
+
+        found = self._first(
+            _grid(cases, MOST_CASES), lambda more: self.power(readers_with(more), more)
+        )
+        if found is None:
+            return None
+        # The last reader to be added may leave cases to spare.
+        return readers_with(found), min(self.cases_for(readers_with(found)) or found, found)
 
     def _first_on_grid(self, grid: Indices, power: Callable[[Counts], Floats]) -> int:
         return self._bisect(grid.tolist(), power)

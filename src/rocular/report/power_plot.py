@@ -44,9 +44,10 @@ def draw_power(ax: "Axes", lines: Sequence[Series], planned: Point | None, targe
     entries: list[tuple[Artist, str]] = []
     for at, line in enumerate(lines):
         style = canvas.line_style(at)
-        if line.band is not None:
-            ax.fill_between(line.x, *line.band, color=style["color"], alpha=0.14, linewidth=0)
         entries.append((ax.plot(line.x, line.y, lw=1.8, **style)[0], line.name))
+        if line.band is not None:
+            band = ax.fill_between(line.x, *line.band, color=style["color"], alpha=0.14, lw=0)
+            entries.append((band, f"Range for {line.name}"))
     entries.append((ax.axhline(target, color=canvas.GUIDE_COLOUR, lw=0.9), "Target"))
     entries += _mark(ax, planned)
     ax.set(xlabel="Cases", ylabel="Power", xscale="log", ylim=(0, 1.01))
@@ -70,7 +71,9 @@ def _plain_log_ticks(axis: "Axis") -> None:
     if highest / lowest < 5:
         axis.set_major_locator(ticker.MaxNLocator(integer=True))
     else:
-        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if highest / lowest < 500 else (1,)))
+        axis.set_major_locator(
+            ticker.LogLocator(subs=(1, 2, 5) if highest / lowest < 500 else (1,))
+        )
     axis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
     axis.set_minor_locator(ticker.NullLocator())
 

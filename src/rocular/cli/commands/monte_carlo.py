@@ -5,19 +5,24 @@ from typing import Any, get_args
 import click
 
 import rocular
-from rocular.cli.metric import metric_options
+from rocular.cli.metric import confidence_option, fixed_option, metric_options
 from rocular.cli.output import delivers_result
 from rocular.cli.scenario import scenario_options
-from rocular.names import Fixed
+from rocular.names import CovarianceName
 
 
 @click.command("monte-carlo")
 @click.option("--studies", default=2_000, show_default=True, help="How many to simulate.")
 @scenario_options
 @metric_options
-@click.option("--fixed", type=click.Choice(get_args(Fixed)), help="Test as if these were fixed.")
+@fixed_option
+@click.option(
+    "--covariance",
+    type=click.Choice(get_args(CovarianceName), case_sensitive=False),
+    help="As for analyze.",
+)
 @click.option("--margin", type=float, help="Test non-inferiority with this margin.")
-@click.option("--confidence-level", default=0.95, show_default=True, help="Coverage of intervals.")
+@confidence_option
 @click.option("--workers", type=int, help="Local processes. Default: one for each processor.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
 @click.option("--progress/--no-progress", default=True, help="Show a bar in a terminal.")

@@ -1,14 +1,13 @@
 """`rocular power`."""
 
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 import rocular
-from rocular.cli.metric import metric_options
+from rocular.cli.metric import confidence_option, fixed_option, metric_options, seed_option
 from rocular.cli.output import FILE, delivers_result
 from rocular.cli.reading import study_options
-from rocular.names import Fixed
 
 
 @click.command("power")
@@ -18,20 +17,27 @@ from rocular.names import Fixed
 @click.option("--cases", type=int, help="Planned cases. Leave out to solve for them.")
 @click.option("--target", default=0.8, show_default=True, help="The power to reach.")
 @click.option("--margin", type=float, help="Plan a test of non-inferiority with this margin.")
-@click.option("--fixed", type=click.Choice(get_args(Fixed)), help="Conclude about these ones only.")
+@fixed_option
 @click.option("--blocks", default=1, help="Split plot: groups of readers with their own cases.")
 @click.option("--prevalence", type=float, help="The share of diseased cases. Default: the pilot's.")
 @click.option("--standalone", metavar="READER", help="The system to compare with the readers.")
-@click.option("--reference", metavar="MODALITY", help="Use only differences from this modality.")
+@click.option("--reference", metavar="MODALITY", help="The pilot's modality to subtract.")
+@click.option(
+    "--modality",
+    "modalities",
+    multiple=True,
+    metavar="LABEL",
+    help="Use this modality of the pilot. May be repeated.",
+)
 @metric_options
-@click.option("--confidence-level", default=0.95, show_default=True, help="One minus test size.")
+@confidence_option
 @click.option("--var-tr", type=float, help="No pilot: the modality x reader variance.")
 @click.option("--var", type=float, help="No pilot: one figure's variance over cases.")
 @click.option("--cov1", type=float, help="No pilot: covariance, same reader, other modality.")
 @click.option("--cov2", type=float, help="No pilot: covariance, other reader, same modality.")
 @click.option("--cov3", type=float, help="No pilot: covariance, other reader, other modality.")
 @click.option("--pilot-cases", type=int, help="No pilot: the cases that those are for.")
-@click.option("--seed", "rng", default=0, show_default=True, help="For the range of the power.")
+@seed_option
 @study_options
 @delivers_result
 def command(**options: Any) -> "rocular.Result":

@@ -13,7 +13,7 @@ from rocular.words import listing
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Evidence:
+class Basis:
     """Variance components, and what is known of their origin.
 
     Attributes:
@@ -23,10 +23,10 @@ class Evidence:
         readers: The number of the pilot's readers; None without a pilot.
         prevalence: The planned share of diseased cases, if known.
         label: The metric's name in a sentence.
-        lower_is_better: Whether a better reader has a lower figure.
+        lower_is_better: Whether a better reader has a lower figure; None if that is not known.
         baseline: The pilot's mean figure on the reference side, if known.
         bounds: The lowest and highest possible figures, if known.
-        basis: A phrase that says where the components come from.
+        origin: A phrase that says where the components come from.
     """
 
     parts: Components
@@ -35,17 +35,17 @@ class Evidence:
     readers: int | None = None
     prevalence: float | None = None
     label: str = "the figure of merit"
-    lower_is_better: bool = False
+    lower_is_better: bool | None = False
     baseline: float | None = None
     bounds: tuple[float, float] | None = None
-    basis: str
+    origin: str
     counts: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
     sources: tuple[Source, ...] = ()
 
 
-def typed_evidence(typed: Mapping[str, float | None], *, fixed_readers: bool) -> Evidence:
+def typed_basis(typed: Mapping[str, float | None], *, fixed_readers: bool) -> Basis:
     """Take the Obuchowski–Rockette components of one figure, as `analyze` prints them."""
     absent = [flag(name) for name, value in typed.items() if value is None]
     if len(absent) == len(typed):
@@ -56,9 +56,7 @@ def typed_evidence(typed: Mapping[str, float | None], *, fixed_readers: bool) ->
         raise RocularError(f"Without a pilot, every component is needed. Add {listing(absent)}.")
     cases = whole_number("--pilot-cases", typed["pilot_cases"], 2)
     var = number_in("--var", typed["var"], 0)
-    cov1, cov2, cov3 = (
-        _covariance(name, typed[name], var) for name in ("cov1", "cov2", "cov3")
-    )
+    cov1, cov2, cov3 = (_covariance(name, typed[name], var) for name in ("cov1", "cov2", "cov3"))
     var_tr = number_in("--var-tr", typed["var_tr"] or 0.0)
     shared = max(cov2 - cov3, 0)
     if var - cov1 < shared:
@@ -67,13 +65,15 @@ def typed_evidence(typed: Mapping[str, float | None], *, fixed_readers: bool) ->
             "has such components. Check their order."
         )
     negative = {"--var-tr": var_tr < 0, "Cov2 − Cov3": cov2 < cov3}
-    return Evidence(
+    return Basis(
         parts=Components(2 * max(var_tr, 0), 2 * cases * (var - cov1 - shared), 2 * cases * shared),
         cases=cases,
-        basis=f"assumed for {cases:,} cases (Var = {var:g}, Cov1 = {cov1:g}, Cov2 = {cov2:g}, "
+        origin=f"assumed for {cases:,} cases (Var = {var:g}, Cov1 = {cov1:g}, Cov2 = {cov2:g}, "
         f"Cov3 = {cov3:g}, modality × reader variance = {var_tr:g})",
         counts=("The components are taken as exact, and the mix of cases as unchanged.",),
-        warnings=tuple(f"{name} is negative, and taken as zero." for name in negative if negative[name]),
+        warnings=tuple(
+            f"{name} is negative, and taken as zero." for name in negative if negative[name]
+        ),
         options=typed,
     )
 
