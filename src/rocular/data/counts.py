@@ -34,6 +34,11 @@ class CountedReading:
     def __post_init__(self) -> None:
         freeze_arrays(self)
 
+    @property
+    def name(self) -> str:
+        """The reading as messages call it."""
+        return f"reader {self.reader} in modality {self.modality}"
+
 
 @dataclass(frozen=True, eq=False)
 class Counts:
@@ -44,14 +49,23 @@ class Counts:
     reversed_scale: bool = False
 
     @property
+    def modalities(self) -> tuple[str, ...]:
+        """The modalities' labels."""
+        return tuple(dict.fromkeys(reading.modality for reading in self.readings))
+
+    @property
+    def readers(self) -> tuple[str, ...]:
+        """The readers' labels."""
+        return tuple(dict.fromkeys(reading.reader for reading in self.readings))
+
+    @property
     def total(self) -> int:
         """The number of ratings counted."""
         return sum(int(reading.counts.sum()) for reading in self.readings)
 
     def describe(self) -> str:
         """Count the modalities, readers and ratings in one sentence."""
-        modalities = len({reading.modality for reading in self.readings})
-        readers = len({reading.reader for reading in self.readings})
+        modalities, readers = len(self.modalities), len(self.readers)
         diseased = sum(int(reading.counts[1].sum()) for reading in self.readings)
         return (
             f"{count_of(modalities, 'modality', 'modalities')} and {count_of(readers, 'reader')}; "

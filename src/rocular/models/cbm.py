@@ -1,0 +1,60 @@
+"""The contaminated binormal model: disease shows in some cases, and not at all in the rest."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtr
+
+from rocular.data.arrays import Floats
+from rocular.models.model import FAR_APART, Model, Start, density
+from rocular.models.tables import Categories, Lesions
+
+
+class Cbm(Model):
+    """FPF = Φ(−z), TPF = (1 − α)·Φ(−z) + α·Φ(μ − z) (Dorfman and Berbaum 2000).
+
+    The shape is μ and α.
+    """
+
+    label = "CBM"
+    names = ("mu", "alpha")
+    lower = (0.0, 0.0)
+    upper = (FAR_APART, 1.0)
+    traps = (0, 1)
+
+    def rates(self, shape: Floats, cuts: Floats, lesions: Lesions) -> Floats:
+        """The rates and their derivatives."""
+        mu, alpha = shape
+        x, y = rates = self.blank_rates(cuts)
+        x[0], x[1] = ndtr(-cuts), -density(cuts)
+        y[2], y[3] = alpha * density(mu - cuts), ndtr(mu - cuts) - x[0]
+        y[0], y[1] = x[0] + alpha * y[3], (1 - alpha) * x[1] - y[2]
+        return rates
+
+    def parameters(self, shape: Floats) -> Floats:
+        """The separation μ and the visible share α."""
+        return np.array([np.where(shape[0] < FAR_APART, shape[0], np.inf), shape[1]])
+
+    def area(self, shape: Floats, lesions: Lesions) -> Floats:
+        """(1 − α)/2 + α·Φ(μ/√2)."""
+        return np.asarray(0.5 + shape[1] * (ndtr(shape[0] / math.sqrt(2)) - 0.5))
+
+    def starts(self, table: Categories) -> list[Start]:
+        """A range of separations, each with the α that gives about the empirical area."""
+        gain = max(table.empirical_area - 0.5, 0.02)
+        return [
+            Start(
+                (mu, min(gain / (ndtr(mu / math.sqrt(2)) - 0.5), 0.95)),
+                held=(0,) if mu == FAR_APART else (),
+            )
+            for mu in (FAR_APART, 0.5, 1.3, 2.3, 3.5)
+        ]
+
+    def at_chance(self, table: Categories) -> tuple[float, ...]:
+        """Either μ or α is 0, and the other could be anything."""
+        return math.nan, math.nan
+
+    def on_edges(self, table: Categories) -> tuple[tuple[float, ...], float]:
+        """Of the fits that are equally likely, the one with the smallest area."""
+        alpha = float(table.points[1, 0])
+        return (math.inf, alpha), (1 + alpha) / 2

@@ -1,0 +1,53 @@
+"""The models and the search model's estimators by name."""
+
+from dataclasses import dataclass
+
+from rocular.models.binormal import Binormal, Proproc
+from rocular.models.cbm import Cbm
+from rocular.models.constrained import constrained_likelihood
+from rocular.models.fitter import Fit, fit_table
+from rocular.models.likelihood import likelihood
+from rocular.models.model import Model
+from rocular.models.search_forms import FreeSearch, MarkedSearch, SearchOfMarks
+from rocular.models.summits import Criterion
+from rocular.models.tables import Categories, well_filled_categories
+from rocular.names import ModelName, SearchEstimator
+
+MODELS: dict[ModelName, Model] = {
+    "search": MarkedSearch(),
+    "proproc": Proproc(),
+    "binormal": Binormal(),
+    "cbm": Cbm(),
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A model, and the way in which it is fitted.
+
+    Attributes:
+        model: The model.
+        criterion: What is maximised.
+        fills_categories: Whether categories are first joined to hold five cases of each class.
+    """
+
+    model: Model
+    criterion: Criterion = likelihood
+    fills_categories: bool = False
+
+    def fit(self, cases: Categories, marks: Categories | None = None) -> Fit:
+        """Fit a table of cases that has both classes, or else the table of their marks."""
+        cases = cases.coarse()
+        if marks is not None:
+            return fit_table(self.model, marks.coarse(), cases=cases)
+        if self.fills_categories and (category := well_filled_categories(cases.counts)).any():
+            cases = cases.joined(category)
+        return fit_table(self.model, cases, criterion=self.criterion)
+
+
+SEARCH_RECIPES: dict[SearchEstimator, Recipe] = {
+    "marked": Recipe(MODELS["search"]),
+    "constrained": Recipe(FreeSearch(), constrained_likelihood, fills_categories=True),
+    "free": Recipe(FreeSearch()),
+    "froc": Recipe(SearchOfMarks()),
+}

@@ -1,0 +1,146 @@
+"""Fit any model to one table by maximum likelihood, and judge the result."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from rocular.data.arrays import Floats
+from rocular.models.flags import Flag, misses_area, misses_points, table_flags
+from rocular.models.goodness import Goodness, goodness_of_fit
+from rocular.models.likelihood import cells, likelihood
+from rocular.models.limits import Limit, chance_line, known_limit
+from rocular.models.model import Model
+from rocular.models.newton import profile
+from rocular.models.summits import TIE, Criterion, Summits, find_summits
+from rocular.models.tables import Categories
+
+# A curvature below this multiple of the tolerance means that the maximum is only a limit.
+_FLAT = 1e6
+# A maximum this far below the best in log-likelihood is a rival, if its area differs this much.
+_RIVAL_LOGLIK, _RIVAL_AREA = 0.5, 0.02
+_NUDGE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model's best curve for one table. What is undetermined is NaN.
+
+    Attributes:
+        model: The model.
+        table: The counts that were fitted.
+        parameters: The published parameters, in the order of `Model.names`.
+        area: The area under the ROC curve of those parameters.
+        loglik: Σ count·log(probability), with no combinatorial term.
+        flags: The reasons to take care.
+        errors: The standard errors of the parameters and then of the area, from the observed
+            information. Only a maximum inside the bounds has them.
+        goodness: The chi-square test of the fit.
+        summits: Where the search ended; None for a fit in closed form.
+    """
+
+    model: Model
+    table: Categories
+    parameters: tuple[float, ...]
+    area: float
+    loglik: float
+    flags: frozenset[Flag]
+    errors: tuple[float, ...] | None = None
+    goodness: Goodness = field(default_factory=Goodness)
+    summits: Summits | None = None
+
+    @property
+    def shape(self) -> Floats | None:
+        """The curve in the fitter's own terms; None for a fit in closed form."""
+        if self.summits is None:
+            return None
+        return np.asarray(self.summits.surface.point[self.summits.best[0], : len(self.model.lower)])
+
+
+def fit_table(
+    model: Model,
+    table: Categories,
+    *,
+    criterion: Criterion = likelihood,
+    cases: Categories | None = None,
+) -> Fit:
+    """Fit a table that has both classes and no empty category. It never raises.
+
+    Args:
+        model: The model.
+        table: The counts.
+        criterion: What is maximised.
+        cases: The ROC table to judge the fit by, if `table` counts marks.
+    """
+    cases = cases or table
+    limit = known_limit(model, table)
+    fit = _at_limit(model, table, limit) if limit else _search(model, table, criterion)
+    flags = {*fit.flags, *table_flags(model, table, cases)}
+    if misses_area(cases, fit.area) and not flags & {Flag.DEGENERATE, Flag.BELOW_CHANCE}:
+        flags.add(Flag.POOR_FIT)
+    regular = not flags & {Flag.DEGENERATE, Flag.BOUNDARY, Flag.NOT_CONVERGED}
+    if Flag.DEGENERATE in flags:
+        # Both go without saying.
+        flags -= {Flag.BOUNDARY, Flag.AMBIGUOUS}
+    return replace(fit, flags=frozenset(flags), errors=fit.errors if regular else None)
+
+
+def _no_better_than_chance(
+    model: Model, table: Categories, loglik: float, tolerance: float
+) -> bool:
+    """Whether a proper model's search has only crept towards the chance line."""
+    if not model.proper or table.cases_searched:
+        return False
+    return -math.inf < loglik < chance_line(model, table).loglik + TIE * tolerance
+
+
+def _at_limit(model: Model, table: Categories, limit: Limit) -> Fit:
+    flags = {Flag.BOUNDARY} if limit.area != 0.5 else {Flag.AT_CHANCE}
+    return Fit(model, table, limit.parameters, limit.area, limit.loglik, frozenset(flags))
+
+
+def _search(model: Model, table: Categories, criterion: Criterion) -> Fit:
+    summits = find_summits(model, table, model.starts(table), criterion=criterion)
+    best, size = int(summits.best[0]), len(model.lower)
+    loglik, point = float(summits.surface.loglik[best]), summits.surface.point[best]
+    if _no_better_than_chance(model, table, loglik, summits.tolerance):
+        return _at_limit(model, table, chance_line(model, table))
+    areas = model.area(summits.surface.point[:, :size].T, table.lesions)
+    with np.errstate(all="ignore"):
+        probabilities = cells(model, table, point)[:, 0]
+        errors = _standard_errors(model, table, summits)
+    goodness = goodness_of_fit(table, probabilities, model.curve_parameters)
+    flags = set(_search_flags(summits, areas))
+    if errors is None:
+        flags.add(Flag.BOUNDARY)
+    if misses_points(table, probabilities, goodness):
+        flags.add(Flag.POOR_FIT)
+    parameters = tuple(model.parameters(point[:size]).tolist())
+    area = float(areas[best])
+    return Fit(model, table, parameters, area, loglik, frozenset(flags), errors, goodness, summits)
+
+
+def _search_flags(summits: Summits, areas: Floats) -> Iterator[Flag]:
+    best, logliks = summits.best[0], summits.surface.loglik
+    if not summits.arrived[best]:
+        yield Flag.NOT_CONVERGED
+    differs = np.abs(areas - areas[best]) > _RIVAL_AREA
+    if (differs & ~summits.held & (logliks > logliks[best] - _RIVAL_LOGLIK)).any():
+        yield Flag.AMBIGUOUS
+
+
+def _standard_errors(model: Model, table: Categories, summits: Summits) -> tuple[float, ...] | None:
+    """The delta method on the observed information; None on a bound, or where it is flat."""
+    here = summits.surface.take(summits.best)
+    shape = here.point[0, : len(model.lower)]
+    if (shape <= model.lower).any() or (shape >= model.upper).any():
+        return None
+    information = profile(here, np.array([summits.tolerance]))[1][0]
+    if not np.linalg.eigvalsh(information)[0] > _FLAT * summits.tolerance:
+        return None
+    nudged = shape[:, None] - _NUDGE * np.eye(len(shape), len(shape) + 1)
+    reported = np.vstack([model.parameters(nudged), model.area(nudged, table.lesions)])
+    slopes = (reported[:, -1:] - reported[:, :-1]) / _NUDGE
+    variances = (slopes * np.linalg.solve(information, slopes.T).T).sum(axis=1)
+    return tuple(math.sqrt(variance) for variance in variances)

@@ -1,0 +1,86 @@
+"""What can be wrong with a fit, and what the user is told of it."""
+
+from collections.abc import Collection, Iterator
+from enum import StrEnum
+
+import numpy as np
+
+from rocular.data.arrays import Floats
+from rocular.models.goodness import Goodness
+from rocular.models.model import Model
+from rocular.models.tables import Categories
+
+
+class Flag(StrEnum):
+    """A reason to take care with a fit."""
+
+    DEGENERATE = "degenerate"
+    BELOW_CHANCE = "below chance"
+    AT_CHANCE = "at chance"
+    BOUNDARY = "boundary"
+    EXTRAPOLATED = "mostly extrapolated"
+    POOR_FIT = "poor fit"
+    AMBIGUOUS = "ambiguous"
+    NOT_CONVERGED = "not converged"
+    ASSUMPTIONS = "assumptions rejected"
+    UNDEFINED = "undefined"
+
+
+CAUTIONS = {
+    Flag.DEGENERATE: "too few operating points lie inside the unit square to fix a curve, so the "
+    "fitted area is a limit or one of many that fit equally well; prefer the empirical area",
+    Flag.BELOW_CHANCE: "the empirical area is below chance, which only the binormal model can "
+    "follow; if the rating scale is reversed, use --lower-is-positive",
+    Flag.AT_CHANCE: "the best fit is the chance line, which leaves the parameters of CBM and the "
+    "search model undetermined",
+    Flag.BOUNDARY: "the likelihood is highest at a limit of the parameters (such as ν = 1, "
+    "μ = ∞ or d_a = 0), so they say less than the area does",
+    Flag.EXTRAPOLATED: "much of the curve lies far from any operating point, so the area is "
+    "largely the model's extrapolation, and other models may give quite different ones",
+    Flag.POOR_FIT: "the fitted curve strays from the operating points; compare its area with the "
+    "empirical area, and try another model",
+    Flag.AMBIGUOUS: "another curve of the same model is almost as likely, and has an area that "
+    "differs by more than 0.02",
+    Flag.NOT_CONVERGED: "the search for the maximum likelihood did not settle, so the fit is "
+    "only the best that was found",
+    Flag.ASSUMPTIONS: "the false marks are not Poisson counts with one rate in both classes "
+    "(p < 0.05), as the froc estimator assumes; prefer the marked estimator",
+    Flag.UNDEFINED: "there is no fit, for want of diseased or non-diseased cases",
+}
+
+
+def in_order(flags: Collection[Flag]) -> list[Flag]:
+    """List flags in a fixed order."""
+    return [flag for flag in Flag if flag in flags]
+
+
+# The share of pairs of cases that one category may leave for the model to put in order.
+_MOST_TIED = 0.25
+# How far a rate or an area may stray from the data without a flag.
+_STRAY = 0.05
+
+
+def table_flags(model: Model, table: Categories, cases: Categories) -> Iterator[Flag]:
+    """The flags that the counts earn, whatever the fit. `cases` is the ROC table behind them."""
+    x, y = table.points
+    inside = (x > 0) & (y > 0) & (y < 1) & ((x < 1) | bool(table.cases_searched))
+    if len(x) < model.curve_parameters or not inside.any():
+        yield Flag.DEGENERATE
+    if cases.empirical_area < 0.5 - 1e-9:
+        yield Flag.BELOW_CHANCE
+    width, height = cases.counts / cases.totals
+    tied = width * height
+    if cases.size > 1 and ((tied > _MOST_TIED) | ((width >= 0.9) & (tied > 2 * _STRAY))).any():
+        yield Flag.EXTRAPOLATED
+
+
+def misses_points(table: Categories, probabilities: Floats, goodness: Goodness) -> bool:
+    """Whether the curve misses an operating point by more than chance, and by enough to matter."""
+    fitted = np.cumsum(probabilities[:, :0:-1], axis=1)[:, ::-1]
+    return bool(goodness.p < 0.01 and np.abs(fitted - table.points).max() > _STRAY)
+
+
+def misses_area(cases: Categories, area: float) -> bool:
+    """Whether the area is far from that of any rising curve through the operating points."""
+    tied = float((cases.counts / cases.totals).prod(axis=0).sum())
+    return abs(area - cases.empirical_area) > tied / 2 + _STRAY

@@ -1,0 +1,116 @@
+"""The log-likelihood of a stack of tables, with its first and second derivatives.
+
+A point is a model's shape followed by its cuts. A cut touches only the two categories beside it,
+so the curvature is kept in three small blocks, and the work grows in step with the categories.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from rocular.data.arrays import Flags, Floats, Indices
+from rocular.models.model import Model
+from rocular.models.tables import Categories
+
+# The models' derivatives are analytic, and their own derivatives are differences over this step.
+_NUDGE = 1e-7
+_IMPOSSIBLE = 1e-100
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """The log-likelihood around one point for each table. Curvature is minus the Hessian.
+
+    Attributes:
+        point: The shape, then the cuts.
+        loglik: Σ count·log(probability); −∞ where a counted cell is impossible.
+        gradient: Its derivative by each element of the point.
+        shape: The curvature among the elements of the shape.
+        mixed: The curvature between each cut and each element of the shape.
+        cuts: For each cut: its own curvature, that with the next cut, and a stand-in for its own
+            that keeps the block positive definite.
+    """
+
+    point: Floats
+    loglik: Floats
+    gradient: Floats
+    shape: Floats
+    mixed: Floats
+    cuts: Floats
+
+    def take(self, rows: Indices | Flags) -> Self:
+        """A copy of some rows."""
+        return type(self)(*(array[rows] for array in vars(self).values()))
+
+    def put(self, rows: Indices, other: Self) -> None:
+        """Replace some rows."""
+        for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
+            mine[rows] = theirs
+
+
+def cells(model: Model, tables: Categories, point: Floats) -> Floats:
+    """Each cell's probability, with its derivatives by the shape: [class, order, ..., category]."""
+    size = len(model.lower)
+    shape = np.moveaxis(point[..., :size], -1, 0)[..., None]
+    return _differences(model.rates(shape, point[..., size:], tables.lesions))
+
+
+def likelihood(model: Model, tables: Categories, point: Floats) -> Surface:
+    """Evaluate each table of a stack at its own point."""
+    size = len(model.lower)
+    nudged = point - _nudges(size, point.shape[1])
+    shape = nudged[..., :size].transpose(2, 0, 1)[..., None]
+    around = model.rates(shape, nudged[..., size:], tables.lesions)
+    if model.first_cut is not None:
+        around[:, 1, ..., 0] = 0
+    rates, counts = around[:, :, 0], tables.counts.transpose(1, 0, 2)
+    differences = _differences(rates)
+    probability, by_shape = np.maximum(differences[:, 0], _IMPOSSIBLE), differences[:, 2:]
+
+    loglik = (counts * np.log(probability)).sum(axis=(0, 2))
+    per_probability = counts / probability
+    loglik[~(per_probability.max(axis=(0, 2)) < 1e-9 / _IMPOSSIBLE)] = -np.inf
+    by_rate = per_probability[..., 1:] - per_probability[..., :-1]
+    if tables.cases_searched:
+        # False marks are Poisson counts, with no total to add up to.
+        loglik -= tables.cases_searched * rates[0, 0, :, 0]
+        loglik += counts[0].sum(axis=1) * np.log(tables.cases_searched)
+        by_rate[0, :, 0] -= tables.cases_searched
+
+    slopes = (around[:, 1:] * by_rate[:, None, None]).sum(axis=0)
+    bending = (slopes[:, 1:] - slopes[:, :1]) / _NUDGE
+    weight, by_cut = per_probability / probability, rates[:, 1]
+    weighted = by_shape * weight[:, None]
+    shape_block = np.einsum("cibr,cjbr->bij", weighted, by_shape)
+    shape_block += bending[1:, 1:].sum(axis=3).transpose(2, 0, 1)
+    mixed = ((weighted[..., 1:] - weighted[..., :-1]) * by_cut[:, None]).sum(axis=0)
+    own = (by_cut * by_cut * (weight[..., 1:] + weight[..., :-1])).sum(axis=0)
+    cuts = np.zeros((*own.shape, 3))
+    cuts[..., 0], cuts[..., 2] = own + bending[0, 0], own * (1 + 1e-9) + np.abs(bending[0, 0])
+    cuts[:, :-1, 1] = -(weight[..., 1:-1] * by_cut[..., 1:] * by_cut[..., :-1]).sum(axis=0)
+    return Surface(
+        point,
+        loglik,
+        np.concatenate([slopes[1:, 0].sum(axis=2).T, slopes[0, 0]], axis=1),
+        (shape_block + shape_block.transpose(0, 2, 1)) / 2,
+        (mixed + bending[0, 1:]).transpose(1, 2, 0),
+        cuts,
+    )
+
+
+def _differences(rates: Floats) -> Floats:
+    """Turn rates at the cuts into shares between them. The lowest cell reaches up to 1."""
+    shares = np.zeros((*rates.shape[:-1], rates.shape[-1] + 1))
+    shares[:, 0, ..., 0] = 1
+    shares[..., 1:] = rates
+    shares[..., :-1] -= rates
+    return shares
+
+
+def _nudges(size: int, length: int) -> Floats:
+    """No change; a change to all the cuts at once; and a change to each element of the shape."""
+    nudges = np.zeros((2 + size, 1, length))
+    nudges[1, 0, size:] = _NUDGE
+    nudges[2:, 0, :size] = _NUDGE * np.eye(size)
+    return nudges

@@ -1,0 +1,96 @@
+"""What the fitter needs to know of a model: its two rates, its area and its bounds."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocular.data.arrays import Floats
+from rocular.models.tables import Categories, Lesions
+
+# Two unit normals this far apart do not overlap to sixteen digits, so it stands for μ = ∞.
+FAR_APART = 12.0
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """A shape to climb from, and the positions in it that stay where they are."""
+
+    shape: Sequence[float] | Floats
+    held: tuple[int, ...] = ()
+
+
+class Model(ABC):
+    """A family of curves. The `shape` vector picks a curve, and a `cut` picks a point on it.
+
+    The shape is in whatever form is easiest to fit; `parameters` gives the published form.
+
+    Attributes:
+        label: The model's name in a sentence.
+        names: The names of the published parameters.
+        lower: The lowest value of each element of the shape.
+        upper: The highest value of each.
+        traps: Elements whose lower bound hides which way is up, so a step stops short of it.
+        curve_parameters: How many parameters there are beside one for each operating point.
+        proper: Whether the curve never bends back towards the chance line.
+        uses_lesions: Whether the curve depends on the number of lesions in a case.
+        first_cut: Where the lowest cut stays, if the lowest category is the unmarked cases.
+    """
+
+    label: str
+    names: tuple[str, ...]
+    lower: tuple[float, ...]
+    upper: tuple[float, ...]
+    traps: tuple[int, ...] = ()
+    curve_parameters: int = 2
+    proper: bool = True
+    uses_lesions: bool = False
+    first_cut: float | None = None
+
+    @abstractmethod
+    def rates(self, shape: Floats, cuts: Floats, lesions: Lesions) -> Floats:
+        """The two rates at each cut, with their derivatives.
+
+        Args:
+            shape: Its first axis runs over the elements, and the rest broadcast against `cuts`.
+            cuts: Ascending along the last axis.
+            lesions: The lesions per diseased case.
+
+        Returns:
+            An array like that of `blank_rates`. Its first axis is FPF and TPF; its second is the
+            rate, its derivative by the cut, and its derivative by each element of the shape.
+        """
+
+    @abstractmethod
+    def parameters(self, shape: Floats) -> Floats:
+        """The published parameters, along the first axis as the shape is."""
+
+    @abstractmethod
+    def area(self, shape: Floats, lesions: Lesions) -> Floats:
+        """The area under the ROC curve of each shape."""
+
+    @abstractmethod
+    def starts(self, table: Categories) -> list[Start]:
+        """Where to climb from. Of fits that are equally likely, the earliest is reported."""
+
+    @abstractmethod
+    def at_chance(self, table: Categories) -> tuple[float, ...]:
+        """The parameters of the chance line, with NaN for those that it leaves open."""
+
+    def on_edges(self, table: Categories) -> tuple[tuple[float, ...], float]:
+        """The parameters and area of a table with all its points on the left and top edges.
+
+        By default the likelihood has no maximum, but rises as the area goes to 1.
+        """
+        return (math.nan,) * len(self.names), 1.0
+
+    def blank_rates(self, cuts: Floats) -> Floats:
+        """An array of zeros for `rates` to fill."""
+        return np.zeros((2, 2 + len(self.lower), *cuts.shape))
+
+
+def density(z: Floats) -> Floats:
+    """The standard normal density, φ."""
+    return np.asarray(np.exp(-0.5 * z * z) / math.sqrt(2 * math.pi))

@@ -1,0 +1,162 @@
+"""Climb many likelihoods at once, by Newton's method with damping and closed bounds.
+
+Every row is its own problem. Sharing the array operations makes twenty starting points, or all
+the refits of a jackknife, cost little more than one.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from rocular.data.arrays import Flags, Floats, Indices
+from rocular.models.likelihood import Surface
+
+# Evaluates the problems in these rows at these points.
+Objective = Callable[[Indices, Floats], Surface]
+
+MOST_STEPS = 300
+_LONGEST_STEP = 3.0
+# Damping, as a multiple of the tolerance, that is too light to hide a rise worth having.
+_LIGHT = 1e5
+# A row that trails a rival stops at this multiple of the tolerance.
+_ROUGH = 1e4
+# A row that is far behind stops once a step promises only this share of the gap.
+_HOPELESS = 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class Bounds:
+    """The range of each row's shape, and the elements that stop short of their lower bound."""
+
+    lower: Floats
+    upper: Floats
+    traps: Flags
+
+    def take(self, rows: Indices) -> Self:
+        """The bounds of some rows."""
+        return type(self)(self.lower[rows], self.upper[rows], self.traps)
+
+
+def climb(
+    objective: Objective, start: Floats, bounds: Bounds, tolerance: float, rivals: int = 1
+) -> tuple[Surface, Flags]:
+    """Take each row to a local maximum, and say whether it got there.
+
+    Args:
+        objective: What is maximised.
+        start: A point for each row.
+        bounds: The range of each row's shape. The cuts need only stay in order.
+        tolerance: The rise that is not worth another step.
+        rivals: How many rows in turn are starts of one problem, of which only the best counts.
+    """
+    rows = np.arange(len(start))
+    best = objective(rows, start)
+    rows = rows[np.isfinite(best.loglik)]
+    damping = 0.01 * np.sqrt(np.abs(best.loglik[rows])) + _LIGHT * tolerance
+    failed = np.zeros(len(rows), bool)
+    for _ in range(MOST_STEPS):
+        if not len(rows):
+            break
+        here = best.take(rows)
+        target, rise, stiffness = _propose(here, bounds.take(rows), damping)
+        enough = _enough(best.loglik.reshape(-1, rivals), tolerance).ravel()[rows]
+        going = (rise > enough) | ((damping > _LIGHT * tolerance + enough) & ~failed)
+        if not going.any():
+            rows = rows[going]
+            break
+        there = objective(rows, target)
+        gain = there.loglik - here.loglik
+        failed = ~(gain > -tolerance)
+        best.put(rows[~failed], there.take(~failed))
+        eased = np.maximum(damping * np.where(gain > 0.5 * rise - tolerance, 0.1, 1), tolerance)
+        damping = np.where(gain > 0.1 * rise - tolerance, eased, np.maximum(4 * damping, stiffness))
+        rows, damping, failed = rows[going], damping[going], failed[going]
+    arrived = np.isfinite(best.loglik)
+    arrived[rows] = False
+    return best, arrived
+
+
+def profile(here: Surface, damping: Floats) -> tuple[Floats, Floats, Floats]:
+    """The gradient and curvature of the shape when the cuts follow it, and how they follow.
+
+    Returns:
+        The gradient; the curvature; and for each cut, its step if the shape stays, followed by
+        what a unit step of each element of the shape takes off that.
+    """
+    from scipy.linalg.lapack import dpttrf, dpttrs
+
+    count, cuts, size = here.mixed.shape
+    # The rows' tridiagonal blocks, end to end, are one tridiagonal matrix.
+    own, between = here.cuts[..., 0] + damping[:, None], here.cuts[..., 1].ravel()
+    between = between[: max(len(between) - 1, 1)]
+    for _ in range(count + 1):
+        *factors, failed_at = dpttrf(own.ravel(), between)
+        if not failed_at:
+            break
+        row = (failed_at - 1) // cuts
+        own[row] = here.cuts[row, :, 2] + damping[row]
+    sides = np.concatenate([here.gradient[:, size:, None], here.mixed], axis=2)
+    following = dpttrs(*factors, sides.reshape(-1, 1 + size))[0].reshape(sides.shape)
+    taken = here.mixed.transpose(0, 2, 1) @ following
+    return here.gradient[:, :size] - taken[..., 0], here.shape - taken[..., 1:], following
+
+
+def _enough(logliks: Floats, tolerance: float) -> Floats:
+    """The rise at which each rival stops. One that cannot be the answer is not polished."""
+    trails_earlier = logliks < np.maximum.accumulate(logliks, axis=1)
+    behind = logliks.max(axis=1, keepdims=True) - logliks
+    settled = np.where(trails_earlier, _ROUGH, 1) * tolerance
+    return np.asarray(np.maximum(settled, _HOPELESS * (behind - 1)))
+
+
+def _propose(here: Surface, bounds: Bounds, damping: Floats) -> tuple[Floats, Floats, Floats]:
+    """The point to try, the rise expected there, and the damping that would halve the step."""
+    gradient, curvature, following = profile(here, damping)
+    size = gradient.shape[1]
+    shape, cuts = here.point[:, :size], here.point[:, size:]
+    lower = np.where(bounds.traps, (shape + 3 * bounds.lower) / 4, bounds.lower)
+    lower, upper = np.minimum(lower, bounds.upper) - shape, bounds.upper - shape
+    shape_step = _bounded_step(gradient, curvature, damping, lower, upper)
+    cut_step = following[..., 0] - (following[..., 1:] @ shape_step[..., None])[..., 0]
+    step = np.concatenate([shape_step, cut_step], axis=1)
+
+    closing = (cut_step[:, :-1] - cut_step[:, 1:]) / np.maximum(cuts[:, 1:] - cuts[:, :-1], 1e-100)
+    excess = np.maximum(
+        closing.max(axis=1, initial=0) / 0.9, np.abs(step).max(axis=1) / _LONGEST_STEP
+    )
+    share = 1 / np.maximum(excess, 1)
+    step *= share[:, None]
+    target = here.point + step
+    # Adding the distance to a bound can miss it by a rounding error.
+    for bound in (bounds.lower, bounds.upper):
+        np.copyto(target[:, :size], bound, where=np.abs(target[:, :size] - bound) < 1e-13)
+    slope = (here.gradient * step).sum(axis=1)
+    return target, slope * (1 - share / 2), slope / ((step * step).sum(axis=1) + 1e-100)
+
+
+def _bounded_step(
+    gradient: Floats, curvature: Floats, damping: Floats, lower: Floats, upper: Floats
+) -> Floats:
+    """Newton's step within a box around zero. It goes uphill even where the surface bends up."""
+    free = ~(((lower >= 0) & (gradient <= 0)) | ((upper <= 0) & (gradient >= 0)))
+    values, vectors = np.linalg.eigh(curvature * (free[:, :, None] & free[:, None, :]))
+    values = np.abs(values)
+    values += np.maximum(damping, 1e-14 * values.max(axis=1))[:, None]
+    step = (vectors @ (((gradient * free)[:, None] @ vectors)[:, 0] / values)[..., None])[..., 0]
+    step *= free
+    for _ in range(gradient.shape[1]):
+        inside = np.minimum(np.maximum(step, lower), upper)
+        crosses = inside != step
+        if not crosses.any():
+            break
+        # The element that meets its bound first stays there, and the others step afresh.
+        share = np.divide(inside, step, out=np.ones(step.shape), where=crosses)
+        free &= ~(crosses & (share == share.min(axis=1, keepdims=True)))
+        matrix = (vectors * values[:, None]) @ vectors.transpose(0, 2, 1)
+        held = np.where(free, 0, inside)
+        sides = (gradient - (matrix @ held[..., None])[..., 0]) * free
+        matrix = np.where(free[:, :, None] & free[:, None, :], matrix, np.eye(len(free[0])))
+        step = held + np.linalg.solve(matrix, sides[..., None])[..., 0]
+    return np.asarray(step)

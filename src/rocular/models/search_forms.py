@@ -1,0 +1,143 @@
+"""The search model in the forms that are fitted: to cases or to marks, with or without z₁."""
+
+import math
+
+import numpy as np
+from scipy.special import log_ndtr, ndtr, ndtri_exp
+
+from rocular.data.arrays import Floats
+from rocular.models.model import FAR_APART, Model, Start, density
+from rocular.models.search import REACH, predicted_area
+from rocular.models.tables import Categories, Lesions
+
+MU, NU, LOG_LAMBDA, LOG_SHARE_MARKED = range(4)
+# Far along the ridge between λ and z₁ the likelihood no longer changes, so the search ends there.
+MOST_SITES_PER_MARK = 100
+_ROOT_2_PI = math.sqrt(2 * math.pi)
+
+
+class MarkedSearch(Model):
+    """The search model of the inferred ROC table, where every site that is found is marked.
+
+    The shape is μ, ν and log λ. The cuts are the thresholds z, and the first stays at −∞.
+    """
+
+    label = "search-model"
+    names = ("mu", "lambda", "nu")
+    lower: tuple[float, ...] = (0.0, 0.0, -30.0)
+    upper: tuple[float, ...] = (FAR_APART, 1.0, 9.0)
+    traps = (NU,)
+    uses_lesions = True
+    first_cut = -REACH
+
+    def rates(self, shape: Floats, cuts: Floats, lesions: Lesions) -> Floats:
+        """FPF and TPF from NLF and LLF, by the chain rule."""
+        nlf, llf = rates = self.mark_rates(shape, cuts)
+        fpf, clear = -np.expm1(-nlf[0]), np.exp(-nlf[0])
+        missed, missed_slope = lesions.all_missed(1 - llf[0])
+        nlf[1:] *= clear
+        llf[1:] = nlf[1:] * missed + llf[1:] * (clear * missed_slope)
+        nlf[0], llf[0] = fpf, 1 - clear * missed
+        return rates
+
+    def mark_rates(self, shape: Floats, cuts: Floats) -> Floats:
+        """NLF and LLF with their derivatives, laid out as `rates` is."""
+        lam, deviate = np.exp(shape[LOG_LAMBDA]), shape[MU] - cuts
+        nlf, llf = rates = self.blank_rates(cuts)
+        nlf[0] = nlf[2 + LOG_LAMBDA] = lam * ndtr(-cuts)
+        llf[2 + MU], llf[2 + NU] = shape[NU] * density(deviate), ndtr(deviate)
+        llf[0] = shape[NU] * llf[2 + NU]
+        nlf[1], llf[1] = -lam * density(cuts), -llf[2 + MU]
+        return rates
+
+    def parameters(self, shape: Floats) -> Floats:
+        """μ, λ and ν."""
+        mu = np.where(shape[MU] < FAR_APART, shape[MU], np.inf)
+        return np.array([mu, np.exp(shape[LOG_LAMBDA]), shape[NU]])
+
+    def area(self, shape: Floats, lesions: Lesions) -> Floats:
+        """The area under the whole ROC curve, which depends on μ, λ and ν alone."""
+        return predicted_area(self.parameters(shape), lesions)
+
+    def starts(self, table: Categories) -> list[Start]:
+        """A range of separations, with the λ and ν that put the curve's end on the last point."""
+        lam, nu = self.end_point(table, softened=True)
+        return [
+            Start((mu, min(max(nu, 0.05), 0.95), math.log(lam)), (MU,) if mu == FAR_APART else ())
+            for mu in (FAR_APART, 0.4, 1.3, 2.3, 3.5)
+        ]
+
+    def at_chance(self, table: Categories) -> tuple[float, ...]:
+        """No lesion is found, so nothing tells of μ."""
+        unmarked = table.counts[:, 0].sum() / table.counts.sum()
+        return math.nan, abs(math.log(unmarked)), 0.0
+
+    def on_edges(self, table: Categories) -> tuple[tuple[float, ...], float]:
+        """Every hit outranks every false mark; with no false mark, nothing tells of μ."""
+        lam, nu = self.end_point(table)
+        area = predicted_area(np.array([math.inf, lam, nu]), table.lesions)
+        return (math.inf if lam else math.nan, lam, nu), round(float(area), 12)
+
+    def end_point(self, table: Categories, *, softened: bool = False) -> tuple[float, float]:
+        """The NLF and LLF at the last operating point; `softened` keeps it off the edges."""
+        unmarked = (table.counts[:, 0] + 0.5 * softened) / (table.totals[:, 0] + softened)
+        all_missed = min(unmarked[1] / unmarked[0], 1)
+        missed = np.array([all_missed ** (1 / table.lesions.per_case.max())])
+        # Σ f_s·missed^s is convex, so Newton's method falls straight to the root from above.
+        for _ in range(50):
+            value, slope = table.lesions.all_missed(missed)
+            if value[0] - all_missed < 1e-15:
+                break
+            missed -= (value - all_missed) / slope
+        return abs(math.log(unmarked[0])), float(1 - missed[0])
+
+
+class FreeSearch(MarkedSearch):
+    """The same with a free lowest threshold z₁, below which sites are found but not marked.
+
+    The shape gains log q, where q = Φ(−z₁) is the share of false sites that are marked. A cut u
+    stands for the threshold z with Φ(−z) = q·Φ(−u), which straightens the ridge between λ and z₁.
+    """
+
+    lower = (*MarkedSearch.lower, -math.log(MOST_SITES_PER_MARK))
+    upper = (*MarkedSearch.upper, 0.0)
+    curve_parameters = 3
+
+    def mark_rates(self, shape: Floats, cuts: Floats) -> Floats:
+        """NLF and LLF at the thresholds that the cuts stand for."""
+        log_above = shape[LOG_SHARE_MARKED] + log_ndtr(-cuts)
+        z = -ndtri_exp(log_above)
+        rates = super().mark_rates(shape, z)
+        by_z = rates[:, 1]
+        rates[:, 2 + LOG_SHARE_MARKED] = -by_z * np.exp(log_above + z * z / 2) * _ROOT_2_PI
+        by_z *= np.exp(shape[LOG_SHARE_MARKED] + (z * z - cuts * cuts) / 2)
+        return rates
+
+    def starts(self, table: Categories) -> list[Start]:
+        """The starts with every site marked, and others from along the ridge."""
+        marked = super().starts(table)
+        _, nu, log_marks = marked[0].shape
+        return [
+            *(Start((*each.shape, 0.0), (*each.held, LOG_SHARE_MARKED)) for each in marked),
+            *(
+                Start((mu, min(nu / ndtr(mu + ndtri_exp(q)), 0.95), log_marks - q, q))
+                for q, mu in ((-0.4, 0.8), (-0.4, 2.0), (-1.5, 1.3), (-1.5, 3.0), (-4.0, 2.5))
+            ),
+        ]
+
+
+class SearchOfMarks(FreeSearch):
+    """The search model of a table of marks, whose two rates are NLF and LLF themselves."""
+
+    def rates(self, shape: Floats, cuts: Floats, lesions: Lesions) -> Floats:
+        """NLF and LLF, with their derivatives."""
+        return self.mark_rates(shape, cuts)
+
+    def at_chance(self, table: Categories) -> tuple[float, ...]:
+        """No lesion is found, so nothing tells of μ."""
+        return math.nan, self.end_point(table)[0], 0.0
+
+    def end_point(self, table: Categories, *, softened: bool = False) -> tuple[float, float]:
+        """The marks over the cases, and the hits over the lesions."""
+        marked = (table.counts[:, 1:].sum(axis=1) + 0.5 * softened) / table.totals[:, 0]
+        return float(marked[0]), float(marked[1])

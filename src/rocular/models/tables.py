@@ -1,0 +1,189 @@
+"""What a model is fitted to: the cases of each class, counted in ordered rating categories."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from rocular.data.arrays import Floats, Indices, ratio, sum_by
+from rocular.data.study import Reading
+from rocular.empirical import tally
+from rocular.empirical.area import below
+from rocular.errors import RocularError
+
+# The diseased cases that have 1, 2, ... lesions; or a mapping from the number of lesions to that.
+LesionCounts = Sequence[float] | Mapping[int, float]
+
+# A rating scale is fitted as it stands, so that its likelihood can be compared between programs.
+LONGEST_SCALE = 21
+# Finer ratings are joined into runs of one class, and if there are more runs than this, into bins.
+MOST_RUNS = 100
+BINS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Lesions:
+    """How many lesions the diseased cases have.
+
+    Attributes:
+        per_case: The distinct numbers of lesions, s.
+        shares: The share of the diseased cases that have each, f_s; a row for each of many tables.
+    """
+
+    per_case: Floats = field(default_factory=lambda: np.ones(1))
+    shares: Floats = field(default_factory=lambda: np.ones(1))
+
+    @classmethod
+    def of_cases(cls, given: LesionCounts) -> Self:
+        """The distribution that a user gave."""
+        if not isinstance(given, Mapping):
+            given = dict(enumerate(given, 1)) if np.ndim(given) == 1 else {}
+        per_case, cases = (np.array(list(part), np.float64) for part in (given, given.values()))
+        whole = (per_case >= 1) & (per_case == np.round(per_case))
+        if not (whole.all() and (cases >= 0).all() and 0 < cases.sum() < np.inf):
+            raise RocularError(
+                "lesions must say how many diseased cases have 1, 2, ... lesions: 83 and 6 if "
+                "83 cases have one lesion and 6 have two."
+            )
+        return cls(per_case, cases / cases.sum())
+
+    @classmethod
+    def of_reading(cls, reading: Reading) -> Self:
+        """The distribution among the cases read."""
+        per_case, cases = np.unique(lesions_in_cases(reading)[reading.diseased], return_counts=True)
+        return cls(per_case.astype(np.float64), ratio(cases.astype(np.float64), cases.sum()))
+
+    def take(self, rows: Indices) -> Self:
+        """The distributions of some tables."""
+        return replace(self, shares=np.atleast_2d(self.shares)[rows])
+
+    def all_missed(self, missed: Floats) -> tuple[Floats, Floats]:
+        """Σ f_s·missed^s, the chance that no lesion of a case is marked, and its derivative."""
+        shares = self.shares[..., None, :]
+        others = shares * missed[..., None] ** (self.per_case - 1)
+        return others.sum(axis=-1) * missed, others @ self.per_case
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """One table of counts, or a stack of tables with the same number of categories.
+
+    Attributes:
+        counts: Non-diseased cases (row 0) and diseased cases (row 1) by category, lowest first.
+            A table of marks holds false marks and lesions instead, with the missed lesions lowest.
+        lesions: The lesions per diseased case, which only the search model uses.
+        cases_searched: In a table of marks, the cases that could get a false mark; otherwise 0.
+    """
+
+    counts: Floats
+    lesions: Lesions = field(default_factory=Lesions)
+    cases_searched: float = 0.0
+
+    @property
+    def size(self) -> int:
+        """The number of categories."""
+        return int(self.counts.shape[-1])
+
+    @cached_property
+    def points(self) -> Floats:
+        """The x (row 0) and y (row 1) of the operating point at each cut, lowest cut first."""
+        above = np.cumsum(self.counts[..., :0:-1], axis=-1)[..., ::-1]
+        return above / self.totals
+
+    @cached_property
+    def totals(self) -> Floats:
+        """What each row of counts is divided by to give a rate."""
+        totals = self.counts.sum(axis=-1, keepdims=True)
+        if self.cases_searched:
+            totals[..., 0, :] = self.cases_searched
+        return np.asarray(totals)
+
+    @cached_property
+    def empirical_area(self) -> float:
+        """The area under the straight lines between the operating points of one table."""
+        return float(self.counts[1] @ below(self.counts[0]) / self.counts.sum(axis=1).prod())
+
+    @property
+    def has_both_classes(self) -> bool:
+        """Whether one table has anything to tell apart."""
+        return bool(self.counts.any(axis=1).all())
+
+    def row(self, at: int) -> Self:
+        """One table of a stack."""
+        lesions = replace(self.lesions, shares=self.lesions.shares[at])
+        return replace(self, counts=self.counts[at], lesions=lesions)
+
+    def take(self, rows: Indices) -> Self:
+        """A stack of these rows of a stack. A single table counts as a stack of one."""
+        counts = self.counts.reshape(-1, 2, self.size)[rows]
+        return replace(self, counts=counts, lesions=self.lesions.take(rows))
+
+    def without_empty(self) -> Self:
+        """Drop the categories that hold nothing. A table of marks keeps its place for misses."""
+        keep = self.counts.sum(axis=0) > 0
+        keep[0] |= bool(self.cases_searched)
+        return self if keep.all() else replace(self, counts=self.counts[:, keep])
+
+    def coarse(self) -> Self:
+        """The table as it is fitted: with no empty category, and with fine ratings joined."""
+        table = self.without_empty()
+        return table.joined(coarse_categories(table.counts))
+
+    def joined(self, category: Indices) -> Self:
+        """Add up the counts, given the new category of each old one."""
+        size = int(category[-1]) + 1
+        return replace(self, counts=np.array([sum_by(category, row, size) for row in self.counts]))
+
+
+def lesions_in_cases(reading: Reading) -> Indices:
+    """The number of lesions in each case read."""
+    return np.bincount(reading.lesion_case, minlength=len(reading.cases))
+
+
+def count_cases(reading: Reading) -> Categories:
+    """Count the cases by their highest mark, with a category for each distinct rating."""
+    return Categories(np.array(tally.roc(reading).at_levels()), Lesions.of_reading(reading))
+
+
+def count_marks(reading: Reading) -> Categories:
+    """Count every false mark and every lesion, with a category for each distinct rating."""
+    counts = np.array(tally.froc(reading).at_levels())
+    counts[1, 0] = np.count_nonzero(~reading.hit)
+    return Categories(counts, Lesions.of_reading(reading), len(reading.cases))
+
+
+def coarse_categories(counts: Floats) -> Indices:
+    """Give each of many categories its place among few enough to fit quickly.
+
+    Joining neighbours that hold one and the same class leaves the fitted curve where it was. Bins
+    are equally long stretches of the empirical curve, so a rare class gets its share of them. The
+    lowest category stays alone, because the search model reads it as the unmarked cases.
+    """
+    size = counts.shape[1]
+    if size <= LONGEST_SCALE:
+        return np.arange(size)
+    holds = (counts[0] > 0) + 2 * (counts[1] > 0)
+    starts_anew = np.append(True, (holds[2:] != holds[1:-1]) | (holds[2:] == 3))
+    if starts_anew.sum() >= MOST_RUNS:
+        lengths = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)).sum(axis=0)[1:]
+        bins = np.floor(below(lengths) / lengths.sum() * (BINS - 1))
+        starts_anew = np.append(True, bins[1:] != bins[:-1])
+    return np.append(0, np.cumsum(starts_anew))
+
+
+def well_filled_categories(counts: Floats, least: int = 5) -> Indices:
+    """Give each category its place among joined ones that have `least` cases of both classes.
+
+    The category with the smallest cell joins the neighbour with the smaller one, again and again.
+    """
+    category, counts = np.arange(counts.shape[1]), counts.copy()
+    while counts.shape[1] > 1 and (smallest := counts.min(axis=0)).min() < least:
+        at = int(smallest.argmin())
+        padded = np.concatenate([[np.inf], smallest, [np.inf]])
+        lower = at - 1 if padded[at] <= padded[at + 2] and at else at
+        counts[:, lower] += counts[:, lower + 1]
+        counts = np.delete(counts, lower + 1, axis=1)
+        category[category > lower] -= 1
+    return category
