@@ -17,7 +17,7 @@ _EXPORTS = {
     "api.arrays": ["Auc", "AucDifference", "auc", "compare"],
     "api.curve": ["Curves", "curve"],
     "api.demo": ["demo", "demo_path"],
-    "api.output": ["plot", "write_plot"],
+    "api.output": ["plot", "write_plot", "write_report"],
     "api.read": ["from_marks", "from_ratings", "read"],
     "api.result": ["Result"],
     "data.study": ["Reading", "Study"],
@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from rocular.api.monte_carlo import monte_carlo as monte_carlo
     from rocular.api.output import plot as plot
     from rocular.api.output import write_plot as write_plot
+    from rocular.api.output import write_report as write_report
     from rocular.api.power import Power as Power
     from rocular.api.power import power as power
     from rocular.api.rasch import Rasch as Rasch

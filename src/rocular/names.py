@@ -11,6 +11,7 @@ from rocular.words import listing
 Paradigm = Literal["roc", "lroc", "froc"]
 CurveKind = Literal["roc", "froc", "afroc", "wafroc", "lroc"]
 Fixed = Literal["readers", "cases"]
+DemoName = Literal["study", "detector", "devices"]
 CovarianceName = Literal["jackknife", "delong", "unbiased", "bootstrap"]
 MetricName = Literal[
     "auc",

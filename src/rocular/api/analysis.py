@@ -46,6 +46,8 @@ class Analysis(Result):
         dbm: The analysis of variance of the pseudovalues.
     """
 
+    title = "Reader study analysis"
+
     design: str
     scores: pl.DataFrame
     modalities: pl.DataFrame

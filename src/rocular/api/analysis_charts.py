@@ -58,13 +58,13 @@ def _readers_chart(result: "Analysis", question: Question) -> Chart:
 
 def _differences_chart(result: "Analysis", question: Question) -> Chart:
     groups = []
-    for main in _main_rows(result):
+    for main in _main_differences(result):
         readers = _of_pair(result.reader_differences, main)
         single = [_row(named("reader", each["reader"]), each) for each in readers]
         groups.append((main, single if len(single) > 1 else []))
     if sum(len(single) + 2 for _, single in groups) > _MOST_ROWS:
         groups = [(main, []) for main, _ in groups]
-    rows = [row for main, single in groups for row in (_row(_name(main), main, True), *single)]
+    rows = [row for main, single in groups for row in (_main_row(main), *single)]
     caption = f"Differences in {question.chosen.label}, with their intervals."
     if len(rows) > len(groups):
         caption += " A single reader's interval allows for the cases only."
@@ -74,11 +74,11 @@ def _differences_chart(result: "Analysis", question: Question) -> Chart:
 def _subgroups_chart(result: "Analysis", question: Question, subgroups: Subgroups) -> Chart:
     of_differences = subgroups.differences.height > 0
     rows = []
-    for main in _main_rows(result) if of_differences else result.modalities.to_dicts():
+    for main in _main_differences(result) if of_differences else result.modalities.to_dicts():
         parts = (
             _of_pair(subgroups.differences, main) if of_differences else subgroups.means.to_dicts()
         )
-        rows.append(_row(_name(main) if of_differences else "All cases", main, True))
+        rows.append(_main_row(main))
         rows += [_row(f"{subgroups.column} {each['subgroup']}", each) for each in parts]
     subject = f"{'Differences in' if of_differences else 'The'} {question.chosen.label}"
     caption = f"{subject}, overall and by {subgroups.column}, with their intervals."
@@ -103,7 +103,7 @@ def _forest(
     return Chart(name, caption, draw, forest_size(rows))
 
 
-def _main_rows(result: "Analysis") -> list[dict[str, Any]]:
+def _main_differences(result: "Analysis") -> list[dict[str, Any]]:
     if result.standalone:
         return [asdict(result.standalone) | {"modality": result.standalone.system}]
     return result.differences.to_dicts()
@@ -113,11 +113,14 @@ def _of_pair(table: pl.DataFrame, main: dict[str, Any]) -> list[dict[str, Any]]:
     return table.filter(modality=main["modality"], reference=main["reference"]).to_dicts()
 
 
-def _name(main: dict[str, Any]) -> str:
+def _main_row(main: dict[str, Any]) -> ForestRow:
+    label, minus = "All cases", None
     if "system" in main:
-        return f"{named('system', main['system'])} − readers"
-    return f"{named('modality', main['modality'])} − {named('modality', main['reference'])}"
+        label, minus = named("system", main["system"]), "readers"
+    elif "reference" in main:
+        label, minus = (named("modality", main[side]) for side in ("modality", "reference"))
+    return replace(_row(label, main), main=True, minus=minus)
 
 
-def _row(label: str, row: dict[str, Any], main: bool = False) -> ForestRow:
-    return ForestRow(label, row["value"], row["lower"], row["upper"], main)
+def _row(label: str, row: dict[str, Any]) -> ForestRow:
+    return ForestRow(label, row["value"], row["lower"], row["upper"])

@@ -35,6 +35,8 @@ class Curves(Result):
         bands: modality, x, and the lower and upper limits of that average, if asked for.
     """
 
+    title = "Operating curves"
+
     curves: pl.DataFrame
     average_curves: pl.DataFrame
     bands: pl.DataFrame | None

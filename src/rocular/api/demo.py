@@ -1,32 +1,55 @@
 """`rocular.demo`: bundled, simulated data, analysed end to end."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 from rocular.api.analyze import analyze
 from rocular.api.result import Result
+from rocular.formats.atomic import PathLike, new_folder
+from rocular.names import DemoName, check_choice
 
 _FOLDER = Path(__file__).parent.parent / "demo_data"
+_PLACES: dict[DemoName, str] = {"study": "study", "detector": "detection", "devices": "panel.csv"}
 
 
-def demo_path() -> Path:
-    """Give the path of the simulated reader study, a marks folder to try other functions on.
+def demo_path(name: DemoName = "study") -> Path:
+    """Give the path of some simulated data, to try other functions on.
+
+    Args:
+        name: "study" for a reader study's marks folder, "detector" for a folder of marks and
+            lesions with coordinates, or "devices" for a panel of pregnancy tests.
 
     Example:
         >>> import rocular
         >>> sorted(file.name for file in rocular.demo_path().iterdir())
         ['marks.csv', 'readings.csv', 'truth.csv']
     """
-    return _FOLDER / "study"
+    check_choice("The demo", name, DemoName)
+    return _FOLDER / _PLACES[name]
 
 
-def demo() -> Result:
-    """Analyse a simulated study of readers who look for lesions with and without an aid.
+def demo(
+    name: DemoName = "study", *, copy: PathLike | None = None, overwrite: bool = False
+) -> Result:
+    """Analyse simulated data: by default, readers who look for lesions with and without an aid.
+
+    Args:
+        name: Which data, as for `demo_path`.
+        copy: A folder to copy the data of all the demos to.
+        overwrite: Whether to replace files in that folder.
 
     Example:
         >>> import rocular
         >>> rocular.demo().finding
         'Simulated data. Performance was better with aided than with unaided: ...'
     """
-    result = analyze(demo_path(), reference="unaided")
+    result = _analyse(name, demo_path(name))
+    if copy is not None:
+        with new_folder(copy, overwrite=overwrite) as draft:
+            shutil.copytree(_FOLDER, draft, copy_function=shutil.copyfile, dirs_exist_ok=True)
     return replace(result, finding=f"Simulated data. {result.finding}")
+
+
+def _analyse(name: DemoName, path: Path) -> Result:
+    return analyze(path, reference="unaided")

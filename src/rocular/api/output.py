@@ -1,12 +1,19 @@
-"""Draw a result."""
+"""Draw a result, or write its report."""
 
+from dataclasses import is_dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+import polars as pl
 
 from rocular.api.result import Result
 from rocular.errors import RocularError
-from rocular.formats.atomic import PathLike
+from rocular.formats.atomic import PathLike, new_file
+from rocular.formats.workbook import write_workbook
 from rocular.report import canvas
 from rocular.report.document import Chart
+from rocular.report.page import render_page
+from rocular.report.sheets import report_sheets
 from rocular.words import listing
 
 if TYPE_CHECKING:
@@ -47,6 +54,50 @@ def write_plot(
         >>> rocular.write_plot(rocular.curve(rocular.demo_path()), "curves.svg")
     """
     canvas.save(_find_chart(result, figure), path, overwrite=overwrite)
+
+
+def write_report(result: Result, path: PathLike, *, overwrite: bool = False) -> None:
+    """Write a result's report.
+
+    A page holds the finding, figures, tables, counts, warnings, methods and a record of the
+    version, options and inputs, and loads nothing. A workbook holds all but the figures, with
+    the tables whole and unrounded.
+
+    Args:
+        result: The result of any command's function.
+        path: A file name that ends in .html or .xlsx.
+        overwrite: Whether to replace a file of that name.
+
+    Example:
+        >>> import rocular
+        >>> rocular.write_report(rocular.demo(), "report.xlsx")
+    """
+    path = check_report_path(path)
+    inputs = [Path(source.name) for source in result.sources]
+    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+        raise RocularError(f"{path} holds the data of this report. Choose another name.")
+    if path.suffix.lower() == ".xlsx":
+        sheets = report_sheets(result.document(), result.tables | _single_rows(result))
+        write_workbook(sheets, path, overwrite=overwrite)
+        return
+    with new_file(path, overwrite=overwrite) as draft:
+        draft.write_text(render_page(result.document()), encoding="utf-8")
+
+
+def check_report_path(path: PathLike) -> Path:
+    """Refuse a kind of report that we do not write."""
+    if Path(path).suffix.lower() not in (".html", ".htm", ".xlsx"):
+        raise RocularError(f"Cannot write a report as {path}. End its name in .html or .xlsx.")
+    return Path(path)
+
+
+def _single_rows(result: Result) -> dict[str, pl.DataFrame]:
+    """The parts of a result that are one record each, such as its overall test, as tables."""
+    return {
+        name: pl.DataFrame([row])
+        for name, row in result.to_dict().items()
+        if is_dataclass(getattr(result, name, None))
+    }
 
 
 def _find_chart(result: Result, name: str | None) -> Chart:

@@ -1,17 +1,21 @@
 """What all results share: a finding, named tables, and one way to show or export them."""
 
 import math
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, is_dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
+from rocular import __version__
 from rocular.data.provenance import Source
 from rocular.errors import RocularError
-from rocular.report.document import Chart, Methods, Section
+from rocular.report.document import Chart, Document, Methods, Section
+from rocular.report.page import render_for_notebook
 from rocular.report.terminal import render_text
 from rocular.words import listing
 
@@ -32,6 +36,8 @@ class Result(ABC):
         options: The options in force, with the defaults that were chosen and any seed.
         sources: The input files and their checksums.
     """
+
+    title: ClassVar[str] = "Rocular report"
 
     finding: str
     counts: tuple[str, ...] = ()
@@ -56,6 +62,26 @@ class Result(ABC):
         """The named tables, unrounded."""
         return {name: table for name, table in self._public() if isinstance(table, pl.DataFrame)}
 
+    def document(self) -> Document:
+        """Everything that a report shows."""
+        methods, software = self.methods(), f"Rocular {__version__}"
+        options = {name: v for name, v in _plain(self.options).items() if v is not None and v != []}
+        return Document(
+            self.title,
+            self.finding,
+            self.charts(),
+            self.sections(),
+            self.counts,
+            self.warnings,
+            Methods(f"{methods.text} The software was {software}.", methods.references),
+            [
+                ("Software", software),
+                *((name.replace("_", " ").capitalize(), _text(v)) for name, v in options.items()),
+                # A report travels, so it does not say in which folders its inputs were kept.
+                *((Path(each.name).name, f"SHA-256 {each.sha256}") for each in self.sources),
+            ],
+        )
+
     def to_dict(self) -> dict[str, Any]:
         """Everything as plain Python, ready for strict JSON: None for undefined or infinite."""
         return {"format_version": FORMAT_VERSION} | {
@@ -78,6 +104,9 @@ class Result(ABC):
     def __repr__(self) -> str:
         return render_text(self.finding, self.counts, self.sections())
 
+    def _repr_html_(self) -> str:
+        return render_for_notebook(self.finding, self.counts, self.sections())
+
     def _public(self) -> list[tuple[str, Any]]:
         names = [field.name for field in fields(self) if not field.name.startswith("_")]
         return [(name, getattr(self, name)) for name in names]
@@ -96,6 +125,14 @@ def make_table(
     return pl.DataFrame(text + figures)
 
 
+def _text(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key} {_text(each)}" for key, each in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(_text, value))
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, pl.DataFrame):
         return [_plain(row) for row in value.iter_rows(named=True)]
@@ -107,6 +144,8 @@ def _plain(value: Any) -> Any:
         return _plain(value.tolist())
     if isinstance(value, list | tuple):
         return [_plain(each) for each in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return value

@@ -53,6 +53,8 @@ class Thresholds(Result):
         average_points: Each modality's figures, from its readers' mean sensitivity and specificity.
     """
 
+    title = "Operating points"
+
     points: pl.DataFrame
     average_points: pl.DataFrame
     _study: Study

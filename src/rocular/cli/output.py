@@ -26,8 +26,15 @@ def delivers_result(compute: Callable[..., "Result"]) -> Command:
 
     @functools.wraps(compute)
     def run(
-        *, as_json: bool, plot: Path | None, figure: str | None, overwrite: bool, **options: Any
+        *,
+        as_json: bool,
+        report: Path | None,
+        plot: Path | None,
+        figure: str | None,
+        overwrite: bool,
+        **options: Any,
     ) -> None:
+        from rocular.api.output import check_report_path
         from rocular.formats.atomic import check_destination
         from rocular.report.canvas import check_plot_path
 
@@ -35,18 +42,26 @@ def delivers_result(compute: Callable[..., "Result"]) -> Command:
             raise click.UsageError("--figure chooses what --plot saves. Add --plot FILE.")
         if plot:
             check_plot_path(check_destination(plot, overwrite=overwrite))
+        if report:
+            check_report_path(check_destination(report, overwrite=overwrite))
         result = compute(**options)
         if plot:
             rocular.write_plot(result, plot, figure=figure, overwrite=overwrite)
+        # A command may have chosen a name for its report.
+        if report := click.get_current_context().params["report"]:
+            rocular.write_report(result, report, overwrite=overwrite)
         click.echo(json.dumps(result.to_dict(), allow_nan=False) if as_json else result)
         for warning in result.warnings:
             click.echo(f"Warning: {printable(warning)}", err=True)
+        for written in filter(None, (plot, report)):
+            click.echo(f"Wrote {printable(str(written))}", err=True)
 
     # Click lists the options in reverse, so these come last in the help.
     run.__click_params__ = [  # type: ignore[attr-defined]
         click.Option(["--overwrite"], is_flag=True, help="Replace output files that exist."),
         click.Option(["--figure"], metavar="NAME", help="The figure that --plot saves."),
         click.Option(["--plot"], type=FILE, help="Save a figure as .svg, .png or .pdf."),
+        click.Option(["--report"], type=FILE, help="Write a report as .html or .xlsx."),
         click.Option(["--json", "as_json"], is_flag=True, help="Print only JSON."),
         *getattr(compute, "__click_params__", []),
     ]

@@ -1,6 +1,9 @@
 """The house style of figures, and the ways to show or save one. Matplotlib is imported late."""
 
+import io
+import re
 import textwrap
+import warnings
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -35,6 +38,8 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "pdf.fonttype": 42,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "rocular",
     "savefig.dpi": 300,
 }
 
@@ -49,9 +54,16 @@ def point_style(series: int) -> dict[str, Any]:
     return {"color": COLOURS[series % len(COLOURS)], "marker": _MARKERS[series % len(_MARKERS)]}
 
 
-def label(text: str, width: int = 28) -> str:
-    """Wrap a user's label, so that a long one does not squeeze the plot."""
-    return textwrap.fill(printable(text), width, max_lines=3, placeholder="…")
+def label(text: str, width: int = 28, most_lines: int = 3) -> str:
+    """Wrap a user's label, so that a long one does not squeeze the plot.
+
+    One that is still too long loses its middle, as labels often differ only at their ends.
+    """
+    text = printable(text)
+    lines = textwrap.wrap(text, width)
+    if len(lines) > most_lines:
+        lines[most_lines - 1 :] = [f"…{text[1 - width :].lstrip()}"]
+    return "\n".join(lines)
 
 
 def legend(ax: "Axes", entries: Sequence[tuple["Artist", str]], loc: Any = "lower right") -> None:
@@ -92,7 +104,7 @@ def draw(chart: Chart, ax: "Axes | None") -> "Axes":
     return ax
 
 
-def standalone_figure(chart: Chart) -> "Figure":
+def _standalone_figure(chart: Chart) -> "Figure":
     """Draw on a figure that pyplot does not know of. Call it within `house_style`."""
     from matplotlib.figure import Figure
 
@@ -111,4 +123,22 @@ def save(chart: Chart, path: PathLike, *, overwrite: bool) -> None:
     """Save a chart as SVG, PNG or PDF, as its name says."""
     check_plot_path(path)
     with new_file(path, overwrite=overwrite) as draft, house_style():
-        standalone_figure(chart).savefig(draft)
+        _standalone_figure(chart).savefig(draft)
+
+
+def inline_svg(chart: Chart) -> str:
+    """Draw a chart as an SVG element that can share a page with others."""
+    import matplotlib
+
+    drawn = io.StringIO()
+    metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    with (
+        house_style(),
+        matplotlib.rc_context({"svg.hashsalt": chart.name}),
+        warnings.catch_warnings(),
+    ):
+        # The browser sets the text, and has fonts that Matplotlib lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        _standalone_figure(chart).savefig(drawn, format="svg", metadata=metadata)
+    svg = drawn.getvalue()
+    return re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])

@@ -55,3 +55,17 @@ class Methods:
 
     text: str
     references: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """Everything in a report, in its order. `record` names the version, options and inputs."""
+
+    title: str
+    finding: str
+    charts: Sequence[Chart]
+    sections: Sequence[Section]
+    counts: Sequence[str]
+    warnings: Sequence[str]
+    methods: Methods
+    record: Sequence[tuple[str, str]]

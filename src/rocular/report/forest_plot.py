@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rocular.data.arrays import Floats
 from rocular.report import canvas
 from rocular.report.cells import number
 from rocular.words import percent
@@ -24,6 +25,15 @@ class ForestRow:
     lower: float | None
     upper: float | None
     main: bool = False
+    minus: str | None = None
+
+    @property
+    def text(self) -> str:
+        """The label as it is drawn. The two sides of a difference are shortened one by one."""
+        if self.minus is None:
+            return canvas.label(self.label)
+        one, other = (canvas.label(side, most_lines=2) for side in (self.label, self.minus))
+        return f"{one} − {other}" if len(one + other) < 26 else f"{one}\n− {other}"
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -71,7 +81,7 @@ def draw_forest(
     ax.set_ylim(heights.sum() + 0.2, -0.2)
     ax.set_xlabel(canvas.label(label, 48))
     ax.locator_params(axis="x", nbins=5)
-    ax.set_yticks(positions, [canvas.label(row.label) for row in rows])
+    ax.set_yticks(positions, [row.text for row in rows])
     figures = ax.secondary_yaxis("right")
     figures.set_yticks(positions, [_figures(row) for row in rows])
     ax.annotate(
@@ -89,8 +99,8 @@ def draw_forest(
             text.set_fontweight("bold" if row.main else "normal")
 
 
-def _row_heights(rows: Sequence[ForestRow]) -> "np.typing.NDArray[np.float64]":
-    return np.array([1 + 0.65 * canvas.label(r.label).count("\n") + 0.5 * r.main for r in rows])
+def _row_heights(rows: Sequence[ForestRow]) -> Floats:
+    return np.array([1 + 0.65 * r.text.count("\n") + 0.5 * r.main for r in rows])
 
 
 def _figures(row: ForestRow) -> str:

@@ -1,0 +1,62 @@
+"""A result as one HTML page that loads nothing, and as tables in a notebook."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+from rocular.report import canvas
+from rocular.report.cells import TextColumn, rows_not_shown, text_columns
+from rocular.report.document import Document, Section
+from rocular.words import printable
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+MOST_ROWS = 300
+MOST_ROWS_IN_NOTEBOOK = 60
+
+
+@dataclass(frozen=True)
+class _Table:
+    title: str
+    columns: list[TextColumn]
+    notes: list[str]
+
+
+def render_page(document: Document) -> str:
+    """Lay out the whole report. The figures are part of the page, as SVG."""
+    return (
+        _templates()
+        .get_template("page.html")
+        .render(
+            document=document,
+            figures=[(chart, canvas.inline_svg(chart)) for chart in document.charts],
+            tables=[_table(section, MOST_ROWS) for section in document.sections],
+        )
+    )
+
+
+def render_for_notebook(finding: str, counts: tuple[str, ...], sections: list[Section]) -> str:
+    """Lay out the finding and the tables, in whatever style the notebook has."""
+    tables = [_table(section, MOST_ROWS_IN_NOTEBOOK) for section in sections]
+    template = _templates().get_template("notebook.html")
+    return template.render(finding=finding, counts=counts, tables=tables)
+
+
+def _table(section: Section, most_rows: int) -> _Table:
+    notes = [note for note in (rows_not_shown(section, most_rows), section.note) if note]
+    return _Table(section.title, text_columns(section, most_rows), notes)
+
+
+@cache
+def _templates() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    return Environment(
+        loader=PackageLoader("rocular.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
