@@ -1,0 +1,167 @@
+"""The device panel: counts of negative and positive results, or one row for each result."""
+
+import numpy as np
+
+from rocular.data.arrays import Floats, sum_by
+from rocular.data.panel import Panel
+from rocular.errors import RocularError
+from rocular.formats.answers import NO_ANSWER, read_answers, read_counts
+from rocular.formats.columns import Column, MissingColumnError, quoted
+from rocular.formats.limits import check_limit
+from rocular.formats.load import TableLike, load_table
+from rocular.formats.options import ReadOptions, refuse_options
+from rocular.formats.table import Table
+from rocular.words import count_of, natural_key
+
+# The covariance of the measures is a square matrix with a side of devices plus levels.
+MAX_DEVICES = 1_000
+MAX_LEVELS = 1_000
+MAX_TESTED_CELLS = 100_000
+
+
+def _count_column(word: str) -> Column:
+    forms = (word, f"{word}s", word[:3], f"{word} results")
+    synonyms = [f"{prefix} {form}" for prefix in ("", "n", "no", "number of") for form in forms]
+    return Column(word, (*synonyms, f"{word} count"), required=False)
+
+
+DEVICE = Column(
+    "device",
+    ("device type", "kit", "assay", "test kit"),
+    required=False,
+    fallbacks=("method", "product", "instrument", "laboratory", "lab", "participant"),
+)
+CONCENTRATION = Column(
+    "concentration",
+    ("conc", "assigned value", "target value"),
+    numeric=True,
+    fallbacks=("level", "dose", "copies"),
+    any_unit=True,
+)
+TOTAL = Column(
+    "total", ("n", "tested", "trials", "n tested", "number tested", "replicates"), required=False
+)
+RESULT = Column("result", ("outcome", "response", "detected", "test result"), required=False)
+COUNT = Column("count", ("frequency", "freq"), required=False)
+PANEL_COLUMNS = (
+    DEVICE,
+    CONCENTRATION,
+    _count_column("negative"),
+    _count_column("positive"),
+    TOTAL,
+    RESULT,
+    COUNT,
+)
+WEIGHT = Column("weight", ("density", "frequency", "count", "share", "n"), True, required=False)
+
+_POSITIVE = ("1", "+", "positive", "pos", "yes", "true", "detected", "reactive")
+_NEGATIVE = ("0", "-", "−", "negative", "neg", "no", "false", "not detected", "non-reactive")
+
+
+def read_panel(source: TableLike, options: ReadOptions) -> Panel:
+    """Read and validate a panel. Rows of one device and concentration are added up."""
+    for_studies = ["positive", "lower_is_positive", "reader_columns", "modality_columns"]
+    refuse_options(options, for_studies, "this is a panel of devices")
+    table = load_table(source, PANEL_COLUMNS, options)
+    _check_device_column(table, options)
+    negative, positive = _read_results(table)
+    tested = negative + positive > 0
+    if not tested.any():
+        raise RocularError(f"{table.name} has no results: every count is 0 or blank.")
+    if not tested.all():
+        table = table.warning(
+            f"{count_of(int(np.sum(~tested)), 'row')} without a result counted as untested, "
+            f"starting on row {table.rows[int(tested.argmin())]}."
+        ).subset(np.flatnonzero(tested))
+    labels = table.labels("device")
+    levels, level = np.unique(_read_concentrations(table), return_inverse=True)
+    used = np.unique(labels.codes)
+    check_limit(table.name, len(used), "devices", MAX_DEVICES, "Analyse them in groups.")
+    check_limit(table.name, len(levels), "concentrations", MAX_LEVELS, "Round them.")
+    devices = sorted(labels.names.gather(used), key=natural_key)
+    position = {name: at for at, name in enumerate(devices)}
+    device = np.array([position.get(name, 0) for name in labels.names])[labels.codes]
+    cell, shape = device * len(levels) + level, (len(devices), len(levels))
+    counts = [sum_by(cell, c[tested], np.prod(shape)).reshape(shape) for c in (negative, positive)]
+    panel = Panel(tuple(devices), levels, counts[0], counts[1], table.provenance)
+    remedy = "Round the concentrations, or analyse the devices in groups."
+    check_limit(table.name, int(panel.tested.sum()), "tested cells", MAX_TESTED_CELLS, remedy)
+    return panel
+
+
+def _check_device_column(table: Table, options: ReadOptions) -> None:
+    """Without this, devices under a heading that we do not know would be pooled into one."""
+    if "device" in table or "device" in (options.get("columns") or {}) or not table.attributes:
+        return
+    raise MissingColumnError(
+        f"{table.name} has no column named device; its further columns are "
+        f"{quoted(table.attributes)}. Name it with --column device=NAME, or give --column device= "
+        "if there is only one device."
+    )
+
+
+def _read_results(table: Table) -> tuple[Floats, Floats]:
+    """Give each row's numbers of negative and positive results."""
+    given = [name for name in ("negative", "positive", "total") if name in table]
+    if len(given) > 1:
+        return _read_counted(table, given)
+    if "result" not in table and given != ["positive"]:
+        raise MissingColumnError(
+            f"{table.name} needs the columns negative and positive, or positive and total, or one "
+            f"result to a row; its columns are {quoted(list(table.headings.values()))}. Rename "
+            "them, or give their names with --column positive=NAME and --column negative=NAME."
+        )
+    column, remedy = "result", "Write positive or negative, or leave an invalid test blank."
+    if "result" not in table:
+        column, remedy = "positive", "Counts of positives need a column negative or total too."
+    answers = read_answers(table, column, _POSITIVE, _NEGATIVE, remedy)
+    repeats = next((name for name in ("count", "total") if name in table), None)
+    times = (answers != NO_ANSWER) * (read_counts(table, repeats) if repeats else 1.0)
+    return times * (answers == 0), times * (answers == 1)
+
+
+def _read_counted(table: Table, given: list[str]) -> tuple[Floats, Floats]:
+    counts = {name: read_counts(table, name, allow_blank=True) for name in given}
+    untested = np.all([~(each > 0) for each in counts.values()], axis=0)
+    for name, each in counts.items():
+        table.refuse(np.isnan(each) & ~untested, f"the {name} count is blank. Write 0 for none.")
+        counts[name] = np.where(untested, 0, each)
+    if len(given) == 3:
+        table.refuse(
+            counts["negative"] + counts["positive"] != counts["total"],
+            "{negative} negative and {positive} positive results do not make the total {total}. "
+            "Correct one, or give --column total= if the total includes invalid tests.",
+        )
+    elif "total" in counts:
+        known = given[0]
+        rest = counts["total"] - counts[known]
+        table.refuse(rest < 0, f"the {known} count {{{known}}} is above the total {{total}}.")
+        counts["positive" if known == "negative" else "negative"] = rest
+    return counts["negative"], counts["positive"]
+
+
+def _read_concentrations(table: Table) -> Floats:
+    levels = table.numbers("concentration")
+    table.refuse(
+        (levels < 0) | (levels > 1e100) | ((levels > 0) & (levels < 1e-100)),
+        "the concentration {concentration} is negative or out of range. Give the concentration "
+        "itself, not its logarithm.",
+    )
+    # Twelve digits make one level of 0.3 and a spreadsheet's 0.1 + 0.2.
+    distinct, level = np.unique(levels, return_inverse=True)
+    return np.array([abs(float(f"{each:.12g}")) for each in distinct])[level]
+
+
+def read_population(source: TableLike, encoding: str | None) -> tuple[Floats, Floats, Table]:
+    """Read the concentrations that routine samples have, and how often each occurs."""
+    columns = (CONCENTRATION, WEIGHT)
+    table = load_table(source, columns, {"encoding": encoding}, name="the population")
+    if "weight" not in table and table.attributes:
+        table = table.warning(
+            f"every row counted once, as none of {quoted(table.attributes, 'or')} is named weight."
+        )
+    weights = table.numbers("weight") if "weight" in table else np.ones(len(table))
+    table.refuse((weights < 0) | np.isinf(weights), "the weight {weight} is negative or infinite.")
+    if not weights.any():
+        raise RocularError(f"{table.name}: every weight is 0. Say how often each level occurs.")
+    return _read_concentrations(table), weights, table
