@@ -44,7 +44,8 @@ class Devices(Result):
         risks: The chances of a wrong decision at the limit.
         population_risks: Those for a sample from the population that was given.
         levels: Each tested cell's counts, hit rate and ROC point.
-        scatter: The standard deviation of cells beyond the binomial, in logits.
+        scatter: The standard deviation of cells beyond the binomial, in logits; NaN if the panel
+            is too small to show it.
     """
 
     ranking: pl.DataFrame
@@ -144,6 +145,7 @@ def devices(
     tables["population_risks"] = devices_risks.population_table(assessment, levels, weights)
     for name in ("risks", "population_risks"):
         tables[name] = devices_risks.with_parties(tables[name], conforming)
+    scatter = assessment.noise.scatter
     result = Devices(
         finding=devices_words.finding(assessment, tables["ranking"], tables["differences"]),
         counts=(*devices_words.counts(assessment), *left_out),
@@ -159,7 +161,7 @@ def devices(
             "seed": seed_of(rng),
         },
         sources=provenance.sources,
-        scatter=assessment.noise.scatter.variance**0.5,
+        scatter=scatter.variance**0.5 if scatter.df < math.inf else math.nan,
         _assessment=assessment,
         **tables,
     )
@@ -212,7 +214,6 @@ def _within(panel: Panel, ends: Sequence[float] | None) -> tuple[Panel, list[str
     kept = panel.at_levels(inside)
     gone = [device for device in panel.devices if device not in kept.devices]
     results = int(panel.trials.sum() - kept.trials.sum())
-    return kept, [
-        f"The range {ends[0]:g} to {ends[1]:g} leaves out {count_of(int(np.sum(~inside)), 'level')} "
-        f"with {count_of(results, 'result')}" + (f", and all of {listing(gone)}." if gone else ".")
-    ]
+    lost = f"{count_of(int(np.sum(~inside)), 'level')} with {count_of(results, 'result')}"
+    lost += f", and all of {listing(gone)}" * bool(gone)
+    return kept, [f"The range {ends[0]:g} to {ends[1]:g} leaves out {lost}."]

@@ -42,7 +42,7 @@ def blank_rate(panel: Panel, device: int) -> float:
 
 
 def _tested_levels(panel: Panel, device: int) -> Floats:
-    return panel.levels[panel.tested[device] & (panel.levels > 0)]
+    return panel.levels.compress(panel.tested[device] & (panel.levels > 0))
 
 
 def hit_rates_table(assessment: Assessment) -> pl.DataFrame:
@@ -114,7 +114,7 @@ def population_table(
 
 
 def with_parties(risks: pl.DataFrame, conforming: str | None) -> pl.DataFrame:
-    """Name the risks as JCGM 106 does: the consumer's is that of accepting what does not conform."""
+    """Name the risks: the consumer's is that of accepting what does not conform."""
     if conforming is None:
         return risks
     missed, alarmed = pl.col("false_negative"), pl.col("false_positive")

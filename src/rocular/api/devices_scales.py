@@ -65,7 +65,9 @@ def measure_tables(assessment: Assessment) -> tuple[pl.DataFrame, pl.DataFrame]:
         difficulties.append(frame({"scoring": name, "concentration": panel.levels} | level))
     measure = _floats(*_MEASURE) | {"extreme": pl.Boolean}
     return (
-        _stacked(abilities, {"scoring": pl.String, "device": pl.String} | measure | _floats(*_LINE)),
+        _stacked(
+            abilities, {"scoring": pl.String, "device": pl.String} | measure | _floats(*_LINE)
+        ),
         _stacked(difficulties, {"scoring": pl.String} | _floats("concentration") | measure),
     )
 

@@ -49,7 +49,10 @@ def _in_percent(title: str, rows: pl.DataFrame, note: str, headings: Mapping[str
     rates = [name for name, kind in rows.schema.items() if kind.is_float() and name[:2] != "p_"]
     rates = [name for name in rates if name != "p"]
     intervals = {name: _CI for name in rates if name.endswith("lower")}
-    rows = rows.with_columns(pl.col(rates) * 100)
+    # A curve's far tail would otherwise be shown to a millionth of a percent.
+    rows = rows.with_columns(
+        pl.when(pl.col(c).abs() < 1e-5).then(0).otherwise(100 * pl.col(c)).alias(c) for c in rates
+    )
     return Section(title, rows, note, intervals | dict(headings), dict.fromkeys(rates, 1))
 
 
@@ -84,7 +87,8 @@ def _abilities(tables: Tables, options: Mapping[str, Any]) -> Iterator[Section]:
             rows.select(shown),
             meaning(scoring, published_orientation=options["published_orientation"]),
             {"value": "Ability", "uncertainty": "U (k = 2)", "limit_uncertainty": "U (k = 2)"},
-            dict.fromkeys(shown, 2) | dict.fromkeys(("limit", "limit_uncertainty", "width"), places),
+            dict.fromkeys(shown, 2)
+            | dict.fromkeys(("limit", "limit_uncertainty", "width"), places),
         )
 
 
@@ -129,7 +133,7 @@ def _curves(tables: Tables) -> Iterator[Section]:
 def _hit_rates(tables: Tables) -> Iterator[Section]:
     rates = tables["hit_rates"]
     fitted, points = rates.drop_nulls("slope"), _with_intervals(*POINTS)
-    flags = ["flags"] if fitted["flags"].list.len().any() else []
+    flags = ["flags"] if fitted["flags"].list.len().sum() else []
     yield Section(
         "Hit-rate curves",
         fitted.select("device", "link", *points, *flags),
@@ -144,7 +148,10 @@ def _hit_rates(tables: Tables) -> Iterator[Section]:
         "Devices without a hit-rate curve",
         brackets,
         "Their negative and positive results do not overlap, so no steepness can be estimated.",
-        {"last_negative": "Highest level with a negative", "first_positive": "Lowest with a positive"},
+        {
+            "last_negative": "Highest level with a negative",
+            "first_positive": "Lowest with a positive",
+        },
         {name: decimals_needed(brackets[name].drop_nulls()) for name in ends},
     )
     blanks = tables["levels"].filter(pl.col("concentration") == 0)
@@ -160,7 +167,9 @@ def _risks(tables: Tables, options: Mapping[str, Any]) -> Iterator[Section]:
     parties = ""
     if side := options["conforming"]:
         kinds = ("negative", "positive")[:: 1 if side == "below" else -1]
-        parties = f" The consumer's risk is a false {kinds[0]}, and the producer's a false {kinds[1]}."
+        parties = (
+            f" The consumer's risk is a false {kinds[0]}, and the producer's a false {kinds[1]}."
+        )
     risks, overall = (
         tables[name]
         .filter(pl.col("link") == "logit")
@@ -185,9 +194,12 @@ def _risks(tables: Tables, options: Mapping[str, Any]) -> Iterator[Section]:
 
 def _diagnostics(tables: Tables) -> Iterator[Section]:
     levels = tables["difficulties"].filter(pl.col("scoring") != NEGATIVE)
-    wide, headings = levels.select("concentration").unique(maintain_order=True), {}
+    wide = levels.select("concentration").unique(maintain_order=True)
+    headings: dict[str, str] = {}
     for (scoring,), rows in levels.group_by("scoring", maintain_order=True):
-        wide = wide.with_columns(rows["value"].alias(scoring), rows["uncertainty"].alias(f"u {scoring}"))
+        wide = wide.with_columns(
+            rows["value"].alias(scoring), rows["uncertainty"].alias(f"u {scoring}")
+        )
         headings |= {scoring: scoring, f"u {scoring}": "U"}
     yield Section(
         "Difficulties of the levels (logits)",

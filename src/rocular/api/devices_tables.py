@@ -122,7 +122,7 @@ def differences_table(assessment: Assessment, reference: str | None) -> pl.DataF
 
 
 def correlations_table(assessment: Assessment) -> pl.DataFrame:
-    """Correlate each measure with the ROC area, and the two cumulative abilities with each other."""
+    """Correlate each measure with the ROC area, and the cumulative abilities with each other."""
     measures = assessment.rivals_of_auc | {"auc": assessment.areas["auc"].estimate.value}
     pairs: Sequence[tuple[str, str]] = [(name, "auc") for name in assessment.rivals_of_auc]
     if TPR in measures and FPR in measures:

@@ -35,7 +35,9 @@ _MEANINGS = {
 def meaning(scoring: str, *, published_orientation: bool) -> str:
     """Say what a high ability means under a scoring."""
     if scoring == TPR and published_orientation:
-        return "This axis is 1 − TPR, as published. " + _MEANINGS[TPR].replace("high lev", "low lev")
+        return "This axis is 1 − TPR, as published. " + _MEANINGS[TPR].replace(
+            "high lev", "low lev"
+        )
     return _MEANINGS[scoring]
 
 
@@ -50,7 +52,9 @@ def _levels(levels: Iterable[float], most: int = 8) -> str:
 def finding(assessment: Assessment, ranking: pl.DataFrame, differences: pl.DataFrame) -> str:
     """Name the device with the fewest errors, and those that it is shown to beat."""
     if ranking.is_empty():
-        return f"The devices are not ranked: {why_unranked(assessment)} {_areas(assessment)}".strip()
+        return (
+            f"The devices are not ranked: {why_unranked(assessment)} {_areas(assessment)}".strip()
+        )
     best, limit = ranking.row(0, named=True), f"{assessment.limit:g}"
     rates = (
         f"{best['false_positive']:.1%} false positives below {limit} and "
@@ -79,7 +83,9 @@ def _opening(devices: list[str]) -> str:
 def _against_the_rest(ranked: list[str], differences: pl.DataFrame) -> str:
     best, *others = ranked
     pairs = differences.filter(pl.col("measure") == "mean-error")["device", "reference", "p_holm"]
-    p = {one if other == best else other: p for one, other, p in pairs.rows() if best in (one, other)}
+    p = {
+        one if other == best else other: p for one, other, p in pairs.rows() if best in (one, other)
+    }
     if len(p) < len(others):
         return ""
     beaten = [device for device in others if p[device] is not None and p[device] < 0.05]
@@ -98,7 +104,7 @@ def why_unranked(assessment: Assessment) -> str:
     """Explain why the error rates cannot be compared."""
     panel, limit = assessment.panel, assessment.limit
     if limit is None:
-        return "an error needs a limit. Give --limit, the level from which a result should be positive."
+        return "give --limit, the level from which a result should be positive."
     if not panel.levels[0] < limit <= panel.levels[-1]:
         side = "at or above" if limit <= panel.levels[0] else "below"
         return (
@@ -109,8 +115,8 @@ def why_unranked(assessment: Assessment) -> str:
     sides = {"below": ~high, "at or above": high}
     lacking = [name for name, side in sides.items() if not (side & panel.shared).any()]
     return (
-        f"no level {' or '.join(lacking)} the limit of {limit:g} was tested by all of them. Analyse "
-        "devices that share levels on both sides by themselves, or compare their C50."
+        f"no level {' or '.join(lacking)} the limit of {limit:g} was tested by all of them. "
+        "Analyse devices that share levels on both sides by themselves, or compare their C50."
     )
 
 
@@ -183,7 +189,11 @@ def _why_no_scale(panel: Panel, fit: NoScale) -> str:
     groups = [
         "; ".join(
             ([_names(panel.devices[at] for at in devices)] if len(devices) else [])
-            + ([f"level{'s' * (len(levels) > 1)} {_levels(panel.levels[levels])}"] if len(levels) else [])
+            + (
+                [f"level{'s' * (len(levels) > 1)} {_levels(panel.levels[levels])}"]
+                if len(levels)
+                else []
+            )
         )
         for devices, levels in fit.groups
     ]
@@ -201,7 +211,9 @@ def _rasch_cautions(abilities: pl.DataFrame) -> Iterator[str]:
             f"Under {scoring}, the results of {_names(rows['device'])} are all at 0% or 100% on "
             "the fitted levels. Such an ability is only a convention, and has no uncertainty."
         )
-    misfits = shown.filter(pl.col("scoring") == POSITIVE, pl.col("infit") > 2, pl.col("infit_z") > 2)
+    misfits = shown.filter(
+        pl.col("scoring") == POSITIVE, pl.col("infit") > 2, pl.col("infit_z") > 2
+    )
     if misfits.height:
         yield (
             f"The per-level infit is above 2 for {_names(misfits['device'])}: the devices differ "
@@ -226,12 +238,14 @@ def methods(options: Mapping[str, Any], panel: Panel, *, ranked: bool) -> Method
     """Describe the analysis for a paper."""
     ranking = (
         f"Devices were ranked by the mean of their false-positive rate below the limit of "
-        f"{options['limit']:g} and their false-negative rate at or above it, each averaged over the "
-        f"{count_of(int(panel.shared.sum()), 'level')} at which all devices were tested. "
+        f"{options['limit']:g} and their false-negative rate at or above it, each averaged over "
+        f"the {count_of(int(panel.shared.sum()), 'level')} at which all devices were tested. "
         if ranked
         else ""
     )
-    weighting = "every cell rescaled to 100" if options["weighting"] == "percent" else "their counts"
+    weighting = (
+        "every cell rescaled to 100" if options["weighting"] == "percent" else "their counts"
+    )
     text = (
         f"{ranking}ROC curves were traced from the cumulative shares of each device's positive and "
         "negative results over concentration, and linearised in logits (Linacre). Following "
@@ -248,5 +262,4 @@ def methods(options: Mapping[str, Any], panel: Panel, *, ranked: bool) -> Method
         f"{SIMULATED_PANELS} panels simulated from the fit. Hit rates were regressed on log "
         "concentration with logit and probit links."
     )
-    cited = rasch_citations
-    return Methods(text, (cited.PENDRILL_2023, cited.RASCH_1960, citations.HOLM_1979))
+    return Methods(text, (rasch_citations.PENDRILL_2023, citations.HOLM_1979))

@@ -4,10 +4,6 @@ PENDRILL_2023 = (
     "Pendrill LR, Melin J, Stavelin A, Nordin G. Modernising receiver operating characteristic "
     "(ROC) curves. Algorithms 2023;16(5):253."
 )
-RASCH_1960 = (
-    "Rasch G. Probabilistic models for some intelligence and attainment tests. Copenhagen: Danish "
-    "Institute for Educational Research; 1960."
-)
 WARM_1989 = (
     "Warm TA. Weighted likelihood estimation of ability in item response theory. Psychometrika "
     "1989;54:427–450."

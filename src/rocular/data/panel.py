@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
 from typing import Self
+
+import numpy as np
 
 from rocular.data.arrays import Flags, Floats, freeze_arrays
 from rocular.data.provenance import Provenance
@@ -44,14 +45,14 @@ class Panel:
     @cached_property
     def shared(self) -> Flags:
         """Whether every device was tested at each level."""
-        return self.tested.all(axis=0)  # type: ignore[return-value]
+        return np.asarray(self.tested.all(axis=0))
 
     def at_levels(self, chosen: Flags) -> Self:
         """Keep some levels, and the devices that were tested at any of them."""
-        devices = self.tested[:, chosen].any(axis=1)
+        devices = np.flatnonzero(self.tested[:, chosen].any(axis=1))
         return replace(
             self,
-            devices=tuple(compress(self.devices, devices)),
+            devices=tuple(self.devices[at] for at in devices),
             levels=self.levels[chosen],
             negative=self.negative[devices][:, chosen],
             positive=self.positive[devices][:, chosen],

@@ -1,5 +1,7 @@
 """The device panel: counts of negative and positive results, or one row for each result."""
 
+import math
+
 import numpy as np
 
 from rocular.data.arrays import Floats, sum_by
@@ -82,7 +84,9 @@ def read_panel(source: TableLike, options: ReadOptions) -> Panel:
     position = {name: at for at, name in enumerate(devices)}
     device = np.array([position.get(name, 0) for name in labels.names])[labels.codes]
     cell, shape = device * len(levels) + level, (len(devices), len(levels))
-    counts = [sum_by(cell, c[tested], np.prod(shape)).reshape(shape) for c in (negative, positive)]
+    counts = [
+        sum_by(cell, c[tested], math.prod(shape)).reshape(shape) for c in (negative, positive)
+    ]
     panel = Panel(tuple(devices), levels, counts[0], counts[1], table.provenance)
     remedy = "Round the concentrations, or analyse the devices in groups."
     check_limit(table.name, int(panel.tested.sum()), "tested cells", MAX_TESTED_CELLS, remedy)

@@ -46,7 +46,9 @@ PERSON = Column(
 ITEM = Column(
     "item", ("question", "task"), fallbacks=("case", "example", "instance", "sample", "image")
 )
-SCORE = Column("score", ("correct", "is correct", "right", "success"), fallbacks=("response", "resp"))
+SCORE = Column(
+    "score", ("correct", "is correct", "right", "success"), fallbacks=("response", "resp")
+)
 RESPONSES_COLUMNS = (PERSON, ITEM, SCORE)
 
 _RIGHT = ("1", "true", "yes", "right", "correct", "pass")
@@ -116,9 +118,12 @@ def _load(grid: Grid, options: ReadOptions) -> Table:
 
 def _from_rows(table: Table) -> Responses:
     scores = read_answers(table, "score", _RIGHT, _WRONG, _REMEDY)
-    (persons, person), (items, item) = (_in_natural_order(table.labels(c)) for c in ("person", "item"))
+    (persons, person), (items, item) = (
+        _in_natural_order(table.labels(c)) for c in ("person", "item")
+    )
     _check_size(table.name, len(persons), len(items))
-    keys = person.astype(np.int32 if len(persons) * len(items) < 2**31 else np.int64) * len(items)
+    small = len(persons) * len(items) < 2**31
+    keys: Indices = person * (np.int32 if small else np.int64)(len(items))
     keys += item
     if repeat := first_repeat(keys):
         earlier, later = repeat
@@ -157,10 +162,10 @@ def _from_wide(grid: Grid, options: ReadOptions) -> Responses:
     )
     columns = [read_answers(table, name, _RIGHT, _WRONG, remedy) for name in table.attributes]
     across = pl.Series([table.headings[name] for name in table.attributes], dtype=pl.String)
-    if across.is_duplicated().any():
+    if len(repeated := across.filter(across.is_duplicated())):
         raise RocularError(
-            f"{table.name} has more than one column headed {across.filter(across.is_duplicated())[0]!r}. "
-            "The first row must give each column a name of its own."
+            f"{table.name} has more than one column headed {repeated[0]!r}. The first row "
+            "must give each column a name of its own."
         )
     down = _row_labels(table, side)
     _check_size(table.name, len(down), len(across))

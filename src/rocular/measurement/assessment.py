@@ -107,7 +107,9 @@ class Assessment:
         measures = {"linacre-intercept": self.linacre[1]}
         if self.z_roc:
             measures["zroc-intercept"] = self.z_roc.intercept
-        measures |= {name: s.fitted_abilities for name, s in self.scales.items() if name != NEGATIVE}
+        measures |= {
+            name: s.fitted_abilities for name, s in self.scales.items() if name != NEGATIVE
+        }
         if self.z_roc:
             sign = -1 if self.published_orientation else 1
             measures["tpr-minus-fpr"] = sign * measures[TPR] - measures[FPR]

@@ -21,7 +21,9 @@ class Components(NamedTuple):
     levels: int
 
 
-def residual_components(scored: Scored, fit: RaschFit, rng: np.random.Generator) -> Components | None:
+def residual_components(
+    scored: Scored, fit: RaschFit, rng: np.random.Generator
+) -> Components | None:
     """Find the principal components of the standardised residuals, correlated between levels.
 
     The usual rule, that the first eigenvalue should be below 2, fails with few devices: a perfect
@@ -41,7 +43,8 @@ def residual_components(scored: Scored, fit: RaschFit, rng: np.random.Generator)
         z = (residuals / sd)[np.ix_(devices, levels)]
         z -= z.mean(axis=0)
         z /= np.linalg.norm(z, axis=0) + 1e-6
-        return np.linalg.eigvalsh(z @ z.T if len(z) < len(z.T) else z.T @ z)[::-1][:count]
+        products = z @ z.T if len(z) < len(z.T) else z.T @ z
+        return np.asarray(np.linalg.eigvalsh(products)[::-1][:count])
 
     def simulate() -> Floats:
         residuals = rng.binomial(trials, chance) - trials * chance

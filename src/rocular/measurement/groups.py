@@ -38,7 +38,7 @@ class Groups:
     def most(self) -> Floats | int:
         """The highest total that each group could have had."""
         trials = self.block.trials
-        return self.columns.shape[-1] if trials is None else trials.sum(axis=1)
+        return self.columns.shape[-1] if trials is None else np.asarray(trials.sum(axis=1))
 
     def times_trials(self, per_trial: Floats) -> Floats:
         """Turn a value for one trial in each cell into the value for all its trials."""
@@ -47,7 +47,7 @@ class Groups:
     def chances(self, measures: Floats, column_measures: Floats) -> Floats:
         """The chance of success in each cell."""
         with np.errstate(over="ignore"):
-            return 1 / (1 + np.exp(column_measures[self.columns] - measures[:, None]))
+            return np.asarray(1 / (1 + np.exp(column_measures[self.columns] - measures[:, None])))
 
     def pair_sums(self, sums: Floats, left: Floats, right: Floats) -> None:
         """Add left[row, j] × right[row, k] to sums[j, k], for all the cells j and k of each row."""
@@ -70,12 +70,13 @@ def group_rows(cells: Cells, fitted_columns: Flags) -> list[Groups]:
     found = []
     for block in cells.blocks:
         total = cells.totals[0].successes[block.rows]
-        of_row, size = np.arange(len(total)), np.ones(len(total))
         if block.complete and block.trials is None:
             whole = total.astype(np.intp)
             count = np.bincount(whole)
-            seen = np.flatnonzero(count)
-            of_row, size, total = (np.cumsum(count > 0) - 1)[whole], count[seen] * 1.0, seen * 1.0
+            of_row, seen = (np.cumsum(count > 0) - 1)[whole], np.flatnonzero(count)
+            size, total = count[seen].astype(np.float64), seen.astype(np.float64)
+        else:
+            of_row, size = np.arange(len(total)), np.ones(len(total))
         columns = block.columns if fitted_columns.all() else position[block.columns]
         found.append(Groups(block, of_row, size, total, columns))
     return found

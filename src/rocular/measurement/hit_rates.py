@@ -75,11 +75,12 @@ def fit_hit_curve(panel: Panel, device: int, link: Link) -> HitCurve | Bracket:
     predictors = Predictors.line(np.log(levels) - centre)
     fit = regress(predictors, positive, trials, link)
     scatter = extra_scatter(predictors, fit, trials)
-    binomial = np.linalg.inv(predictors.information(fit.weights))
+    binomial = predictors.covariance(fit.weights)
     extra = predictors.information(scatter.variance * (1 - 1 / trials) * fit.weights**2)
     line = Correlated(fit.coefficients, binomial, binomial @ extra @ binomial, scatter.df)
     saturated = np.sum(special.xlogy([positive, negative], np.array([positive, negative]) / trials))
-    return HitCurve(link, line, centre, max(0.0, 2 * (saturated - fit.log_likelihood)), len(levels) - 2)
+    deviance = max(0.0, 2 * (saturated - fit.log_likelihood))
+    return HitCurve(link, line, centre, deviance, len(levels) - 2)
 
 
 class PopulationRisks(NamedTuple):

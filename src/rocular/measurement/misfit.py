@@ -106,7 +106,9 @@ def gap_errors(fit: RaschFit) -> Floats:
     for groups, p in zip(fit.groups, fit.point.chances, strict=True):
         residuals = _residuals(groups, p)
         groups.pair_sums(scatter, residuals, residuals)
-    variances = [np.add.outer(c.diagonal(), c.diagonal()) - 2 * c for c in (model, model @ scatter @ model)]
+    variances = [
+        np.add.outer(c.diagonal(), c.diagonal()) - 2 * c for c in (model, model @ scatter @ model)
+    ]
     se = np.full((len(fitted), len(fitted)), np.nan)
     se[np.ix_(fitted, fitted)] = np.sqrt(np.maximum(*variances).clip(0))
     return se

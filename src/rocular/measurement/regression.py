@@ -73,6 +73,10 @@ class Predictors:
         sums = sum_by(pairs.ravel(), terms.ravel(), size**2).reshape(size, size)
         return sums + self.ridge * np.eye(size)
 
+    def covariance(self, weights: Floats) -> Floats:
+        """The inverse of the information."""
+        return np.asarray(np.linalg.inv(self.information(weights)))
+
     def variances(self, covariance: Floats) -> Floats:
         """The diagonal of X C X′."""
         among = covariance[self.coefficient[:, :, None], self.coefficient[:, None, :]]
@@ -128,14 +132,15 @@ def extra_scatter(predictors: Predictors, fit: Regression, trials: Floats) -> Sc
     for _ in range(_MOST_STEPS):
         shrinkage = 1 / (1 + variance * share * fit.weights)
         weights, scores = fit.weights * shrinkage, fit.scores * shrinkage
-        covariance = np.linalg.inv(predictors.information(weights))
+        covariance = predictors.covariance(weights)
         scores = scores - weights * predictors.predict(covariance @ predictors.sums(scores))
         freedom = np.maximum(1 - weights * predictors.variances(covariance), 0)
-        expected, information = (np.sum(freedom * (share * weights) ** k) for k in (1, 2))
+        expected, information = (float(freedom @ (share * weights) ** k) for k in (1, 2))
         # The residuals must hold the information of about one result.
         if variance == 0 and expected < 0.25:
             return Scatter(0.0, np.inf)
-        before, variance = variance, max(0.0, variance + (share @ scores**2 - expected) / information)
+        before = variance
+        variance = max(0.0, variance + (float(share @ scores**2) - expected) / information)
         if abs(variance - before) <= 1e-4 * variance:
             break
-    return Scatter(float(variance), max(1.0, float(expected**2 / information)))
+    return Scatter(variance, max(1.0, expected**2 / information))

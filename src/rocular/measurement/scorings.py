@@ -55,7 +55,9 @@ class Scored:
         rescaling = np.nan_to_num(ratio(self.trials[device], self.results[device]))
         if self.cumulative:
             observed = np.nan_to_num(ratio(self.successes[device], self.trials[device]))
-            slopes = (level[raw] >= level[:, None]) - (observed if self.percent else chance)[:, None]
+            slopes = (level[raw] >= level[:, None]) - (observed if self.percent else chance)[
+                :, None
+            ]
         else:
             slopes = (level[raw] == level[:, None]) * 1.0
         return np.asarray(slopes * rescaling[:, None] * np.where(self.counts_positives[raw], 1, -1))
@@ -76,5 +78,6 @@ def score_panel(
         successes, results = above * kept, above[:, :1] * kept
     trials, percent = results, weighting == "percent"
     if percent:
-        successes, trials = 100 * np.nan_to_num(ratio(successes, results)), 100.0 * (results > 0)
+        successes = 100 * np.nan_to_num(ratio(successes, results))
+        trials = np.where(results > 0, 100.0, 0.0)
     return Scored(successes, trials, results, counts_positives, cumulative, percent)

@@ -60,8 +60,8 @@ class Correlated:
 
     def each(self, chosen: slice) -> Uncertain:
         """Some of the estimates."""
-        parts = (part.diagonal()[chosen] for part in (self.binomial, self.scatter))
-        return Uncertain(self.value[chosen], *parts, self.scatter_df)  # type: ignore[call-arg]
+        binomial, scatter = (part.diagonal()[chosen] for part in (self.binomial, self.scatter))
+        return Uncertain(self.value[chosen], binomial, scatter, self.scatter_df)
 
     def gaps(self, first: Indices, second: Indices) -> Uncertain:
         """The differences between estimates."""

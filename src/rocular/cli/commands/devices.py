@@ -23,7 +23,9 @@ from rocular.names import Side, Weighting
 )
 @click.option("--reference", metavar="DEVICE", help="Compare with this device, not every pair.")
 @click.option(
-    "--published-orientation", is_flag=True, help="Use 1 − TPR as the TPR axis, as the article does."
+    "--published-orientation",
+    is_flag=True,
+    help="Use 1 − TPR as the TPR axis, as the article does.",
 )
 @click.option("--extreme-levels", is_flag=True, help="Keep levels at 0% or 100% in the lines.")
 @click.option("--population", type=FILE, help="Routine concentrations, for the overall risks.")
