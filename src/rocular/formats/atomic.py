@@ -2,8 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
@@ -35,8 +35,13 @@ def new_file(path: PathLike, *, overwrite: bool) -> Iterator[Path]:
 
 
 @contextmanager
-def new_folder(path: PathLike, *, overwrite: bool) -> Iterator[Path]:
-    """Give a draft folder to fill. Overwriting replaces the files written and keeps all others."""
+def new_folder(
+    path: PathLike, *, overwrite: bool, stale: Callable[[Path], bool] = lambda _: False
+) -> Iterator[Path]:
+    """Give a draft folder to fill.
+
+    Overwriting replaces the files written, removes any that are `stale`, and keeps all others.
+    """
     path = check_destination(path, overwrite=overwrite)
     if path.is_file():
         raise RocularError(f"{path} is a file. Give the name of a folder.")
@@ -45,7 +50,25 @@ def new_folder(path: PathLike, *, overwrite: bool) -> Iterator[Path]:
         draft.mkdir()
         yield draft
         if path.exists():
-            for file in draft.iterdir():
-                file.replace(path / file.name)
+            _swap_files(draft, path, stale)
         else:
             draft.replace(path)
+
+
+def _swap_files(draft: Path, folder: Path, stale: Callable[[Path], bool]) -> None:
+    """Move the old files out before the new ones in, so that the two are never mixed."""
+    new = sorted(draft.iterdir())
+    names = {file.name for file in new}
+    old = [file for file in folder.iterdir() if file.name in names or stale(file)]
+    if inner := [file for file in old if file.is_dir()]:
+        raise RocularError(f"{inner[0]} is a folder, and a file must go there. Move it away.")
+    aside = draft.with_name("old")
+    aside.mkdir()
+    moves = [(file, aside / file.name) for file in old] + [
+        (file, folder / file.name) for file in new
+    ]
+    with ExitStack() as undo:
+        for source, target in moves:
+            source.replace(target)
+            undo.callback(target.replace, source)
+        undo.pop_all()

@@ -27,6 +27,9 @@ def refuse_separate_blocks(
     counts = np.bitwise_count(marked).sum(axis=1, dtype=np.int64)
     comparisons = math.comb(len(pairs), 2)
     for one in range(len(pairs) - 1):
+        # Where chance gives less than one shared case, sharing none is no sign of anything.
+        if counts[one] * counts.max() < cases:
+            continue
         shared = np.bitwise_count(marked[one] & marked).sum(axis=1, dtype=np.int64)
         shortfall = counts[one] * counts / cases / 2 - shared
         shortfall[one] = 0
@@ -41,8 +44,9 @@ def refuse_separate_blocks(
             raise RocularError(
                 f"{source}: the marks fall on separate blocks of cases. Of the {counts[one]} cases "
                 f"marked by {first} and the {counts[other]} marked by {second}, {shared[other]} "
-                "are the same. Add readings.csv (modality, reader, case) to say who read what, "
-                "so that unread cases do not count as missed."
+                "are the same. Say who read what, so that unread cases do not count as missed: "
+                "add readings.csv (modality, reader, case), or to a JAFROC Truth sheet the "
+                "columns ReaderID, ModalityID and Paradigm."
             )
 
 

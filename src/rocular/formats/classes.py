@@ -1,16 +1,25 @@
 """Columns that say yes or no: the truth about a case, or a reader's decision."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 
 from rocular.data.arrays import Flags
 from rocular.errors import RocularError
-from rocular.formats.table import BLANK, Table
+from rocular.formats.table import Table
 from rocular.words import listing
 
-_POSITIVE = {"1", "true", "yes", "positive", "diseased", "abnormal", "cancer", "malignant"}
-_NEGATIVE = {"0", "-1", "false", "no", "negative", "nondiseased", "normal", "benign", "healthy"}
+_POSITIVE = {
+    "1", "+1", "+", "true", "t", "yes", "y", "positive", "pos", "present", "diseased", "disease",
+    "abnormal", "cancer", "malignant", "signal", "case",
+}  # fmt: skip
+_NEGATIVE = {
+    "0", "-1", "-", "false", "f", "no", "n", "negative", "neg", "absent", "nondiseased",
+    "nodisease", "normal", "healthy", "noncancer", "nocancer", "benign", "nonmalignant", "noise",
+    "control",
+}  # fmt: skip
+_MISSING = ("na", "n/a", "#n/a", "nan")
 
 
 def read_classes(
@@ -25,28 +34,35 @@ def read_classes(
         needed: The rows that may not be blank; all, by default.
     """
     labels = table.labels(column, allow_blank=True)
-    blank = labels.codes == BLANK
-    table.refuse(blank if needed is None else blank & needed, f"the {column} is blank. Fill it in.")
-    words = [_plain_word(name) for name in labels.names]
     found = listing(map(repr, labels.names))
-    if positive is None:
-        unknown = np.array([word not in _POSITIVE | _NEGATIVE for word in words] + [False])
-        if unknown.any():
-            at = int(unknown[labels.codes].argmax())
-            remedy = ", or name the diseased label with --positive" if column == "truth" else ""
-            raise table.error(
-                at,
-                f"the {column} {table.cell(at, column)!r} has no known meaning (the column holds "
-                f"{found}). Write 0 and 1{remedy}.",
+    # The last word is for the code of a blank.
+    words = [*map(_plain_word, labels.names), _MISSING[0]]
+
+    def rows_with(wanted: Collection[str]) -> Flags:
+        return np.array([word in wanted for word in words])[labels.codes]
+
+    blank = rows_with(_MISSING)
+    table.refuse(blank if needed is None else blank & needed, f"the {column} is blank. Fill it in.")
+    meant = set(words).difference(_MISSING)
+    if positive is not None:
+        wanted = _plain_word(str(positive))
+        if wanted not in meant or len(meant) > 2:
+            raise RocularError(
+                f"{table.name}: --positive is {positive!r}, and the {column} column holds "
+                f"{found}. It must hold two labels, of which --positive names one."
             )
-        return np.array([word in _POSITIVE for word in words] + [False])[labels.codes]
-    wanted = _plain_word(str(positive))
-    if wanted not in words or len(set(words)) > 2:
-        raise RocularError(
-            f"{table.name}: --positive is {positive!r}, and the {column} column holds {found}. "
-            "It must hold two labels, of which --positive names one."
+        return rows_with([wanted])
+    # Beside 0 and 1, a label of -1 usually means "uncertain".
+    unknown = meant - _POSITIVE - _NEGATIVE or ({"-1"} if {"-1", "0"} <= meant else set())
+    if unknown:
+        at = int(rows_with(unknown).argmax())
+        remedy = ", or name the diseased label with --positive" if column == "truth" else ""
+        raise table.error(
+            at,
+            f"the {column} {table.cell(at, column)!r} has no known meaning (the column holds "
+            f"{found}). Write 0 and 1{remedy}.",
         )
-    return np.array([word == wanted for word in words] + [False])[labels.codes]
+    return rows_with(_POSITIVE)
 
 
 def _plain_word(label: str) -> str:

@@ -70,6 +70,8 @@ LESION = Column("lesion", ("lesion id",))
 WEIGHT = Column("weight", ("lesion weight",), numeric=True, required=False)
 DECISION = Column("decision", ("recall",), required=False)
 CLUSTER = Column("cluster", ("cluster id",), required=False)
+# Read as text, because 1.000 is a thousand in some countries and one in others.
+COUNT = Column("count", ("counts", "frequency", "freq", "n", "number of cases"))
 # These two hold one value for a whole table, so that a saved study explains itself.
 PARADIGM = Column("paradigm", required=False)
 DIRECTION = Column("lower_is_positive", required=False)
@@ -168,14 +170,24 @@ def find_header(
         raise RocularError(f"{source} is empty. It needs a header and at least one row.")
     at, missing = nearest_header(rows, columns, renamed)
     if missing:
-        asked = {plain(ours): theirs for ours, theirs in renamed.items() if theirs}
-        names = [repr(asked[plain(name)]) if plain(name) in asked else name for name in missing]
-        raise MissingColumnError(
-            f"{source} has no column named {listing(names, 'or')}; its columns are "
-            f"{quoted(rows[at])}. Rename the column, or give its name with "
-            f"--column {missing[0]}=NAME."
-        )
+        raise missing_column_error(source, rows, columns, renamed)
     return at, _name_cells(source, rows[at], candidates(rows[at], columns, renamed))
+
+
+def missing_column_error(
+    source: str,
+    rows: Sequence[Sequence[str]],
+    columns: Sequence[Column],
+    renamed: Mapping[str, str],
+) -> MissingColumnError:
+    """Say which columns the likeliest header lacks, by the user's name for them if there is one."""
+    at, missing = nearest_header(rows, columns, renamed)
+    asked = {plain(ours): theirs for ours, theirs in renamed.items() if theirs}
+    names = [repr(asked[plain(name)]) if plain(name) in asked else name for name in missing]
+    return MissingColumnError(
+        f"{source} has no column named {listing(names, 'or')}; its columns are "
+        f"{quoted(rows[at])}. Rename the column, or give its name with --column {missing[0]}=NAME."
+    )
 
 
 def quoted(names: Sequence[str], conjunction: str = "and") -> str:

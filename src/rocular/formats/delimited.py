@@ -36,7 +36,7 @@ class TextGrid(Grid):
 
     def __init__(self, name: str, data: bytes, separator: str, provenance: Provenance) -> None:
         self.name, self.provenance, self.decimal_comma = name, provenance, separator == ";"
-        self._data, self._separator = data, separator
+        self.data, self._separator = data, separator
 
     @cached_property
     def _first_records(self) -> list[tuple[int, list[str]]]:
@@ -58,8 +58,8 @@ class TextGrid(Grid):
 
     def body(self, header: int, names: list[str], numeric: Collection[str]) -> pl.DataFrame:
         """Parse the lines below the header: at once if they are regular, else one by one."""
-        if len(self._data) > min(MAX_ROWS, MAX_CELLS // len(names)):
-            check_shape(self.name, self._data.count(b"\n") - header - 1, len(names))
+        if len(self.data) > min(MAX_ROWS, MAX_CELLS // len(names)):
+            check_shape(self.name, self.data.count(b"\n") - header - 1, len(names))
         check_shape(self.name, 0, len(names))
         if self._is_regular():
             lines_above = self._first_records[header][0]
@@ -76,16 +76,16 @@ class TextGrid(Grid):
         """Whether quotation marks only enclose whole cells, which the fast parser assumes."""
         if self._separator == " ":
             return False
-        if b'"' not in self._data:
+        if b'"' not in self.data:
             return True
         separator = rf"\x{ord(self._separator):02x}"
         cell = rf'(?:"(?:[^"]|"")*"|[^"\n{separator}]*)'
-        text = pl.Series([self._data]).cast(pl.String)
+        text = pl.Series([self.data]).cast(pl.String)
         return bool(text.str.contains(rf"\A{cell}(?:(?:{separator}|\r?\n){cell})*\z").item())
 
     def _parse(self, lines_above: int, schema: pl.Schema, numeric: Collection[str]) -> pl.DataFrame:
         scan = pl.scan_csv(
-            self._data,
+            self.data,
             has_header=False,
             skip_lines=lines_above,
             separator=self._separator,
@@ -134,7 +134,7 @@ class TextGrid(Grid):
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         """Give each row's cells, with the number of lines up to its end."""
-        lines = (line.decode() for line in io.BytesIO(self._data))
+        lines = (line.decode() for line in io.BytesIO(self.data))
         if self._separator == " ":
             lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
         reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
@@ -148,11 +148,20 @@ class TextGrid(Grid):
             ) from None
 
 
-def write_csv(frame: pl.DataFrame, path: Path) -> None:
-    """Write a table as CSV in which no label can run as a formula. `load_table` reads it back."""
+def write_csv(frame: pl.DataFrame, path: Path, *, header: str | None = None) -> None:
+    """Write a table as CSV in which no label can run as a formula. `load_table` reads it back.
+
+    A file named .tsv gets tabs. `header` is text to write in place of the columns' names.
+    """
     columns = [
         column if column.dtype.is_numeric() else guard_formulas(column.cast(pl.String))
         for column in frame
     ]
     names = guard_formulas(pl.Series(frame.columns))
-    pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv(path)
+    with path.open("wb") as file:
+        file.write((header or "").encode())
+        pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv(
+            file,
+            include_header=header is None,
+            separator="\t" if path.suffix.casefold() == ".tsv" else ",",
+        )

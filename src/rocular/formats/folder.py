@@ -13,6 +13,7 @@ from rocular.formats.options import ReadOptions
 from rocular.formats.truth import TRUTH_COLUMNS
 from rocular.words import listing
 
+TABLE_NAMES = ("truth", "marks", "readings")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".xls", ".ods")
 
 
@@ -33,7 +34,7 @@ def load_marks(
 
 def read_folder(folder: Path, options: ReadOptions) -> Study:
     """Read a marks folder."""
-    truth, marks, readings = (_find(folder, name) for name in ("truth", "marks", "readings"))
+    truth, marks, readings = (_find(folder, name) for name in TABLE_NAMES)
     if truth is None or marks is None:
         raise RocularError(
             f"{folder} has no {'marks' if truth else 'truth'}.csv. A marks folder holds truth.csv "
@@ -42,19 +43,26 @@ def read_folder(folder: Path, options: ReadOptions) -> Study:
     return load_marks(truth, marks, readings, options)
 
 
-def write_folder(study: Study, folder: PathLike, *, overwrite: bool = False) -> None:
-    """Write a study as a marks folder."""
-    with new_folder(folder, overwrite=overwrite) as draft:
+def write_folder(
+    study: Study, folder: PathLike, *, overwrite: bool = False, parquet: bool = False
+) -> None:
+    """Write a study as a marks folder. Overwriting removes every table of the old study."""
+    with new_folder(folder, overwrite=overwrite, stale=is_study_table) as draft:
         for name, table in marks_tables(study).items():
-            write_csv(table, draft / f"{name}.csv")
+            if parquet:
+                table.write_parquet(draft / f"{name}.parquet")
+            else:
+                write_csv(table, draft / f"{name}.csv")
+
+
+def is_study_table(file: Path) -> bool:
+    """Whether a file has the name of one of a marks folder's tables."""
+    return file.stem.casefold() in TABLE_NAMES and file.suffix.casefold() in TABLE_SUFFIXES
 
 
 def _find(folder: Path, name: str) -> Path | None:
-    found = sorted(
-        file
-        for file in folder.iterdir()
-        if file.stem.casefold() == name and file.suffix.casefold() in TABLE_SUFFIXES
-    )
+    tables = filter(is_study_table, folder.iterdir())
+    found = sorted(file for file in tables if file.stem.casefold() == name)
     if len(found) > 1:
         raise RocularError(f"{folder} holds both {listing(f.name for f in found)}. Keep one.")
     return found[0] if found else None

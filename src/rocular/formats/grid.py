@@ -11,7 +11,15 @@ import polars as pl
 from rocular.data.provenance import Provenance
 from rocular.errors import RocularError
 from rocular.formats.cells import categorical, distinct_text, respelt
-from rocular.formats.columns import Column, candidates, find_header, nearest_header, plain, unnamed
+from rocular.formats.columns import (
+    Column,
+    candidates,
+    find_header,
+    missing_column_error,
+    nearest_header,
+    plain,
+    unnamed,
+)
 from rocular.formats.options import ReadOptions
 from rocular.formats.table import Table
 
@@ -46,6 +54,11 @@ class Grid(ABC):
     def body(self, header: int, names: list[str], numeric: Collection[str]) -> pl.DataFrame:
         """The cells below a row of `top`, under these names."""
 
+    @property
+    def file(self) -> str:
+        """The file that it comes from."""
+        return self.provenance.sources[0].name
+
     def clean(self, text: pl.Series) -> pl.Series:
         """Strip from text whatever is not part of its meaning."""
         return text.str.strip_chars()
@@ -53,6 +66,10 @@ class Grid(ABC):
     def lacks(self, columns: Sequence[Column], options: ReadOptions) -> list[str]:
         """Name the required columns that the likeliest header does not have."""
         return nearest_header(self.top, columns, options.get("columns") or {})[1]
+
+    def missing_column_error(self, columns: Sequence[Column], options: ReadOptions) -> RocularError:
+        """Make the error that says which required columns it lacks."""
+        return missing_column_error(self.name, self.top, columns, options.get("columns") or {})
 
     def table(self, columns: Sequence[Column], options: ReadOptions) -> Table:
         """Read from the first row that names the required columns."""
@@ -83,7 +100,7 @@ class Grid(ABC):
             },
             options_used=self._options_used(header, options),
         )
-        return _without_index(_without_empty_cells(table))
+        return _without_index(without_empty_cells(table))
 
     def _options_used(self, header: Sequence[str], options: ReadOptions) -> frozenset[str]:
         used = {
@@ -113,7 +130,7 @@ class Grid(ABC):
         return column if cleaned.equals(text) else respelt(column, cleaned)
 
 
-def _without_empty_cells(table: Table) -> Table:
+def without_empty_cells(table: Table) -> Table:
     """Drop the rows and the further columns that hold nothing."""
     frame = table.frame
     frame = frame.drop(name for name in table.attributes if frame[name].null_count() == len(frame))
@@ -127,5 +144,5 @@ def _without_index(table: Table) -> Table:
     """Drop the row numbers that R and pandas save as a first column."""
     for name in filter(_INDEX_NAME.fullmatch, table.attributes):
         if table.frame[name].n_unique() == len(table):
-            return _without_empty_cells(replace(table, frame=table.frame.drop(name)))
+            return without_empty_cells(replace(table, frame=table.frame.drop(name)))
     return table

@@ -83,7 +83,7 @@ def choose_grid(
 ) -> Grid:
     """Pick the grid that has the columns of the earliest layout, or else comes nearest."""
     if grids[0].sheet is not None and (sheet := options.get("sheet")):
-        return _named_sheet(grids, str(sheet))
+        return require_sheet(grids, [str(sheet)], "Correct --sheet.")
     if len(grids) == 1:
         return grids[0]
     for columns in layouts:
@@ -91,7 +91,7 @@ def choose_grid(
         if first := next(fitting, None):
             if first.sheet is not None and (others := list(fitting)):
                 raise RocularError(
-                    f"{first.provenance.sources[0].name} has several sheets that could be the "
+                    f"{first.file} has several sheets that could be the "
                     f"table: {sheet_names([first, *others])}. Choose one with --sheet NAME."
                 )
             return first
@@ -103,14 +103,23 @@ def sheet_names(grids: Sequence[Grid]) -> str:
     return quoted([str(grid.sheet) for grid in grids])
 
 
-def _named_sheet(grids: Sequence[Grid], sheet: str) -> Grid:
-    for grid in grids:
-        if str(grid.sheet).strip().casefold() == sheet.strip().casefold():
-            return grid
-    raise RocularError(
-        f"{grids[0].provenance.sources[0].name} has no sheet named {sheet!r}; its sheets are "
-        f"{sheet_names(grids)}. Correct --sheet."
-    )
+def find_sheet(grids: Sequence[Grid], *names: str) -> Grid | None:
+    """Find the sheet that has one of these names, in any letter case."""
+    wanted = {name.strip().casefold() for name in names}
+    found = [grid for grid in grids if str(grid.sheet).strip().casefold() in wanted]
+    if len(found) > 1:
+        raise RocularError(f"{found[0].file} has both sheets {sheet_names(found)}. Keep one.")
+    return found[0] if found else None
+
+
+def require_sheet(grids: Sequence[Grid], names: Sequence[str], remedy: str) -> Grid:
+    """Find a sheet, or refuse the workbook."""
+    if (grid := find_sheet(grids, *names)) is None:
+        raise RocularError(
+            f"{grids[0].file} has no sheet named {quoted(names, 'or')}; its sheets are "
+            f"{sheet_names(grids)}. {remedy}"
+        )
+    return grid
 
 
 def _check_options_used(tables: Sequence[Table], options: ReadOptions) -> None:

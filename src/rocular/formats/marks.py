@@ -11,14 +11,25 @@ from rocular.data.provenance import Provenance
 from rocular.data.study import Reading, Study, Truth
 from rocular.errors import RocularError
 from rocular.formats.blocks import refuse_separate_blocks
-from rocular.formats.columns import CASE, DECISION, LESION, MODALITY, RATING, READER
-from rocular.formats.options import ReadOptions
-from rocular.formats.parts import in_case_order, read_decisions, read_pairs, read_ratings
+from rocular.formats.columns import CASE, DECISION, DIRECTION, LESION, MODALITY, RATING, READER
+from rocular.formats.groupings import grouping_warnings, hint_for_repeat
+from rocular.formats.layout import on_own_scale, reading_rows, rows_for
+from rocular.formats.limits import MAX_CASES_READ, check_limit
+from rocular.formats.options import WIDE_OPTIONS, ReadOptions, refuse_options
+from rocular.formats.paradigms import check_one_mark, check_ratings_only, stated_paradigm
+from rocular.formats.parts import (
+    in_case_order,
+    is_reversed,
+    read_decisions,
+    read_pairs,
+    read_ratings,
+)
 from rocular.formats.table import BLANK, Table, encode
 from rocular.formats.truth import read_lesion_labels, read_truth, truth_table
 from rocular.names import Paradigm
+from rocular.words import count_of
 
-MARKS_COLUMNS = (MODALITY, READER, CASE, LESION, RATING)
+MARKS_COLUMNS = (MODALITY, READER, CASE, LESION, RATING, DIRECTION)
 READINGS_COLUMNS = (MODALITY, READER, CASE, DECISION)
 
 _NOT_READ = (
@@ -40,55 +51,98 @@ def study_from_marks(
     marks: Table,
     readings: Table | None,
     options: ReadOptions,
-    paradigm: Paradigm = "froc",
+    paradigm: Paradigm | None = None,
 ) -> Study:
     """Validate the tables and make their study.
 
-    Without `readings`, each reader who has marks in a modality read every case in it.
+    Without `readings`, each reader who has marks in a modality read every case in it. The
+    paradigm is the one that the truth table states, and otherwise FROC.
     """
-    truth = read_truth(truth_rows)
+    refuse_options(options, ["positive", *WIDE_OPTIONS], "the study has marks and lesions")
+    truth, paradigm = read_truth(truth_rows), paradigm or stated_paradigm(truth_rows) or "froc"
     pairs, case = read_pairs(marks), find_cases(marks, truth, truth_rows.name)
     lesions = _LesionFinder(marks, case, truth, truth_rows.name)
     ratings = read_ratings(marks, options)
     rows_of = dict(zip(pairs.names, rows_by(pairs.codes, len(pairs.names)), strict=False))
-    if readings is None:
-        if not rows_of:
-            raise RocularError(f"{marks.name} is empty: it has a header and no marks.")
-        refuse_separate_blocks(marks.name, rows_of, case, truth.cases.height)
-        listed = dict.fromkeys(rows_of, CasesRead())
-    else:
+    if paradigm != "froc":
+        check_one_mark(marks, rows_of, case, paradigm)
+    if readings is not None:
         listed = read_readings(readings, truth, truth_rows.name)
         refuse_marks_on_unread_cases(marks, rows_of, case, listed)
+    else:
+        listed = _read_by_all(marks, rows_of, truth)
+        if paradigm != "roc":
+            refuse_separate_blocks(marks.name, rows_of, case, truth.cases.height)
+    tables = [truth_rows, marks] if readings is None else [truth_rows, marks, readings]
+    provenance = sum((table.provenance for table in tables), Provenance())
+    provenance += grouping_warnings(truth_rows, options) + grouping_warnings(marks, options)
+    if paradigm == "roc":
+        check_ratings_only(marks, truth, case, lesions.is_hit)
+        listed, unrated = _only_rated(listed, rows_of, case, truth)
+        if unrated:
+            warning = f"{marks.name}: {count_of(unrated, 'missing rating')} counted as unread."
+            provenance += Provenance(warnings=(warning,))
 
-    made = []
-    for (modality, reader), read in listed.items():
-        rows = rows_of.get((modality, reader), np.empty(0, np.intp))
+    def make(pair: tuple[str, str]) -> Reading:
+        rows = rows_of.get(pair, np.empty(0, np.intp))
         is_hit = lesions.is_hit[rows]
         hits, false_marks = rows.compress(is_hit), rows.compress(~is_hit)
         lesion = lesions.find(hits)
         reading = make_reading(
             truth,
-            modality,
-            reader,
+            *pair,
             hit_lesion=lesion,
             hit_rating=ratings[hits],
             false_case=case[false_marks],
             false_rating=ratings[false_marks],
-            cases=read.cases,
-            decisions=read.decisions,
+            cases=listed[pair].cases,
+            decisions=listed[pair].decisions,
         )
         if np.count_nonzero(reading.hit) < len(hits):
             _refuse_lesion_rated_twice(marks, hits, lesion)
-        made.append(reading)
-    tables = [truth_rows, marks] if readings is None else [truth_rows, marks, readings]
+        return reading
+
     return Study(
         paradigm,
         truth,
-        tuple(made),
-        sum((table.provenance for table in tables), Provenance()),
-        reversed_scale=bool(options.get("lower_is_positive")),
+        tuple(map(make, listed)),
+        provenance,
+        reversed_scale=is_reversed(marks, options),
         unused_columns=tuple(name for table in tables[1:] for name in table.attributes),
     )
+
+
+def _read_by_all(
+    marks: Table, rows_of: dict[tuple[str, str], Indices], truth: Truth
+) -> dict[tuple[str, str], CasesRead]:
+    if not rows_of:
+        raise RocularError(f"{marks.name} is empty: it has a header and no marks.")
+    check_limit(
+        marks.name,
+        len(rows_of) * max(truth.cases.height, truth.lesions.height),
+        "readers × modalities × cases or lesions",
+        MAX_CASES_READ,
+        "Check that the reader and modality columns do not hold cases or ratings.",
+    )
+    return dict.fromkeys(rows_of, CasesRead())
+
+
+def _only_rated(
+    listed: dict[tuple[str, str], CasesRead],
+    rows_of: dict[tuple[str, str], Indices],
+    case: Indices,
+    truth: Truth,
+) -> tuple[dict[tuple[str, str], CasesRead], int]:
+    """In an ROC study a case without a rating was not read. Count those that were expected."""
+    rated, unrated = {}, 0
+    for pair, read in listed.items():
+        expected = truth.every_case if read.cases is None else read.cases
+        kept = np.isin(expected, case[rows_of.get(pair, [])])
+        unrated += int(np.count_nonzero(~kept))
+        if kept.any():
+            decisions = None if read.decisions is None else read.decisions[kept]
+            rated[pair] = CasesRead(expected[kept], decisions)
+    return rated, unrated
 
 
 def find_cases(table: Table, truth: Truth, truth_name: str) -> Indices:
@@ -167,36 +221,28 @@ def _refuse_lesion_rated_twice(marks: Table, hits: Indices, lesion: Indices) -> 
         later,
         f"reader {marks.cell(later, 'reader')!r} rated lesion {marks.cell(later, 'lesion')!r} of "
         f"case {marks.cell(later, 'case')!r} more than once in modality "
-        f"{marks.cell(later, 'modality')!r} (also on row {marks.rows[earlier]}). Keep the highest.",
+        f"{marks.cell(later, 'modality')!r} (also on row {marks.rows[earlier]}). Keep the highest."
+        + hint_for_repeat(marks, earlier, later),
     )
 
 
 def marks_tables(study: Study) -> dict[str, pl.DataFrame]:
     """Lay out a study as its truth, marks and readings tables."""
+    truth = truth_table(study.truth)
+    if study.paradigm != "froc":
+        truth = truth.with_columns(paradigm=pl.lit(study.paradigm))
+    marks = pl.concat(_marks_of(reading, study.truth) for reading in study.readings)
     return {
-        "truth": truth_table(study.truth),
-        "marks": pl.concat(_marks_of(reading, study.truth) for reading in study.readings),
-        "readings": pl.concat(_cases_of(reading, study.truth) for reading in study.readings),
+        "truth": truth,
+        "marks": on_own_scale(marks, study.reversed_scale),
+        "readings": pl.concat(reading_rows(reading, study.truth) for reading in study.readings),
     }
 
 
 def _marks_of(reading: Reading, truth: Truth) -> pl.DataFrame:
     case = reading.cases[np.append(reading.lesion_case[reading.hit], reading.false_case)]
     lesion = truth.lesions["lesion"].gather(reading.lesions[reading.hit])
-    marks = _rows_for(reading, truth, case).with_columns(
+    marks = rows_for(reading, truth, case).with_columns(
         lesion=lesion.extend_constant("0", len(reading.false_case)), rating=reading.ratings
     )
     return marks[np.argsort(case, kind="stable")]
-
-
-def _cases_of(reading: Reading, truth: Truth) -> pl.DataFrame:
-    rows = _rows_for(reading, truth, reading.cases)
-    if reading.decisions is None:
-        return rows
-    return rows.with_columns(decision=reading.decisions.view("i1"))
-
-
-def _rows_for(reading: Reading, truth: Truth, cases: Indices) -> pl.DataFrame:
-    return truth.cases[cases].select(
-        modality=pl.lit(reading.modality), reader=pl.lit(reading.reader), case="case"
-    )

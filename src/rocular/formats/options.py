@@ -1,10 +1,24 @@
 """The options that every function which reads a table takes."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from rocular.errors import RocularError
 from rocular.words import listing
+
+FileFormat = Literal[
+    "csv",
+    "parquet",
+    "workbook",
+    "folder",
+    "parquet-folder",
+    "jafroc",
+    "jafroc-old",
+    "imrmc",
+    "imrmc-csv",
+    "lrc",
+]
+WIDE_OPTIONS = ("reader_columns", "modality_columns")
 
 
 class ReadOptions(TypedDict, total=False):

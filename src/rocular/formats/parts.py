@@ -9,6 +9,7 @@ import polars as pl
 from rocular.data.arrays import Flags, Floats, Indices, first_repeat
 from rocular.errors import RocularError
 from rocular.formats.classes import read_classes
+from rocular.formats.columns import DIRECTION
 from rocular.formats.groupings import hint_for_repeat
 from rocular.formats.limits import MAX_READINGS
 from rocular.formats.options import ReadOptions
@@ -47,7 +48,17 @@ def read_pairs(table: Table) -> Pairs:
 def read_ratings(table: Table, options: ReadOptions, *, allow_blank: bool = False) -> Floats:
     """Read the ratings, turned so that higher means more suspicious."""
     ratings = table.numbers("rating", allow_blank=allow_blank)
-    return -ratings if options.get("lower_is_positive") else ratings
+    return -ratings if is_reversed(table, options) else ratings
+
+
+def is_reversed(table: Table, options: ReadOptions) -> bool:
+    """Whether low ratings point to disease, by the user's word or the table's own."""
+    asked, name = bool(options.get("lower_is_positive")), DIRECTION.name
+    if name not in table or not len(table):
+        return asked
+    stated = read_classes(table, name)
+    table.refuse(stated != stated[0], f"{name} differs from the first row. Use one direction.")
+    return asked or bool(stated[0])
 
 
 def read_decisions(table: Table, needed: Flags | None = None) -> Flags | None:

@@ -1,19 +1,34 @@
 """The ratings table: one row for each case that a reader rated in a modality."""
 
+import math
+
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import rows_by
+from rocular.data.arrays import Flags, Floats, highest_by, rows_by
 from rocular.data.build import make_rated_reading, make_truth
 from rocular.data.provenance import Provenance
-from rocular.data.study import Study
+from rocular.data.study import Reading, Study
 from rocular.errors import RocularError
 from rocular.formats.classes import read_classes
-from rocular.formats.columns import CASE, CLUSTER, DECISION, MODALITY, RATING, READER, TRUTH
+from rocular.formats.columns import (
+    CASE,
+    CLUSTER,
+    COUNT,
+    DECISION,
+    DIRECTION,
+    MODALITY,
+    RATING,
+    READER,
+    TRUTH,
+)
+from rocular.formats.groupings import grouping_warnings, refuse_row_numbers_as_cases
+from rocular.formats.layout import clear_of, on_own_scale, reading_rows, unread_cases
 from rocular.formats.options import ReadOptions
 from rocular.formats.parts import (
     check_one_truth,
     in_case_order,
+    is_reversed,
     read_case_attributes,
     read_decisions,
     read_pairs,
@@ -22,12 +37,21 @@ from rocular.formats.parts import (
 from rocular.formats.table import Table
 from rocular.words import count_of
 
-RATINGS_COLUMNS = (MODALITY, READER, CASE, TRUTH, RATING, DECISION, CLUSTER)
+RATINGS_COLUMNS = (
+    MODALITY, READER, CASE, TRUTH, RATING, DECISION, CLUSTER, DIRECTION, COUNT.optional()
+)  # fmt: skip
 
 
-def study_from_ratings(table: Table, options: ReadOptions) -> Study:
-    """Validate a ratings table and make its study. A blank rating is an unread case."""
+def study_from_ratings(
+    table: Table, options: ReadOptions, truth_only: Flags | None = None
+) -> Study:
+    """Validate a ratings table and make its study. A blank rating is an unread case.
+
+    `truth_only` flags the rows that are there only to list a case that nobody read.
+    """
+    _refuse_counts(table)
     pairs, case = read_pairs(table), table.labels("case")
+    refuse_row_numbers_as_cases(table, len(pairs.names), options)
     diseased = check_one_truth(table, case, read_classes(table, "truth", options.get("positive")))
     ratings = read_ratings(table, options, allow_blank=True)
     rated = ~np.isnan(ratings)
@@ -56,38 +80,72 @@ def study_from_ratings(table: Table, options: ReadOptions) -> Study:
                 decisions=None if decisions is None else decisions[rows],
             )
         )
-    if not rated.all():
+    blank = ~rated if truth_only is None else ~(rated | truth_only)
+    if blank.any():
         warnings.append(
-            f"{table.name}: {count_of(int(np.sum(~rated)), 'blank rating')} counted as unread, "
-            f"starting on row {table.rows[int(rated.argmin())]}."
+            f"{table.name}: {count_of(int(blank.sum()), 'blank rating')} counted as unread, "
+            f"starting on row {np.asarray(table.rows)[blank].min()}."
         )
     return Study(
         "roc",
         truth,
         tuple(readings),
-        table.provenance + Provenance(warnings=tuple(warnings)),
-        reversed_scale=bool(options.get("lower_is_positive")),
+        table.provenance + grouping_warnings(table, options) + Provenance(warnings=tuple(warnings)),
+        reversed_scale=is_reversed(table, options),
         unused_columns=tuple(varying),
     )
 
 
-def ratings_table(study: Study) -> pl.DataFrame:
-    """Lay out a ratings study as the table that `study_from_ratings` reads."""
-    parts = []
-    for reading in study.readings:
-        ratings = np.empty(len(reading.cases))
-        ratings[reading.lesion_case] = reading.lesion_rating
-        ratings[reading.false_case] = reading.false_rating
-        decisions = {} if reading.decisions is None else {"decision": reading.decisions.view("i1")}
-        parts.append(
-            study.truth.cases[reading.cases].select(
-                pl.lit(reading.modality).alias("modality"),
-                pl.lit(reading.reader).alias("reader"),
-                "case",
-                pl.Series("truth", reading.diseased.view("i1")),
-                pl.Series("rating", ratings),
-                *pl.DataFrame(decisions),
-                pl.exclude("case"),
-            )
+def _refuse_counts(table: Table) -> None:
+    """Refuse a row that stands for several cases, since it would be counted as one."""
+    if "count" in table:
+        count = table.labels("count", allow_blank=True)
+        many = np.append(~count.names.str.contains(r"^1([.,]0{0,2})?$").to_numpy(), False)
+        table.refuse(
+            many[count.codes],
+            "the table has a case column and also a count, {count}, so a row could be one case or "
+            "many. Delete the case column from a counts table. If the column is not a number of "
+            "cases, give --column count= with no name.",
         )
-    return pl.concat(parts)
+
+
+def ratings_table(study: Study) -> pl.DataFrame:
+    """Lay out a study as the table that `study_from_ratings` reads.
+
+    With marks, a case has the rating of its highest one, or else a rating below them all.
+    A case that nobody read has one row with a blank rating.
+    """
+    unmarked = _below(min(each.ratings.min(initial=np.inf) for each in study.readings))
+    parts = [
+        reading_rows(reading, study.truth).with_columns(
+            truth=reading.diseased.view("i1"),
+            rating=pl.Series(_highest_ratings(reading)).fill_nan(unmarked),
+        )
+        for reading in study.readings
+    ]
+    unread = unread_cases(study)
+    parts.append(
+        study.truth.cases[unread]
+        .select(
+            "case",
+            modality=pl.lit(study.readings[0].modality),
+            reader=pl.lit(study.readings[0].reader),
+        )
+        .with_columns(truth=study.truth.diseased[unread].view("i1"))
+    )
+    rows = pl.concat(parts, how="diagonal")
+    first = ["modality", "reader", "case", "truth", "rating"]
+    rows = on_own_scale(rows.select(*first, pl.exclude(first)), study.reversed_scale)
+    cases = study.truth.cases
+    cases = cases.rename(clear_of(cases.columns[1:], RATINGS_COLUMNS, rows.columns))
+    return rows if cases.width == 1 else rows.join(cases, on="case", maintain_order="left")
+
+
+def _below(rating: float) -> float:
+    return 0.0 if rating == np.inf else float(np.floor(math.nextafter(rating, -math.inf)))
+
+
+def _highest_ratings(reading: Reading) -> Floats:
+    case = np.append(reading.lesion_case, reading.false_case)
+    ratings = np.append(reading.lesion_rating, reading.false_rating)
+    return highest_by(case, ratings, len(reading.cases))

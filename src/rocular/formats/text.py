@@ -13,7 +13,7 @@ from rocular.errors import RocularError
 from rocular.formats.limits import MAX_FILE_BYTES, check_limit
 
 _FORMULA = r"^('*[=+@-])"
-_NUMBER = r"^[+-]([0-9]+\.?[0-9]*|\.[0-9]+)?$"
+_NUMBER = r"^[+-](([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?)?$"
 
 
 def read_bytes(path: Path) -> bytes:

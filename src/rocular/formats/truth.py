@@ -1,16 +1,19 @@
 """The truth table of a marks study: one row for each lesion or non-diseased case."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
 from rocular.data.arrays import Flags, Floats, Indices, first_repeat, sum_by
 from rocular.data.study import Truth
-from rocular.formats.columns import CASE, CLUSTER, LESION, WEIGHT
+from rocular.formats.columns import CASE, CLUSTER, LESION, PARADIGM, WEIGHT, Column
+from rocular.formats.layout import clear_of
 from rocular.formats.numbers import BLANK_WORDS
 from rocular.formats.parts import check_one_truth, read_case_attributes, text_at
 from rocular.formats.table import BLANK, Labels, Table, encode
 
-TRUTH_COLUMNS = (CASE, LESION, WEIGHT, CLUSTER)
+TRUTH_COLUMNS = (CASE, LESION, WEIGHT, CLUSTER, PARADIGM)
 
 # Three weights of 0.33 are meant to sum to 1.
 WEIGHT_TOLERANCE = 0.01 + 1e-9
@@ -67,11 +70,14 @@ def _case_total(case: Indices, values: Floats) -> Floats:
     return sum_by(case, values, 0)[case]
 
 
-def truth_table(truth: Truth) -> pl.DataFrame:
+def truth_table(truth: Truth, columns: Sequence[Column] = TRUTH_COLUMNS) -> pl.DataFrame:
     """Lay out the truth as the table that `read_truth` reads."""
-    lesions = truth.cases[truth.lesion_case].hstack(truth.lesions)
-    lesions = lesions.with_columns(weight=truth.lesion_weight)
-    healthy = truth.cases.filter(~truth.diseased).with_columns(lesion=pl.lit("0"), weight=0.0)
-    order = np.argsort(np.append(truth.lesion_case, np.flatnonzero(~truth.diseased)), kind="stable")
     first = ["case", "lesion", "weight"]
+    changes = clear_of([*truth.cases.columns[1:], *truth.lesions.columns[1:]], columns, first)
+    cases = truth.cases.rename(changes, strict=False)
+    about = truth.lesions.rename({n: changes.get(n, n) for n in truth.lesions.columns[1:]})
+    lesions = cases[truth.lesion_case].hstack(about)
+    lesions = lesions.with_columns(weight=truth.lesion_weight)
+    healthy = cases.filter(~truth.diseased).with_columns(lesion=pl.lit("0"), weight=0.0)
+    order = np.argsort(np.append(truth.lesion_case, np.flatnonzero(~truth.diseased)), kind="stable")
     return pl.concat([lesions, healthy], how="diagonal")[order].select(*first, pl.exclude(first))

@@ -1,0 +1,27 @@
+"""`rocular convert`."""
+
+from typing import Any, get_args
+
+import click
+
+import rocular
+from rocular.cli.output import FILE, delivers_result, may_overwrite
+from rocular.cli.reading import study_options
+from rocular.formats.options import FileFormat
+
+
+@click.command("convert")
+@click.argument("study", type=FILE)
+@click.argument("out", type=FILE)
+@click.option("--to", type=click.Choice(get_args(FileFormat)), help="The format to write.")
+@click.option("--allow-loss", is_flag=True, help="Write even if the format cannot hold everything.")
+@study_options
+@delivers_result
+def command(**options: Any) -> "rocular.Result":
+    """Write a study in another format.
+
+    STUDY is any table, workbook or folder that `analyze` reads. Without --to, the name of OUT
+    sets the format: .csv, .parquet, .xlsx (Rocular's own tables), .imrmc, .lrc, or no suffix for
+    a marks folder.
+    """
+    return rocular.convert(**options, overwrite=may_overwrite())
