@@ -25,7 +25,9 @@ def unify_spellings(tables: Sequence[Table]) -> list[Table]:
 
 def _has_text(table: Table, name: str) -> bool:
     return (
-        name in table and name not in table.attributes and table.frame[name].dtype == pl.Categorical
+        name in table
+        and name not in table.attributes
+        and isinstance(table.frame[name].dtype, pl.Categorical)
     )
 
 
