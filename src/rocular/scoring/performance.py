@@ -1,0 +1,141 @@
+"""The figures by which detectors are ranked, and their intervals."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from rocular.data.arrays import Floats, Indices, ratio, sum_by
+from rocular.data.study import Reading
+from rocular.empirical import tally
+from rocular.empirical.heights import CPM_RATES, Height
+
+# The band of the plot is drawn through these rates, among which are those of the CPM.
+_STEPS_PER_DOUBLING = 3
+BAND_RATES = CPM_RATES[0] * 2 ** (
+    np.arange(_STEPS_PER_DOUBLING * (len(CPM_RATES) - 1) + 1) / _STEPS_PER_DOUBLING
+)
+AT_CPM_RATES = slice(None, None, _STEPS_PER_DOUBLING)
+
+_FEW_MARKS = 2_000
+# The reach of a window, in standard deviations of the count of false marks over the draws.
+_DEVIATIONS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Sensitivities:
+    """The height of one reading's FROC curve at `BAND_RATES`, in the data or in bootstrap draws.
+
+    A draw moves the threshold of each rate by little. Between those windows the order of the
+    marks makes no difference, so they are merged into one step; below the last, they are dropped.
+
+    Attributes:
+        reading: The hits and false marks.
+        unit: The cluster of each case read, or a number of its own.
+    """
+
+    reading: Reading
+    unit: Indices
+
+    def value(self) -> Floats:
+        """The heights with every case counted once."""
+        return self.under(np.ones((len(self.reading.cases), 1)))[:, 0]
+
+    def under(self, case_weights: Floats) -> Floats:
+        """A row for each rate, and a column for each draw of weights."""
+        return self._height.heights(case_weights)
+
+    @cached_property
+    def _height(self) -> Height:
+        reading = self.reading
+        if len(reading.false_rating) < _FEW_MARKS:
+            return Height(tally.froc(reading), BAND_RATES)
+        low, high = self._windows()
+
+        def merged(ratings: Floats) -> Floats:
+            window = np.searchsorted(low, ratings, "right") - 1
+            return np.where(window < 0, np.nan, np.minimum(ratings, high[window]))
+
+        kept = np.flatnonzero(reading.false_rating >= low[0])
+        coarse = replace(
+            reading,
+            lesion_rating=merged(reading.lesion_rating),
+            false_case=reading.false_case[kept],
+            false_rating=merged(reading.false_rating[kept]),
+        )
+        return Height(tally.froc(coarse), BAND_RATES)
+
+    def _windows(self) -> tuple[Floats, Floats]:
+        """The lowest and highest threshold that a draw can give each rate, ascending."""
+        reading, ratings = self.reading, self.reading.false_rating
+        counts = BAND_RATES * len(reading.cases)
+        ranked = np.concatenate([[-np.inf], np.sort(ratings), [np.inf]])[::-1]
+
+        def rating_at(count: Floats) -> Floats:
+            return ranked[np.clip(count, 0, len(ranked) - 1).astype(np.intp)]
+
+        thresholds, size = rating_at(counts), sum_by(self.unit, None, 0)
+        head = np.flatnonzero(ratings >= thresholds[-1])
+        unit, ratings = self.unit[reading.false_case[head]], ratings[head]
+        deviations = [
+            np.linalg.norm(np.bincount(unit[ratings >= threshold], None, len(size)) - rate * size)
+            for rate, threshold in zip(BAND_RATES, thresholds, strict=True)
+        ]
+        margin = _DEVIATIONS * np.array(deviations) + 50
+        low = np.minimum.accumulate(rating_at(counts + margin))[::-1]
+        high = np.maximum.accumulate(rating_at(counts - margin)[::-1])
+        return low, np.nextafter(high, np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """Percentile intervals. The first axis of each array holds the lower and the upper bound.
+
+    Attributes:
+        sensitivities: By reading and by rate of the CPM.
+        cpm: By reading.
+        bands: By group of readings and by `BAND_RATES`, for the mean of the group's curves.
+    """
+
+    sensitivities: Floats
+    cpm: Floats
+    bands: Floats
+
+
+def bootstrap(
+    curves: Sequence[Sensitivities],
+    groups: Sequence[Sequence[int]],
+    batches: Iterable[Floats],
+    level: float,
+) -> Intervals:
+    """Take percentiles over batches of case weights, which all readings share."""
+    at_rates = [np.empty((len(curves), len(CPM_RATES), 0))]
+    means = [np.empty((len(groups), len(BAND_RATES), 0))]
+    for weights in batches:
+        heights = np.array([each.under(_of_cases_read(weights, each.reading)) for each in curves])
+        at_rates.append(heights[:, AT_CPM_RATES].copy())
+        means.append(np.array([heights[list(group)].mean(axis=0) for group in groups]))
+    drawn = np.concatenate(at_rates, axis=-1)
+    figures = drawn, drawn.mean(axis=1), np.concatenate(means, axis=-1)
+    return Intervals(*(_percentiles(each, level) for each in figures))
+
+
+def average_precision(reading: Reading) -> float:
+    """Σ (Rₙ − Rₙ₋₁)·Pₙ over the distinct ratings, with recall R and precision P; no smoothing."""
+    hits, false = np.sort(reading.lesion_rating[reading.hit]), np.sort(reading.false_rating)
+    true_above, false_above = (len(each) - np.searchsorted(each, hits) for each in (hits, false))
+    return float(ratio(np.sum(true_above / (true_above + false_above)), len(reading.lesions)))
+
+
+def _of_cases_read(weights: Floats, reading: Reading) -> Floats:
+    return weights if len(reading.cases) == len(weights) else weights[reading.cases]
+
+
+def _percentiles(drawn: Floats, level: float) -> Floats:
+    """A draw that has no lesion says nothing about sensitivity, and is passed over."""
+    bounds = np.full((2, *drawn.shape[:-1]), np.nan)
+    defined = np.isfinite(drawn).any(axis=-1)
+    if defined.any():
+        bounds[:, defined] = np.nanquantile(drawn[defined], [(1 - level) / 2, (1 + level) / 2], -1)
+    return bounds
