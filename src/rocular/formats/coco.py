@@ -1,0 +1,156 @@
+"""COCO JSON: a file of images and annotations, or a list of detections, as tables of boxes."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Flags, Indices
+from rocular.data.provenance import Provenance
+from rocular.errors import RocularError
+from rocular.formats.cases import CASE_LIST_COLUMNS
+from rocular.formats.cells import as_labels, as_series, categorical
+from rocular.formats.columns import Column
+from rocular.formats.lesions import LESIONS_COLUMNS
+from rocular.formats.located import LOCATED_MARKS_COLUMNS
+from rocular.formats.options import ReadOptions
+from rocular.formats.table import BLANK, Table
+from rocular.formats.text import as_utf8, read_bytes
+from rocular.words import listing
+
+_BOX = ("xmin", "ymin", "width", "height")
+_CATEGORY = Column("category id", required=False)
+_IMAGE_FIELDS_LEFT_OUT = {"id", "case", "width", "height", "license", "coco_url", "flickr_url"}
+
+
+def is_coco(source: object) -> bool:
+    """Whether this is the path of a JSON file."""
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.casefold() == ".json"
+
+
+@dataclass(frozen=True, eq=False)
+class Coco:
+    """A COCO file. In its tables, a row is an entry of a list, counted from 1."""
+
+    path: Path
+    content: dict[str, Any]
+    provenance: Provenance
+
+    def cases(self) -> Table:
+        """The images, labelled by their `id`, with their further fields as attributes."""
+        images = self._entries("images")
+        if not images:
+            raise RocularError(f"{self.path} lists no images. Give the case list with --cases.")
+        fields = dict.fromkeys(
+            field
+            for image in images
+            for field, value in image.items()
+            if field not in _IMAGE_FIELDS_LEFT_OUT and isinstance(value, str | int | float)
+        )
+        cells = {"case": _field(images, "id")} | {name: _field(images, name) for name in fields}
+        return self._table("images", cells, CASE_LIST_COLUMNS)
+
+    def annotations(self) -> tuple[Table, Flags]:
+        """The annotations, and which of them are crowds or are flagged to be ignored."""
+        entries = self._entries("annotations")
+        cells = {"lesion": _field(entries, "id")}
+        if len(names := self.categories()) > 1:
+            cells["category"] = _field(entries, "category_id").replace(names)
+        ignored = [bool(entry.get("iscrowd") or entry.get("ignore")) for entry in entries]
+        return self._boxes(entries, cells, LESIONS_COLUMNS), np.array(ignored, bool)
+
+    def detections(self) -> Table:
+        """The boxes that a detector found, with their scores."""
+        entries = self._entries("annotations")
+        return self._boxes(entries, {"rating": _field(entries, "score")}, LOCATED_MARKS_COLUMNS)
+
+    def categories(self) -> dict[str, str]:
+        """The name of each category, by its `id`. One that has no name goes by its `id`."""
+        listed = self._entries("categories")
+        used = _field(self._entries("annotations"), "category_id").drop_nulls().unique().sort()
+        names = zip(_field(listed, "id").drop_nulls(), _field(listed, "name"), strict=False)
+        return {key: key for key in used} | {key: name or key for key, name in names}
+
+    def _entries(self, key: str) -> list[dict[str, Any]]:
+        entries = self.content.get(key, [])
+        if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
+            raise RocularError(f"{self.path} is not COCO: its {key} are not a list of objects.")
+        return entries
+
+    def _boxes(
+        self, entries: list[dict[str, Any]], cells: dict[str, pl.Series], known: Sequence[Column]
+    ) -> Table:
+        labels = {
+            "case": _field(entries, "image_id"),
+            "category id": _field(entries, "category_id"),
+        }
+        table = self._table("annotations", labels | cells, (*known, _CATEGORY))
+        boxes = [entry.get("bbox") for entry in entries]
+        for at, box in enumerate(boxes):
+            if not isinstance(box, list) or len(box) != 4 or {*map(type, box)} - {int, float}:
+                raise table.error(
+                    at,
+                    f"the bbox is {json.dumps(box)[:60]}. Give the four numbers [x, y, width, "
+                    "height]; 3-D boxes go in a table.",
+                )
+        sides = pl.DataFrame(np.array(boxes, np.float64).reshape(-1, 4), _BOX, orient="row")
+        return replace(table, frame=table.frame.hstack(sides))
+
+    def _table(self, key: str, cells: dict[str, pl.Series], known: Sequence[Column]) -> Table:
+        frame = pl.DataFrame(
+            {name: each if name == "rating" else categorical(each) for name, each in cells.items()}
+        )
+        name = f"{self.path} ({key})" if "images" in self.content else str(self.path)
+        return Table(name, frame, range(1, frame.height + 1), known, self.provenance)
+
+
+def load_coco(path: Path, options: ReadOptions) -> Coco:
+    """Parse a COCO file of either kind."""
+    data, provenance = as_utf8(path, read_bytes(path), options.get("encoding"))
+    try:
+        content = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise RocularError(f"{path} is not valid JSON ({error}). Correct it.") from None
+    if isinstance(content, list):
+        content = {"annotations": content}
+    if not isinstance(content, dict) or not content.keys() & {"annotations", "images"}:
+        raise RocularError(
+            f"{path} is not COCO. Give an object with images and annotations, or a list of "
+            "detections that have image_id, bbox and score."
+        )
+    return Coco(path, content, provenance)
+
+
+def read_categories(table: Table, categories: dict[str, str]) -> Indices | None:
+    """Give each row of a COCO table its position among the categories of the lesions."""
+    if not categories or _CATEGORY not in table.known or table.frame["category id"].is_null().all():
+        return None
+    category = table.labels("category id").positions_in(pl.Series(list(categories)))
+    if np.any(category == BLANK):
+        at = int(category.argmin())
+        raise table.error(
+            at,
+            f"the category_id is {table.cell(at, 'category id')}, and the lesions have only "
+            f"{listing(categories)}. Number the categories alike in both files.",
+        )
+    return category
+
+
+def find_category(wanted: str, categories: dict[str, str]) -> int:
+    """Find a category's position by its name or its `id`."""
+    for labels in (list(categories.values()), list(categories)):
+        if wanted in labels:
+            return labels.index(wanted)
+    choices = listing(map(repr, categories.values()), "or")
+    remedy = f"Choose {choices}." if categories else "It needs lesions in a COCO file."
+    raise RocularError(f"--category cannot be {wanted!r}. {remedy}")
+
+
+def _field(entries: list[dict[str, Any]], name: str) -> pl.Series:
+    cells = [entry.get(name) for entry in entries]
+    return as_labels(as_series([str(c) if isinstance(c, list | dict) else c for c in cells]))
