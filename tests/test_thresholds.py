@@ -92,3 +92,14 @@ def test_a_band_is_as_wide_as_the_interval_of_that_height():
     x, lower, upper = rocular.curve(RATINGS, bands=True).bands["x", "lower", "upper"].row(0)
     mean = rocular.analyze(RATINGS, metric="sensitivity-at-specificity", at=1 - x[40]).modalities
     assert upper[40] - lower[40] == pytest.approx(mean["upper"][0] - mean["lower"][0], rel=0.2)
+
+
+def test_counts_give_the_curves_and_points_of_the_ratings_that_they_count():
+    counts = ratings_table().group_by("modality", "reader", "truth", "rating").len("count")
+    assert rocular.curve(counts).curves.equals(rocular.curve(RATINGS).curves)
+    one, other = (rocular.thresholds(each, readers=[2]).points for each in (counts, RATINGS))
+    assert one.to_numpy()[:, 2:].astype(float) == pytest.approx(
+        other.to_numpy()[:, 2:].astype(float), nan_ok=True
+    )
+    with pytest.raises(rocular.RocularError, match="Choose one with --reader"):
+        rocular.curve(counts, bands=True)

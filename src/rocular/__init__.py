@@ -21,7 +21,7 @@ _EXPORTS = {
     "api.read": ["from_marks", "from_ratings", "read"],
     "api.result": ["Result"],
     "data.study": ["Reading", "Study"],
-    "api.convert": ["Conversion", "convert"],
+    "api.convert": ["Conversion", "convert", "write"],
     "api.devices": ["Devices", "devices"],
     "api.fit": ["Fits", "fit"],
     "api.power": ["Power", "power"],
@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from rocular.api.arrays import compare as compare
     from rocular.api.convert import Conversion as Conversion
     from rocular.api.convert import convert as convert
+    from rocular.api.convert import write as write
     from rocular.api.curve import Curves as Curves
     from rocular.api.curve import curve as curve
     from rocular.api.demo import demo as demo

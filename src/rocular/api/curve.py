@@ -8,14 +8,12 @@ import polars as pl
 
 from rocular.api import citations
 from rocular.api.result import Result
-from rocular.api.tracing import Banding, Tracing
+from rocular.api.tracing import Banding, Tracing, open_for_curves
 from rocular.data.study import Study
-from rocular.data.subsets import select_readings
 from rocular.empirical.curves import KINDS
 from rocular.errors import RocularError, announce
 from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
-from rocular.formats.studies import open_study
 from rocular.inference.bands import DRAWS
 from rocular.inference.bootstrap import DEFAULT_SEED, Seed, seed_of
 from rocular.names import CurveKind, check_choice
@@ -96,7 +94,7 @@ def curve(
         lroc    share of non-diseased cases   against  share of cases correctly localised
 
     Args:
-        study: A study, or a path or table that holds one.
+        study: A study, or a path or table that holds a study or counts.
         kind: "roc" for ratings and "wafroc" for marks by default.
         bands: Whether to add pointwise confidence bands to the averages.
         modalities: The modalities to trace; all, by default.
@@ -111,7 +109,7 @@ def curve(
         >>> rocular.curve(table).curves.select("x", "y").row(0)
         ([0.0, 0.0, 0.5, 1.0], [0.0, 0.5, 1.0, 1.0])
     """
-    study = select_readings(open_study(study, reading), modalities, readers)
+    study = open_for_curves(study, reading, modalities, readers, intervals=bands)
     kind = kind or ("roc" if study.paradigm == "roc" else "wafroc")
     check_choice("--kind", kind, CurveKind)
     if kind != "roc" and study.paradigm == "roc":

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from rocular.api.analyze import analyze
+import rocular
 from rocular.api.result import Result
 from rocular.formats.atomic import PathLike, new_folder
 from rocular.names import DemoName, check_choice
@@ -52,4 +52,10 @@ def demo(
 
 
 def _analyse(name: DemoName, path: Path) -> Result:
-    return analyze(path, reference="unaided")
+    if name == "devices":
+        return rocular.devices(path, limit=25)
+    if name == "detector":
+        return rocular.score(
+            path / "ai.csv", lesions=path / "lesions.csv", cases=path / "cases.csv"
+        )
+    return rocular.analyze(path, reference="unaided")

@@ -9,15 +9,13 @@ import polars as pl
 
 from rocular.api import citations
 from rocular.api.result import Result, make_table
-from rocular.api.tracing import Banding, Tracing
+from rocular.api.tracing import Banding, Tracing, open_for_curves
 from rocular.data.arrays import Flags, Floats
 from rocular.data.study import Reading, Study
-from rocular.data.subsets import select_readings
 from rocular.empirical.tally import case_ratings
 from rocular.errors import RocularError, announce
 from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
-from rocular.formats.studies import open_study
 from rocular.inference.bootstrap import DEFAULT_SEED
 from rocular.inference.operating import OperatingPoint, tally_calls
 from rocular.names import check_fraction
@@ -133,7 +131,7 @@ def thresholds(
     method on their logarithms. On marks, a case is rated by its highest mark.
 
     Args:
-        study: A study, or a path or table that holds one.
+        study: A study, or a path or table that holds a study or counts.
         threshold: The lowest rating that counts as positive, or several. By default they are all
             the ratings given, or 101 evenly spread ones if there are more.
         prevalence: The share of diseased cases where the test will be used. A study's own share
@@ -150,7 +148,7 @@ def thresholds(
         >>> points.select("sensitivity", "specificity", "positive_lr", "ppv").row(0)
         (1.0, 0.75, 4.0, 0.5)
     """
-    study = select_readings(open_study(study, reading), modalities, readers)
+    study = open_for_curves(study, reading, modalities, readers, intervals=True)
     given = np.unique(np.array(threshold, np.float64, ndmin=1))
     _check(given, prevalence, confidence_level)
     usable = [each for each in study.readings if 0 < each.diseased.sum() < len(each.cases)]

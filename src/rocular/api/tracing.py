@@ -1,5 +1,6 @@
 """A study's curves of one kind, grouped for drawing. Nothing is computed until it is needed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,8 +8,12 @@ import numpy as np
 
 from rocular.data.arrays import Floats
 from rocular.data.study import Reading, Study
+from rocular.data.subsets import select_readings
 from rocular.empirical.curves import KINDS, Curve, average_curve, empirical_curve
 from rocular.errors import RocularError
+from rocular.formats.counts import open_study_or_counts
+from rocular.formats.load import TableLike
+from rocular.formats.options import ReadOptions
 from rocular.inference.bands import DRAWS, confidence_band
 from rocular.inference.bootstrap import Seed, check_draws
 from rocular.names import CurveKind, Fixed, check_fraction
@@ -17,6 +22,27 @@ from rocular.report.document import Chart
 from rocular.words import named, percent
 
 _BAND_POINTS = 100
+
+
+def open_for_curves(
+    source: Study | TableLike,
+    options: ReadOptions,
+    modalities: Sequence[str],
+    readers: Sequence[str],
+    *,
+    intervals: bool,
+) -> Study:
+    """Read a study or a counts table, and keep some of its readings."""
+    data = open_study_or_counts(source, options)
+    study = select_readings(
+        data if isinstance(data, Study) else data.to_study(), modalities, readers
+    )
+    if intervals and not isinstance(data, Study) and len(study.readings) > len(study.modalities):
+        raise RocularError(
+            "A counts table does not say how the readers rated the same case, so their average "
+            "has no interval. Choose one with --reader, or give one row for each case."
+        )
+    return study
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,6 @@ from rocular.names import CurveKind
 def command(**options: Any) -> "rocular.Result":
     """Trace a study's operating curves.
 
-    STUDY is a ratings table or a marks folder.
+    STUDY is any study that `rocular analyze` takes, or a counts table.
     """
     return rocular.curve(**options)

@@ -26,6 +26,6 @@ from rocular.cli.reading import study_options
 def command(**options: Any) -> "rocular.Result":
     """Tabulate sensitivity, specificity and more by threshold.
 
-    STUDY is any study that `rocular analyze` takes.
+    STUDY is any study that `rocular analyze` takes, or a counts table.
     """
     return rocular.thresholds(**options)

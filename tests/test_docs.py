@@ -1,0 +1,66 @@
+"""The manual: its tutorials run, its links lead somewhere, and it names everything."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import get_args
+
+import pytest
+from commands import run
+
+import rocular
+from rocular.names import MetricName
+
+ROOT = Path(__file__).parent.parent
+DOCS = ROOT / "docs"
+
+
+def _text(page):
+    return page.read_text(encoding="utf-8")
+
+
+def _squeezed(text):
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize(
+    "page", [*sorted(DOCS.glob("tutorial-*.md")), DOCS / "python.md"], ids=lambda page: page.stem
+)
+def test_a_tutorial_runs_and_prints_what_it_shows(page, capsys):
+    names, printed, ran = {}, "", 0
+    for language, block in re.findall(r"^```(\w*)\n(.*?)^```", _text(page), re.S | re.M):
+        if language == "python":
+            exec(block, names)
+            printed, ran = capsys.readouterr().out, ran + 1
+        elif language == "sh":
+            printed = ""
+            for line in re.findall("^rocular (.*)", block.replace("\\\n", ""), re.M):
+                done = run(*shlex.split(line, comments=True))
+                assert done.exit_code == 0, f"{line}: {done.stderr}"
+                printed, ran = printed + done.output, ran + 1
+        elif language == "text":
+            for excerpt in re.split(r"\n\n|\.\.\.", block):
+                assert _squeezed(excerpt) in _squeezed(printed)
+    assert ran
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.stem
+)
+def test_links_lead_to_files_and_headings(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", _text(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall("^#+ (.*)", _text(target).lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_the_readme_lists_every_page():
+    assert [p.name for p in DOCS.glob("*.md") if p.name not in _text(ROOT / "README.md")] == []
+
+
+def test_the_references_name_every_public_name_and_metric():
+    assert [name for name in rocular.__all__ if f"`{name}" not in _text(DOCS / "python.md")] == []
+    page = _text(DOCS / "reader-studies.md")
+    assert [name for name in get_args(MetricName) if f"`{name}`" not in page] == []
