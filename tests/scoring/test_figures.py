@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -141,6 +142,8 @@ def test_the_folder_is_the_study_and_analyze_finds_the_same_cpm():
         scores = rocular.analyze(study, metric="cpm").scores
         np.testing.assert_allclose(scores["value"], result.summary["cpm"])
     assert rocular.read("scored").truth.cases.columns == ["case", "site"]
+    record = json.loads(Path("scored/scoring.json").read_text())
+    assert (record["rule"], record["sources"][0]["name"]) == ("nearest", "marks.csv")
     assert "12 unread cases" in " ".join(result.counts)
     assert pl.read_csv("scored/fates.csv").height == result.summary["marks"].sum() == 1389
     assert result.misses.height == result.summary["missed"].sum()

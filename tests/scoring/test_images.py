@@ -239,3 +239,17 @@ def test_json_that_is_not_coco(text):
 
 def test_an_empty_list_of_detections_scores_0():
     assert score(*write_coco(coco_files(1)[0], [])).summary["cpm"].item() == 0
+
+
+def test_coco_without_crowds_or_categories_and_with_an_annotation_numbered_0():
+    box = {"image_id": "scan", "bbox": [0, 0, 4, 4]}
+    truth = {"images": [{"id": "scan"}, {"id": "clear"}], "annotations": [box | {"id": 0}]}
+    result = score(*write_coco(truth, [box | {"score": 0.1, "category_id": 3}]), out="scored")
+    assert result.summary.select("cases", "cpm").row(0) == (2, 1)
+    assert "scan,L0," in Path("scored/truth.csv").read_text()
+
+
+def test_one_value_of_a_mask_that_also_shows_the_organ():
+    masks = {"a": mask((np.s_[:, :20], 1), (np.s_[2, 2:9:3], 2))}
+    result = score(points(("a", 5, 2, 2), ("a", 10, 10, 1)), masks, mask_value=2)
+    assert result.summary.select(*COUNTS).row(0) == (3, 1, 1)

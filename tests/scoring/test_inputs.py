@@ -279,3 +279,16 @@ def test_wrong_axes_are_pointed_out(change, hint):
 def test_ignore_regions_of_unlisted_cases_are_counted():
     result = score(MARKS, ignore=TWO_LESIONS | {"case": ["y", "z"]})
     assert "2 regions in cases that are not in" in result.warnings[0]
+
+
+def test_headings_that_name_different_units_are_refused():
+    lesions = {"case": ["a"], "x_px": [10], "Y (pixels)": [10], "diameter_mm": [6]}
+    with pytest.raises(RocularError, match=r"units differ.*'diameter_mm'"):
+        score(MARKS, lesions)
+    assert score(MARKS, lesions, distance=3).summary["hits"].item() == 1
+
+
+@pytest.mark.parametrize(("labels", "warned"), [([1, 1, 1], 1), ([0, 1, 1], 0), (list("pqr"), 0)])
+def test_a_diseased_case_without_lesions_is_pointed_out(labels, warned):
+    result = score(MARKS, cases={"case": ["c", "b", "a"], "label": labels})
+    assert sum("1 case, such as 'c'" in each for each in result.warnings) == warned

@@ -1,19 +1,17 @@
 """`rocular.score`: from marks with coordinates to hits, false marks and a study."""
 
-from pathlib import Path
 from typing import Any, Unpack
 
 from rocular.api import score_words as words
 from rocular.api.score_inputs import Inputs, read_inputs
+from rocular.api.score_outputs import check_outputs, protect_inputs, write_outputs
 from rocular.api.score_request import Request
 from rocular.api.score_result import Scoring as Scoring
 from rocular.api.score_sources import open_sources
 from rocular.api.score_tables import curve_groups, sensitivity_table, summary_table
 from rocular.data.study import Study
-from rocular.errors import RocularError, announce
-from rocular.formats.atomic import PathLike, check_destination, new_file
-from rocular.formats.delimited import write_csv
-from rocular.formats.folder import write_folder
+from rocular.errors import announce
+from rocular.formats.atomic import PathLike
 from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
 from rocular.inference.bootstrap import DEFAULT_SEED, Resampler, Seed, check_draws, seed_of
@@ -39,6 +37,7 @@ def score(
     category: str | int | None = None,
     space: Space | None = None,
     mask_scale: float | None = None,
+    mask_value: int | None = None,
     mask_unit: MaskUnit | None = None,
     pixel_size: float | None = None,
     cut: float | None = None,
@@ -76,13 +75,14 @@ def score(
         category: The one COCO category to score, by name or id.
         space: What marks on masks measure: "voxel", or NIfTI's millimetres in "ras" or "lps".
         mask_scale: The marks' units in one voxel of a mask: 1, or 32 for "camelyon16".
+        mask_value: The one value that means a lesion, in masks that also show organs.
         mask_unit: Whether a lesion in a mask is a "label" or a connected "piece" of one.
         pixel_size: Micrometres in one of the marks' pixels, for "camelyon16": 0.243.
         cut: The lowest value that belongs to a candidate, in maps of probabilities.
         draws: The number of bootstrap draws; 0 for no intervals.
         rng: The seed of the bootstrap.
         confidence_level: The coverage of the intervals.
-        out: A marks folder to write, for `analyze` and `fit`.
+        out: A marks folder to write, for `analyze` and `fit`, with a record of the rule.
         fates: A CSV file to write, with what became of each mark.
         overwrite: Whether to replace files of those names.
         **reading: How to read the tables, as for `read`.
@@ -107,6 +107,7 @@ def score(
         category=None if category is None else str(category),
         space=space,
         mask_scale=mask_scale,
+        mask_value=mask_value,
         mask_unit=mask_unit,
         pixel_size=pixel_size,
         cut=cut,
@@ -114,11 +115,11 @@ def score(
     check_fraction("--confidence-level", confidence_level)
     if draws:
         check_draws(draws, rng)
-    _check_outputs(out, fates, overwrite)
+    check_outputs(out, fates, overwrite=overwrite)
     sources = open_sources(marks, lesions, cases, ignore, readings, reading)
     inputs = read_inputs(sources, request, reading)
     del sources
-    _protect_inputs(out, fates, inputs)
+    protect_inputs(out, fates, inputs)
     outcome = score_marks(
         inputs.marks,
         list(inputs.read),
@@ -129,11 +130,7 @@ def score(
     )
     study = _make_study(inputs, outcome, reversed_scale=bool(reading.get("lower_is_positive")))
     result = _summarise(request, inputs, outcome, study, draws, rng, confidence_level)
-    if out is not None:
-        write_folder(study, out, overwrite=overwrite)
-    if fates is not None:
-        with new_file(fates, overwrite=overwrite) as draft:
-            write_csv(result.fates, draft)
+    write_outputs(result, out, fates, overwrite=overwrite)
     announce(result.warnings)
     return result
 
@@ -186,31 +183,3 @@ def _summarise(
         _outcome=outcome,
         _bands=intervals.bands,
     )
-
-
-def _check_outputs(out: PathLike | None, fates: PathLike | None, overwrite: bool) -> None:
-    if out is not None and check_destination(out, overwrite=overwrite).is_file():
-        raise RocularError(f"{out} is a file. Give --out the name of a folder.")
-    if fates is None:
-        return
-    if Path(fates).suffix.casefold() != ".csv":
-        raise RocularError(f"Cannot save the fates as {fates}. End its name in .csv.")
-    if Path(fates).resolve() in _files_of(out):
-        raise RocularError(f"{fates} is a file of the marks folder. Choose another name.")
-    if out is None or Path(fates).resolve().parent != Path(out).resolve() or Path(out).exists():
-        check_destination(fates, overwrite=overwrite)
-
-
-def _protect_inputs(out: PathLike | None, fates: PathLike | None, inputs: Inputs) -> None:
-    """Scored marks have no coordinates, so to write them over the input would lose those."""
-    written = _files_of(out) | ({Path(fates).resolve()} if fates is not None else set())
-    for source in inputs.provenance.sources:
-        if Path(source.name).resolve() in written:
-            raise RocularError(
-                f"The output would replace the input {source.name}. Write elsewhere."
-            )
-
-
-def _files_of(folder: PathLike | None) -> set[Path]:
-    names = ("truth.csv", "marks.csv", "readings.csv")
-    return set() if folder is None else {Path(folder, name).resolve() for name in names}

@@ -1,6 +1,7 @@
 """Validate the inputs of `score`, and turn them all into places."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,15 +12,15 @@ from rocular.data.arrays import Indices
 from rocular.data.places import Image, Marks, Pair, Places, pick, runs_of
 from rocular.data.provenance import Provenance
 from rocular.errors import RocularError
-from rocular.formats.cases import read_cases
+from rocular.formats.cases import contradicted_truth, read_cases
 from rocular.formats.coco import find_category, read_categories
 from rocular.formats.columns import plain
 from rocular.formats.lesions import Lesions, lesions_of_masks, read_lesions
 from rocular.formats.located import Roster
 from rocular.formats.marks import CasesRead, find_cases, read_readings
 from rocular.formats.masks import ImageSet, check_label_mask, check_same_grid
-from rocular.formats.options import ReadOptions
-from rocular.formats.places import read_places, read_targets
+from rocular.formats.options import ReadOptions, refuse_options
+from rocular.formats.places import check_units, read_places, read_targets
 from rocular.formats.table import BLANK, Table
 from rocular.scoring import regions
 from rocular.scoring.contacts import Criterion, voxels_under
@@ -56,12 +57,18 @@ def read_inputs(sources: Sources, request: Request, options: ReadOptions) -> Inp
     """Read the cases, then the lesions and ignore regions, then the marks."""
     kinds = [isinstance(source, ImageSet) for _, source in sources.marks]
     masks = [isinstance(source, ImageSet) for source in (sources.lesions, *sources.ignore)]
-    request.check_masks(has_masks=any(masks), has_maps=any(kinds), has_tables=not all(kinds))
+    request.check_images(
+        lesion_masks=masks[0], masks=any(masks), maps=any(kinds), tables=not all(kinds)
+    )
     if any(kinds) and not all(masks):
         raise RocularError(
             "Detection maps are matched against masks. Give the lesions and any ignore regions as "
             "masks, or the marks as a table."
         )
+    if any(kinds):
+        refuse_options(options, ["lower_is_positive"], "a detection map's background is its lowest")
+    every = [sources.lesions, *sources.ignore, *(source for _, source in sources.marks)]
+    check_units([each for each in every if isinstance(each, Table)], sizes=not request.distance)
     reader = _Reader(sources, request, options)
     lesions, ignore = reader.lesions()
     ignore += [places for source in sources.ignore if len(places := reader.ignore(source))]
@@ -76,7 +83,7 @@ def read_inputs(sources: Sources, request: Request, options: ReadOptions) -> Inp
         lesions,
         ignore,
         reader.roster.close(),
-        reader.provenance,
+        reader.provenance + contradicted_truth(sources.cases, lesions.truth),
         reader.notes,
         tuple(dict.fromkeys(name for table in tables for name in table.attributes)),
     )
@@ -105,7 +112,7 @@ class _Reader:
             table = self._of_category(source)
             self._refuse_no_lesions(table.name, len(table))
             return read_lesions(table, self._targets(table), self.cases), []
-        masks = self._masks(source)
+        masks = self._masks(source, self.request.mask_value)
         if unmasked := self.cases.cases.height - len(masks):
             self.notes.append(
                 f"Taken as non-diseased for want of a mask: {count_of(unmasked, 'case')}."
@@ -142,8 +149,7 @@ class _Reader:
             places, ratings = regions.candidates_of_maps(
                 source.name, self._images(source, cut), uniform=cut is None
             )
-            sign = -1 if self.options.get("lower_is_positive") else 1
-            return self.roster.add_maps(places, sign * ratings, system)
+            return self.roster.add_maps(places, ratings, system)
         table = self._of_category(source)
         case = find_cases(table, self.cases, self.list_name)
         places = self._finished(read_places(table, case, self.request.anchor), table)
@@ -179,15 +185,18 @@ class _Reader:
             self.notes.append(f"Left out of {table.name}: {boxes} of other categories.")
         return kept
 
-    def _images(self, source: ImageSet, cut: float | None = None) -> dict[int, Image]:
-        images, provenance = source.read(self.cases, self.list_name, cut=cut)
-        self.provenance += provenance
-        return images
+    def _images(self, source: ImageSet, cut: float | None = None) -> Iterator[tuple[int, Image]]:
+        files = []
+        for case, image, file in source.read(self.cases, self.list_name, cut=cut):
+            files += [file] if file else []
+            yield case, image
+        self.provenance += Provenance(tuple(files))
 
-    def _masks(self, source: ImageSet) -> dict[int, Image]:
-        masks = self._images(source)
-        for mask in masks.values():
+    def _masks(self, source: ImageSet, value: int | None = None) -> dict[int, Image]:
+        masks = {}
+        for case, mask in self._images(source):
             check_label_mask(mask)
+            masks[case] = mask if value is None else mask.only(mask.values == value)
         return masks
 
     def _warn(self, message: str) -> None:

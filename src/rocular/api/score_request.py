@@ -30,6 +30,7 @@ class Request:
     category: str | None
     space: Space | None
     mask_scale: float | None
+    mask_value: int | None
     mask_unit: MaskUnit | None
     pixel_size: float | None
     cut: float | None
@@ -100,13 +101,15 @@ class Request:
             options |= {"pixel_size": self.micrometres}
         return options
 
-    def check_masks(self, *, has_masks: bool, has_maps: bool, has_tables: bool) -> None:
-        """Refuse the options of images where there are none, since they would have no effect."""
-        if not has_masks:
-            self._refuse(["space", "mask_scale", "mask_unit", "pixel_size"], "there are no masks")
-        if not has_tables:
+    def check_images(self, *, lesion_masks: bool, masks: bool, maps: bool, tables: bool) -> None:
+        """Refuse the options of images that are not among the inputs, as they have no effect."""
+        if not masks:
+            self._refuse(["space", "mask_scale"], "there are no masks")
+        if not lesion_masks:
+            self._refuse(["mask_value", "mask_unit", "pixel_size"], "the lesions are not masks")
+        if not tables:
             self._refuse(["space", "mask_scale"], "detection maps share the voxels of the masks")
-        if not has_maps:
+        if not maps:
             self._refuse(["cut"], "there are no detection maps")
 
     def _check_fit(self, inputs: Sequence[Places], lesions: Places) -> None:

@@ -5,7 +5,6 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import numpy as np
 import polars as pl
 
 from rocular.api.result import Result
@@ -143,7 +142,6 @@ class Scoring(Result):
         families = []
         for at, (name, group) in enumerate(curve_groups(self._study).items()):
             curves = [tally.froc(self._study.readings[each]).points() for each in group]
-            if curves := [(x, y) for x, y in curves if not np.isnan(y[0])]:
-                lower, upper = self._bands[:, at]
-                families.append(FrocFamily(name, curves, (BAND_RATES, lower, upper)))
+            lower, upper = self._bands[:, at]
+            families.append(FrocFamily(name, curves, (BAND_RATES, lower, upper)))
         return families

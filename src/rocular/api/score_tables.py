@@ -27,7 +27,8 @@ def curve_groups(study: Study) -> dict[str, list[int]]:
     apart = len(study.modalities) == 1 and len(study.readings) <= MOST_SINGLE_CURVES
     groups: dict[str, list[int]] = {}
     for at, reading in enumerate(study.readings):
-        groups.setdefault(reading.reader if apart else reading.modality, []).append(at)
+        if len(reading.lesions):
+            groups.setdefault(reading.reader if apart else reading.modality, []).append(at)
     return groups
 
 

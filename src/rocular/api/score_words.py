@@ -7,7 +7,6 @@ import polars as pl
 
 from rocular.api.score_inputs import Inputs
 from rocular.api.score_request import Request
-from rocular.data.design import recognise_design
 from rocular.data.places import Places
 from rocular.data.study import Study
 from rocular.names import RuleName
@@ -65,14 +64,8 @@ def state_finding(summary: pl.DataFrame, rule: RuleName, level: float) -> str:
 def state_counts(study: Study, inputs: Inputs) -> list[str]:
     """Count the data, and say what was left out or renamed."""
     counts = [study.describe(), *inputs.notes]
-    if any(len(each.cases) < study.truth.cases.height for each in study.readings):
-        unread = sum(study.truth.cases.height - len(each.cases) for each in study.readings)
-        design = recognise_design(study.readings)
-        counts.append(
-            design.describe()
-            if design.name in ("split plot", "cases nested in readers")
-            else f"{count_of(unread, 'unread case')} left out, not counted as missed."
-        )
+    if unread := sum(study.truth.cases.height - len(each.cases) for each in study.readings):
+        counts.append(f"{count_of(unread, 'unread case')} left out, not counted as missed.")
     if not study.truth.lesions["lesion"].equals(inputs.lesions.labels):
         counts.append("In the study, lesion labels start with L, as lesion 0 there means none.")
     return counts

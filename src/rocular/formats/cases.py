@@ -10,18 +10,23 @@ import polars as pl
 
 from rocular.data.arrays import first_repeat
 from rocular.data.build import make_truth
+from rocular.data.provenance import Provenance
 from rocular.data.study import Truth
+from rocular.errors import RocularError
 from rocular.formats.cells import as_labels, as_series, categorical
-from rocular.formats.columns import CASE, CLUSTER, bare, nearest_header, plain
+from rocular.formats.classes import read_classes
+from rocular.formats.columns import CASE, CLUSTER, TRUTH, bare, nearest_header, plain
 from rocular.formats.grid import Grid
 from rocular.formats.load import TableLike, choose_grid, load_table, open_grids
 from rocular.formats.options import ReadOptions
 from rocular.formats.parts import read_case_attributes
 from rocular.formats.table import Table
 from rocular.formats.truth import TRUTH_COLUMNS
+from rocular.words import count_of
 
 CASE_LIST_COLUMNS = (CASE, CLUSTER)
 
+_TRUTH_NAMES = (TRUTH.name, *TRUTH.synonyms)
 _NAME = "the case list"
 _HEADING = re.compile(r"\D*(id|name|case|patient|subject|file|scan|study|slide|exam|number)s?")
 
@@ -56,6 +61,27 @@ def read_cases(table: Table) -> Truth:
     cases, _ = read_case_attributes(table, case)
     cases = cases.rename({name: free_name(name, "case") for name in table.attributes})
     return make_truth(np.zeros(cases.height, np.intp), cases)
+
+
+def contradicted_truth(table: Table, truth: Truth) -> Provenance:
+    """Warn if the list calls a case diseased that has no lesion, as when a mask was forgotten."""
+    names = [name for name in table.attributes if plain(name) in map(plain, _TRUTH_NAMES)]
+    if not names:
+        return Provenance()
+    try:
+        said = read_classes(table, names[0])
+    except RocularError:
+        return Provenance()
+    differs = said != truth.diseased[table.labels("case").codes]
+    if not differs.any():
+        return Provenance()
+    example = table.cell(int(differs.argmax()), "case")
+    warning = (
+        f"{table.name}: the column {names[0]!r} disagrees with the lesions on "
+        f"{count_of(int(differs.sum()), 'case')}, such as {example!r}. A case was "
+        "taken as diseased only if it has a lesion."
+    )
+    return Provenance(warnings=(warning,))
 
 
 def free_name(attribute: str, owner: str, taken: Sequence[str] = ()) -> str:

@@ -9,7 +9,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from rocular.data.arrays import Floats
 from rocular.data.places import Image
-from rocular.data.provenance import Provenance, Source
+from rocular.data.provenance import Source
 from rocular.data.study import Truth
 from rocular.errors import RocularError
 from rocular.formats.cells import as_labels, as_series
@@ -43,8 +43,8 @@ class ImageSet:
 
     def read(
         self, cases: Truth, list_name: str, *, cut: float | None = None
-    ) -> tuple[dict[int, Image], Provenance]:
-        """Read the images one by one, in the order of the cases. Voxels below `cut` count as 0."""
+    ) -> Iterator[tuple[int, Image, Source | None]]:
+        """Give each case with its image and file, in order. Voxels below `cut` count as 0."""
         labels = list(self.items)
         case = encode(pl.Series(labels)).positions_in(cases.cases["case"])
         if np.any(case == BLANK):
@@ -52,16 +52,13 @@ class ImageSet:
                 f"{self.name} has an image for case {labels[case.argmin()]!r}, which is not in "
                 f"{list_name}. Add it there, or rename the image."
             )
-        images, sources = {}, []
         for at in np.argsort(case).tolist():
-            item, affine = self.items[labels[at]], None
+            item, affine, source = self.items[labels[at]], None, None
             name = f"{self.name}, case {labels[at]!r}"
             if isinstance(item, str | os.PathLike):
                 name = str(item)
                 item, affine, source = _read_file(Path(item))
-                sources.append(source)
-            images[int(case[at])] = _make_image(name, np.asarray(item), affine, cut)
-        return images, Provenance(tuple(sources))
+            yield int(case[at]), _make_image(name, np.asarray(item), affine, cut), source
 
 
 def is_image_set(source: object) -> bool:
@@ -87,7 +84,7 @@ def open_image_set(source: Any, name: str) -> ImageSet:
 
 def check_label_mask(mask: Image) -> None:
     """Refuse a mask whose values are not labels."""
-    wrong = (mask.values < 0) | (mask.values != np.round(mask.values))
+    wrong = (mask.values < 0) | (mask.values > 2**53) | (mask.values != np.round(mask.values))
     if wrong.any():
         raise RocularError(
             f"{mask.name} holds the value {mask.values[wrong.argmax()]:g}. A mask holds 0 and "

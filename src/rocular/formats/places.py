@@ -1,5 +1,7 @@
 """Columns of coordinates: points, discs and spheres, and boxes."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -35,6 +37,8 @@ _OTHER_NAMES = {
     "width": ("w",),
     "height": ("h",),
 }
+
+_UNIT = re.compile(r"(?:([mcuμ]m)|px|(?:pix|vox)(?:els?)?)[)\]]?$")
 
 PLACE_COLUMNS = tuple(
     Column(
@@ -121,6 +125,20 @@ def read_targets(
     for axis, start, end in zip(_POINT, places.low, places.high, strict=False):
         table.refuse((end == start) & needs_size, f"the box has no extent along {axis}. {remedy}")
     return places
+
+
+def check_units(tables: Sequence[Table], *, sizes: bool) -> None:
+    """Refuse headings that name different units, such as x_px beside diameter_mm."""
+    examples = {}
+    for table in tables:
+        for column in (*PLACE_COLUMNS, *(SIZE_COLUMNS if sizes else ())):
+            heading = table.headings.get(column.name, "") if column in table.known else ""
+            if unit := _UNIT.search(heading.casefold()):
+                examples[unit[1] or "pixels"] = f"{heading!r} in {table.name}"
+    if len(examples) > 1:
+        raise RocularError(
+            f"The units differ: {listing(examples.values())}. Give all places and sizes in one."
+        )
 
 
 def _read_axes(table: Table, names: tuple[str, ...]) -> Coordinates:

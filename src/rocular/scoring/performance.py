@@ -1,6 +1,7 @@
 """The figures by which detectors are ranked, and their intervals."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -110,14 +111,24 @@ def bootstrap(
     level: float,
 ) -> Intervals:
     """Take percentiles over batches of case weights, which all readings share."""
-    at_rates = [np.empty((len(curves), len(CPM_RATES), 0))]
-    means = [np.empty((len(groups), len(BAND_RATES), 0))]
-    for weights in batches:
+
+    def summarise(weights: Floats) -> tuple[Floats, Floats]:
         heights = np.array([each.under(_of_cases_read(weights, each.reading)) for each in curves])
-        at_rates.append(heights[:, AT_CPM_RATES].copy())
-        means.append(np.array([heights[list(group)].mean(axis=0) for group in groups]))
-    drawn = np.concatenate(at_rates, axis=-1)
-    figures = drawn, drawn.mean(axis=1), np.concatenate(means, axis=-1)
+        means = [heights[list(group)].mean(axis=0) for group in groups]
+        return heights[:, AT_CPM_RATES].copy(), np.reshape(means, (len(groups), *heights.shape[1:]))
+
+    parts = [
+        (np.empty((len(curves), len(CPM_RATES), 0)), np.empty((len(groups), len(BAND_RATES), 0)))
+    ]
+    # Drawing a batch takes as long as using one, so the two go on side by side.
+    with ThreadPoolExecutor(1) as pool:
+        running: list[Future[tuple[Floats, Floats]]] = []
+        for weights in batches:
+            parts += [each.result() for each in running]
+            running = [pool.submit(summarise, weights)]
+        parts += [each.result() for each in running]
+    drawn, bands = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
+    figures = drawn, drawn.mean(axis=1), bands
     return Intervals(*(_percentiles(each, level) for each in figures))
 
 

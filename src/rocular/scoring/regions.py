@@ -5,7 +5,7 @@ are held, so the work follows the size of the lesions and not that of the scans.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,7 +40,8 @@ def regions_of_masks(name: str, masks: Mapping[int, Image], unit: MaskUnit | Non
         if len(np.unique(_pieces_of_labels(mask).values)) > len(np.unique(mask.values)):
             raise RocularError(
                 f"{mask.name} has a label that is in several pieces. If each label is one lesion, "
-                "add --mask-unit label. If the labels are grades or kinds, add --mask-unit piece."
+                "add --mask-unit label. If the labels are grades or kinds, add --mask-unit piece. "
+                "If only one label means a lesion, give it with --mask-value."
             )
     return _collect(name, masks)
 
@@ -57,14 +58,15 @@ def whole_masks(name: str, masks: Mapping[int, Image]) -> Places:
 
 
 def candidates_of_maps(
-    name: str, maps: Mapping[int, Image], *, uniform: bool
+    name: str, maps: Iterable[tuple[int, Image]], *, uniform: bool
 ) -> tuple[Places, Floats]:
     """Make a mark of each connected piece, rated by its highest value.
 
     With `uniform`, refuse a piece of several values: it is a sign of raw probabilities.
     """
-    pieces, ratings = {case: _pieces(image) for case, image in maps.items()}, []
-    for case, image in maps.items():
+    pieces, ratings = {}, []
+    for case, image in maps:
+        pieces[case] = _pieces(image)
         piece, values = pieces[case].values.astype(np.intp) - 1, image.values.astype(np.float64)
         ratings.append(highest_by(piece, values, int(piece.max(initial=-1)) + 1))
         if uniform and np.any(values != ratings[-1][piece]):
@@ -87,7 +89,7 @@ def metastases(name: str, masks: Mapping[int, Image], pixel: float) -> tuple[Reg
         if mask.shape[0] > 1 or np.any(mask.values != mask.values[:1]):
             raise RocularError(
                 f"{mask.name} is not a 2-D mask of tumour against 0, which --rule camelyon16 "
-                "needs. Keep only the tumour, or use the default rule for labelled lesions."
+                "needs. Name the tumour with --mask-value, or use the default rule."
             )
         regions = _pieces(_grown_and_filled(mask, GROWTH / pixel))
         is_small = _major_axes(regions) < SMALLEST_METASTASIS / pixel

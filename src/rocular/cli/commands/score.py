@@ -40,6 +40,7 @@ def _choice(names: Any) -> click.Choice[str]:
 @click.option("--category", metavar="NAME", help="The one COCO category to score.")
 @click.option("--space", type=_choice(Space), help="Coordinates of marks on masks. Default: voxel.")
 @click.option("--mask-scale", type=float, help="The marks' units in one voxel of a mask.")
+@click.option("--mask-value", type=int, help="The one value that means a lesion in the masks.")
 @click.option("--mask-unit", type=_choice(MaskUnit), help="What one lesion is in a mask.")
 @click.option("--pixel-size", type=float, help="Micrometres in a marks' pixel, for camelyon16.")
 @click.option("--cut", type=float, help="The lowest value of a candidate in a probability map.")
