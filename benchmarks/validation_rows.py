@@ -52,6 +52,13 @@ PLANS = {
     | {"readers": 9, "cases": 300, "effect": 0.06, "design": "standalone", "blocks": 3},
 }
 
+# Pilots of a usual size for some of those plans.
+SMALL_PILOTS = {
+    "Crossed, 5 readers": {"readers": 4, "cases": 80},
+    "Standalone": {"readers": 5, "cases": 100},
+    "Crossed, 10 readers, marks": {"readers": 5, "cases": 100},
+}
+
 # Ways in which the second modality is better, each tested by three metrics on the same marks.
 GAINS = {
     "Lesions look clearer: μ from 1.5 to 2": {"mu": (1.5, 2.0)},

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from rocular.data.arrays import Flags, Floats, Indices, ratio, sum_by
+from rocular.data.arrays import Flags, Floats, Indices, sum_by
 from rocular.data.study import Reading, Truth
 from rocular.empirical.figure import Figure, Groups
 from rocular.inference.contrasts import mean_of, pool
@@ -78,7 +78,9 @@ class Pilot:
         dfs = (max(self.mean_square_df, 1), self.case_df, residual_df)
         # Evenly spaced quantiles in random order leave far less noise than free draws would.
         tails = (np.arange(draws) + 0.5) / draws
-        return self._scaled(*(ratio(df, special.chdtri(df, rng.permutation(tails))) for df in dfs))
+        return self._scaled(
+            *(np.asarray(df / special.chdtri(df, rng.permutation(tails))) for df in dfs)
+        )
 
     def _scaled(self, scatter: Values, mean: Values, residual: Values) -> Components:
         def shared(covariance: float, unshared: float) -> Values:
