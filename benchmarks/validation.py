@@ -79,9 +79,9 @@ def split_options(options):
     return plan | {"standalone": system}, model | {"effect": options["effect"]}
 
 
-def power_row(simulate, name, options, pilot_size=LARGE_PILOT):
+def power_row(simulate, name, options):
     plan, model = split_options(options)
-    pilot = rocular.simulate(**model, **pilot_size, rng=seed_of(f"pilot for {name}")).study
+    pilot = rocular.simulate(**model, **LARGE_PILOT, rng=seed_of(f"pilot for {name}")).study
     predicted, result = rocular.power(pilot, **plan).power, simulate(name, options)
     return {
         "name": name,
@@ -131,7 +131,7 @@ def gain_row(simulate, name, options):
     }
 
 
-def measure(studies, backend, pilot_size=LARGE_PILOT):
+def measure(studies, backend):
     def simulate(name, options):
         click.echo(name, err=True)
         return rocular.monte_carlo(**options, studies=studies, rng=seed_of(name), **backend)
@@ -145,7 +145,7 @@ def measure(studies, backend, pilot_size=LARGE_PILOT):
         for design, layout in rows.DESIGNS.items()
         for readers in rows.READERS
     ]
-    plans = {name: power_row(simulate, name, each, pilot_size) for name, each in rows.PLANS.items()}
+    plans = {name: power_row(simulate, name, each) for name, each in rows.PLANS.items()}
     pilots = max(studies // 10, 2)
     return {
         "studies": studies,
@@ -172,13 +172,13 @@ def render(measured):
         "fixed": lambda value, decimals=3: f"{value:z.{decimals}f}",
         "thousands": "{:,}".format,
     }
-    template = environment.from_string((HERE / "validation_page.md").read_text(encoding="utf-8"))
+    environment.tests["outside"] = lambda size: not SIZE_LIMITS[0] <= size <= SIZE_LIMITS[1]
+    template = environment.from_string((HERE / "validation.md.jinja").read_text(encoding="utf-8"))
     return template.render(
         **measured,
         few=designs.filter(pl.col("readers") < 5),
         enough=designs.filter(pl.col("readers") >= 5),
         every=designs,
-        is_outside=lambda size: not SIZE_LIMITS[0] <= size <= SIZE_LIMITS[1],
         large_pilot=LARGE_PILOT,
         error=lambda share: np.sqrt(share * (1 - share) / measured["studies"]),
     )
@@ -196,7 +196,7 @@ def failures(measured):
             yield f"{row['name']}: size {row['size']:.4f}"
     for row in measured["plans"]:
         if abs(row["gap"]) > max(POWER_TOLERANCE, 4 * np.sqrt(0.25 / studies)):
-            yield f"{row['name']}: predicted {row['predicted']:.3f}, simulated {row['simulated']:.3f}"
+            yield f"{row['name']}: predicted minus simulated power is {row['gap']:.3f}"
 
 
 @click.command(help=__doc__)

@@ -97,6 +97,7 @@ def monte_carlo(
         rows = repeat(trial, studies, seed, workers=workers, scheduler=scheduler, advance=advance)
     outcomes = dict(zip(Outcome._fields, rows.T, strict=True))
     if np.isnan(outcomes["value"]).all():
+        trial.test(question)  # If `analyze` refuses these options, it says why.
         raise RocularError(f"No simulated study had a {question.chosen.label}. Raise --cases.")
     truth = _true_values(trial, area or question.chosen.name, outcomes)
     rates = _rates(trial, truth, outcomes)

@@ -25,7 +25,7 @@ from rocular.inference.power_pilot import (
 )
 from rocular.words import count_of, listing
 
-PLAUSIBLE_DRAWS = 1_000
+PLAUSIBLE_DRAWS = 500
 _REMEDY = "Use another pilot, or give the variance components instead."
 
 

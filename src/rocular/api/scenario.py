@@ -161,7 +161,7 @@ def _variation(options: Options) -> dict[str, float]:
 def _search_population(options: Options, labels: tuple[str, ...], layout: Layout) -> Population:
     lam = _per_modality(options, "lam", labels, 0, 1000)
     overlap = number_in("--site-overlap", options["site_overlap"], 0.01, 1)
-    shares = _numbers(options, "lesions", 0, 1)
+    shares = _numbers(options, "lesions", 0)
     total = math.fsum(shares)
     if abs(total - 1) > 0.011:
         raise RocularError(

@@ -71,14 +71,21 @@ class Trial:
         )
 
     def __call__(self, rng: np.random.Generator) -> Outcome:
-        """Draw and test one study."""
+        """Draw and test one study. All is NaN if `analyze` would refuse it."""
         if self.version != __version__:
             raise RocularError(
                 f"A worker runs Rocular {__version__}, and this is {self.version}. Install the "
                 "same version everywhere, so that one seed gives one answer."
             )
+        try:
+            return self.test(self.draw(rng))
+        except RocularError:
+            # By chance, a small study with gaps can lack the cases that any figure needs.
+            return Outcome()
+
+    def test(self, question: Question) -> Outcome:
+        """Test one study."""
         first, *_, last = self.scenario.population.modalities
-        question = self.draw(rng)
         evidence = weigh(question, question.readings)
         pairs = [each for each in evidence.main_differences if each.modality == last]
         pair = evidence.standalone or next(iter(pairs), None)

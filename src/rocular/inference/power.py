@@ -22,9 +22,8 @@ from rocular.names import Fixed
 Values: TypeAlias = float | Floats
 Counts: TypeAlias = int | Indices
 
-# Past these the t distribution is normal, and the power is 1, to well within 1e-6.
+# Past this the t distribution is normal to well within 1e-6.
 _MOST_DF = 1e7
-_MOST_NONCENTRALITY = 1e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,16 +83,16 @@ def variance_and_df(
 def power_of(parts: Components, test: PlannedTest, readers: Counts, cases: Counts) -> Floats:
     """The chance that the test rejects. Components and sizes broadcast against each other."""
     variance, df = variance_and_df(parts, test, readers, cases)
-    with np.errstate(divide="ignore"):
-        noncentrality = np.minimum(test.distance / np.sqrt(variance), _MOST_NONCENTRALITY)
     df = np.fmin(df, _MOST_DF)
     critical = special.stdtrit(df, 1 - test.alpha / 2)
+    # Past this limit the power is 1 to nine digits, and SciPy's series only get slower.
+    with np.errstate(divide="ignore"):
+        noncentrality = np.minimum(test.distance / np.sqrt(variance), 6 * np.hypot(1, critical))
     if test.one_sided:
         misses = special.nctdtr(df, noncentrality, critical)
     else:
         misses = special.ncfdtr(1, df, noncentrality**2, critical**2)
-    # SciPy can give NaN for a tail that is too small to represent.
-    return np.asarray(1 - np.where(np.isnan(misses) & (noncentrality > critical), 0, misses))
+    return np.asarray(1 - misses)
 
 
 def _same_block(readers: Counts, blocks: int) -> Floats:

@@ -110,13 +110,13 @@ class CautiousPlanner(Planner):
                 return readers
             return min(math.ceil(readers * int(more_cases) / cases), MOST_READERS)
 
-        found = self._first(
-            _grid(cases, MOST_CASES), lambda more: self.power(readers_with(more), more)
-        )
-        if found is None:
+        grid = _grid(cases, MOST_CASES)
+        at = self._first_on_grid(grid, lambda more: self.power(readers_with(more), more))
+        if at == len(grid):
             return None
         # The last reader to be added may leave cases to spare.
-        return readers_with(found), min(self.cases_for(readers_with(found)) or found, found)
+        enough, sizes = readers_with(grid[at]), range(cases, grid[at] + 1)
+        return enough, sizes[self._bisect(sizes, lambda more: self.power(enough, more))]
 
     def _first_on_grid(self, grid: Indices, power: Callable[[Counts], Floats]) -> int:
         return self._bisect(grid.tolist(), power)

@@ -16,8 +16,6 @@ from rocular.simulation.variation import Variation
 
 # Beyond this separation no area rises any further.
 _WIDEST_SEPARATION = 20.0
-# With this many thresholds, the trapezoids under a smooth curve are right to about 1e-7.
-_THRESHOLDS = 8001
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,11 +86,6 @@ class Scenario:
 
     def _with_last_mu(self, mu: float) -> Self:
         return replace(self, population=replace(self.population, mu=(*self.population.mu[:-1], mu)))
-
-
-def fine_thresholds(lowest: float, highest: float) -> Floats:
-    """Thresholds so close together that they stand for continuous ratings."""
-    return np.linspace(lowest, highest, _THRESHOLDS)
 
 
 def area_through(x: Floats, y: Floats) -> float:

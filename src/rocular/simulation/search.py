@@ -16,6 +16,7 @@ from scipy import special
 from rocular.data.arrays import Flags, Floats, Indices
 from rocular.data.build import make_reading, make_truth
 from rocular.data.study import Study, Truth
+from rocular.models.search import PredictedKind, SearchModel
 from rocular.names import Paradigm
 from rocular.simulation.layout import Assignment, Layout, crossed
 from rocular.simulation.options import DEFAULTS
@@ -23,7 +24,6 @@ from rocular.simulation.population import (
     Population,
     area_through,
     bin_scores,
-    fine_thresholds,
     normal_quadrature,
 )
 from rocular.simulation.variation import Variation
@@ -86,17 +86,17 @@ class SearchPopulation(Population):
         )
 
     def area(self, metric: str, modality: int, *, system: bool = False) -> float:
-        """The area under the mean of the readers' curves, closed by a straight line to (1, 1)."""
-        z = np.array(self.cutoffs)
-        if len(z) < 2:
-            z = fine_thresholds(max([-7, *z]), max([7, *z]))
+        """The mean over readers' μ of the area that the model predicts at these cut-offs."""
+        kind: PredictedKind = "roc" if metric == "auc" else "afroc"
+
+        def area_at(mu: float) -> float:
+            reader = SearchModel(mu, self.lam[modality], self.nu[modality], lesions=self.lesions)
+            if len(self.cutoffs) > 1:
+                return area_through(*reader.rates(self.cutoffs).axes(kind))
+            return reader.area(kind, threshold=max(self.cutoffs, default=-math.inf))
+
         shifts, weights = normal_quadrature(0 if system else self.variation.separation_sd)
-        mu = np.maximum(self.mu[modality] + shifts, 0)[:, None]
-        no_false_mark = np.exp(-self.lam[modality] * special.ndtr(-z))
-        y = self.nu[modality] * special.ndtr(mu - z)
-        if metric == "auc":
-            y = 1 - no_false_mark * np.polynomial.polynomial.polyval(1 - y, (0, *self.lesions))
-        return area_through(1 - no_false_mark, weights @ y)
+        return float(weights @ [area_at(max(self.mu[modality] + each, 0)) for each in shifts])
 
 
 def simulate_search(
