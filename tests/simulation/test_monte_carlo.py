@@ -11,7 +11,6 @@ from commands import run, run_json
 from scipy import stats
 
 import rocular
-from rocular.simulation.rates import Frequency
 from rocular.simulation.runner import repeat
 
 SMALL = {"readers": 4, "cases": 60}
@@ -65,12 +64,13 @@ def test_every_trial_is_reported_once():
     assert (rows[:, 0].tolist(), sum(steps)) == (wanted, 333)
 
 
-@pytest.mark.parametrize("count", [0, 7, 40])
-def test_the_monte_carlo_interval_is_wilsons(count):
-    found = Frequency.of(np.arange(40) < count)
-    wanted = stats.binomtest(count, 40).proportion_ci(method="wilson")
-    assert (found.lower, found.upper) == pytest.approx(wanted, abs=1e-12)
-    assert found.se == pytest.approx(stats.binom.std(40, count / 40) / 40)
+def test_the_monte_carlo_interval_is_wilsons():
+    rates = monte_carlo(40, model="roe-metz", auc=(0.6, 0.95)).rates
+    assert rates["value"][0] == 1
+    for share, se, *interval in rates.drop("event").rows():
+        wanted = stats.binomtest(round(40 * share), 40).proportion_ci(method="wilson")
+        assert interval == pytest.approx(wanted)
+        assert se == pytest.approx(stats.binom.std(40, share) / 40)
 
 
 def test_the_rates_count_the_outcomes():

@@ -247,6 +247,19 @@ def test_the_cautious_size_puts_the_range_at_the_target():
     assert 0.8 <= lower < 0.81
 
 
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"readers": 3}, "rejects too often"),
+        ({"cases": 20}, "fewer than 15 cases"),
+        ({"effect": 0.5, "reference": "A"}, "out of its range"),
+    ],
+)
+def test_a_strained_plan_has_a_warning(options, words):
+    (warning,) = rocular.power(RATINGS, **PLAN | options).warnings
+    assert words in warning
+
+
 def test_the_command_is_the_function_and_draws():
     arguments = ("power", MARKS, "--effect", 0.06, "--blocks", 2, "--prevalence", 0.3)
     found = rocular.power(MARKS, effect=0.06, blocks=2, prevalence=0.3)

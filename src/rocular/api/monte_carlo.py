@@ -1,5 +1,6 @@
 """`rocular.monte_carlo`: the size, power and coverage of the test, by simulation."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Unpack
@@ -15,16 +16,16 @@ from rocular.api.result import make_table
 from rocular.api.scenario import choose_scenario
 from rocular.api.scenario_words import describe_layout, population_table
 from rocular.api.trial import Outcome, Trial
-from rocular.data.arrays import Floats
+from rocular.data.arrays import Flags, Floats
 from rocular.empirical.metrics import Settings
 from rocular.errors import RocularError, announce
 from rocular.inference.bootstrap import DEFAULT_SEED, Seed
+from rocular.inference.estimate import Estimate, Share
 from rocular.names import CovarianceName, Fixed
 from rocular.report.cells import number
 from rocular.report.progress import progress_bar
 from rocular.simulation.options import ScenarioOptions
 from rocular.simulation.population import Scenario
-from rocular.simulation.rates import Frequency
 from rocular.simulation.runner import repeat
 from rocular.words import count_of, percent
 
@@ -170,20 +171,27 @@ def _true_values(trial: Trial, metric: str, outcomes: dict[str, Floats]) -> _Tru
 
 
 def _rates(trial: Trial, truth: _TrueValues, outcomes: dict[str, Floats]) -> pl.DataFrame:
-    def holds(prefix: str, value: float) -> Frequency:
-        lower, upper = outcomes[f"{prefix}lower"], outcomes[f"{prefix}upper"]
-        return Frequency.of((lower <= value) & (value <= upper))
+    def holds(prefix: str, value: float) -> Flags:
+        return (outcomes[f"{prefix}lower"] <= value) & (value <= outcomes[f"{prefix}upper"])
 
-    frequencies = {
-        "the test rejects": Frequency.of(outcomes["p"] < trial.alpha),
+    events = {
+        "the test rejects": outcomes["p"] < trial.alpha,
         "the interval holds the true difference": holds("", truth.difference),
         "the interval holds the first modality's true mean": holds("mean_", truth.mean),
     }
     if trial.scenario.layout.modalities > 2 and not trial.scenario.layout.has_system:
         rejects = outcomes["p_overall"] < 1 - trial.confidence_level
-        frequencies["the test of all modalities rejects"] = Frequency.of(rejects)
-    rows = ({"event": event} | asdict(each) for event, each in frequencies.items())
+        events["the test of all modalities rejects"] = rejects
+    rows = ({"event": event} | _frequency(happened) for event, happened in events.items())
     return make_table(rows, labels=("event",), numbers=("value", "se", "lower", "upper"))
+
+
+def _frequency(happened: Flags) -> dict[str, float]:
+    """A share of the studies, with its Monte Carlo error and Wilson's 95% interval."""
+    share = float(happened.mean())
+    se = math.sqrt(share * (1 - share) / len(happened))
+    lower, upper = Share(Estimate(share, se), len(happened)).interval(0.95)
+    return {"value": share, "se": se, "lower": lower, "upper": upper}
 
 
 def _estimates(truth: _TrueValues, outcomes: dict[str, Floats]) -> pl.DataFrame:
@@ -192,10 +200,15 @@ def _estimates(truth: _TrueValues, outcomes: dict[str, Floats]) -> pl.DataFrame:
         ("last minus first modality", truth.difference, outcomes["value"], outcomes["se"]),
         ("first modality", truth.mean, outcomes["mean"], outcomes["mean_se"]),
     ):
-        drawn, stated = (pl.Series(each, nan_to_null=True) for each in (values, errors**2))
+        drawn, variances = values[np.isfinite(values)], errors[np.isfinite(errors)] ** 2
         rows.append(
-            {"quantity": quantity, "true": true, "mean": drawn.mean(), "sd": drawn.std()}
-            | {"se": stated.to_frame().mean().to_series().sqrt().item()}
+            {
+                "quantity": quantity,
+                "true": true,
+                "mean": drawn.mean(),
+                "sd": drawn.std(ddof=1) if len(drawn) > 1 else math.nan,
+                "se": math.sqrt(variances.mean()) if len(variances) else math.nan,
+            }
         )
     return make_table(rows, labels=("quantity",), numbers=("true", "mean", "sd", "se"))
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from rocular.api.evidence import Evidence, weigh
 from rocular.api.power_basis import Basis
 from rocular.api.question import Question
+from rocular.data.arrays import Floats
 from rocular.data.design import recognise_design
 from rocular.errors import RocularError
 from rocular.inference.bootstrap import seed_of
@@ -21,6 +21,7 @@ from rocular.inference.power_pilot import (
     Pair,
     at_prevalence,
     case_parts,
+    overlaps,
     summarise_pilot,
 )
 from rocular.words import count_of, listing
@@ -34,20 +35,20 @@ def pilot_basis(question: Question, prevalence: float | None) -> Basis:
     study, chosen, rng = question.study, question.chosen, question.estimator.rng
     evidence = weigh(question, question.readings)
     scores, readings = evidence.scored.usable, evidence.scored.readings
-    used = _informative_differences(question, evidence)
+    overlap = overlaps(study.truth, readings)
+    used = _informative_differences(evidence, overlap)
     pairs = [(each.plus, each.minus) for each in used]
-    make_figure = cache(chosen.figure)
-    pilot = summarise_pilot(study.truth, readings, make_figure, scores, pairs)
-
-    rows = np.unique(np.concatenate([side for pair in pairs for side in pair])).tolist()
-    cases = np.unique(np.concatenate([readings[row].cases for row in rows]))
+    cases = np.unique(np.concatenate([readings[row].cases for row in _rows_of(used)]))
     own_prevalence = float(study.truth.diseased[cases].mean())
-    if prevalence is not None and prevalence != own_prevalence:
+    planned_prevalence = own_prevalence if prevalence is None else prevalence
+
+    make_figure = cache(chosen.figure)
+    per_case = case_parts(scores.covariance, overlap, pairs)
+    if planned_prevalence != own_prevalence:
         _check_class_split(question, evidence, make_figure, own_prevalence)
-        per_case = at_prevalence(
-            *_parts_by_class(question, evidence, make_figure, pairs), prevalence
-        )
-        pilot = replace(pilot, per_case=per_case)
+        by_class = _parts_by_class(question, evidence, make_figure, pairs)
+        per_case = at_prevalence(*by_class, planned_prevalence)
+    pilot = summarise_pilot(study.truth, readings, make_figure, scores, pairs, per_case)
     has_reference = (question.reference, question.standalone) != (None, None)
     readers = max(len(each.minus) for each in used)
     return Basis(
@@ -55,7 +56,7 @@ def pilot_basis(question: Question, prevalence: float | None) -> Basis:
         plausible=pilot.plausible_components(PLAUSIBLE_DRAWS, np.random.default_rng(rng)),
         cases=len(cases),
         readers=readers,
-        prevalence=own_prevalence if prevalence is None else prevalence,
+        prevalence=planned_prevalence,
         label=chosen.label,
         lower_is_better=chosen.metric.lower_is_better,
         baseline=float(scores.values[pairs[0][1]].mean()) if has_reference else None,
@@ -69,12 +70,16 @@ def pilot_basis(question: Question, prevalence: float | None) -> Basis:
             *_left_out(evidence, used),
         ),
         options={name: each for name, each in question.options().items() if name != "goal"}
-        | {"prevalence": prevalence, "seed": seed_of(rng)},
+        | {"prevalence": planned_prevalence, "seed": seed_of(rng)},
         sources=study.provenance.sources,
     )
 
 
-def _informative_differences(question: Question, evidence: Evidence) -> list[Difference]:
+def _rows_of(used: list[Difference]) -> set[int]:
+    return {row for each in used for row in (*each.plus.tolist(), *each.minus.tolist())}
+
+
+def _informative_differences(evidence: Evidence, overlap: Floats) -> list[Difference]:
     """Keep the differences that show how readers and modalities covary on the same cases."""
     if not evidence.main_differences:
         raise RocularError(
@@ -86,8 +91,7 @@ def _informative_differences(question: Question, evidence: Evidence) -> list[Dif
         raise RocularError(f"The pilot has too few cases for a standard error. {_REMEDY}")
 
     def is_informative(each: Difference) -> bool:
-        pair = (each.plus, each.minus)
-        parts = case_parts(question.study.truth, readings, scores.covariance, [pair])
+        parts = case_parts(scores.covariance, overlap, [(each.plus, each.minus)])
         return math.isfinite(parts.residual)
 
     kept = [each for each in evidence.main_differences if each.paired and is_informative(each)]
@@ -130,8 +134,8 @@ def _parts_by_class(
     ).covariance
     healthy = evidence.scored.usable.covariance - diseased
     parts = (
-        case_parts(truth, readings, healthy, pairs, ~truth.diseased),
-        case_parts(truth, readings, diseased, pairs, truth.diseased),
+        case_parts(healthy, overlaps(truth, readings, ~truth.diseased), pairs),
+        case_parts(diseased, overlaps(truth, readings, truth.diseased), pairs),
     )
     if not all(math.isfinite(each.residual) for each in parts):
         raise RocularError(
@@ -160,7 +164,7 @@ def _left_out(evidence: Evidence, used: list[Difference]) -> Iterator[str]:
     if unused:
         names = listing(f"{each.modality} minus {each.reference}" for each in unused)
         yield f"Left out, for want of shared readers or cases: {names}."
-    rows = {row for each in used for row in (*each.plus.tolist(), *each.minus.tolist())}
+    rows = _rows_of(used)
     modalities = {each.reference for each in used}
     modalities |= {each.modality for each in used if each is not evidence.standalone}
     unpaired = [

@@ -72,6 +72,7 @@ class Power(Result):
             Section(
                 f"Variance components, for {plan.basis.cases:,} cases that all readers read",
                 components,
+                "Each is half of that of the system's lead over a reader." * plan.standalone,
                 headings={"lower": _RANGE},
                 decimals={"value": 6, "lower": 6},
             ),
@@ -113,17 +114,19 @@ class Power(Result):
         plan, planner = self._plan, self._plan.planner
         others = plan.reader_counts(3)
         first = self.readers or others[0]
+        # A line for nearly as many readers would hide behind the planned one.
+        counts = sorted({first, *(each for each in others if abs(each - first) > 0.15 * first)})
         sizes = [*self.trade_off["cases"], self.cases or plan.basis.cases]
         least = max(min(sizes) // 4, planner.fewest_cases)
         most = 4 * max(int(np.median(sizes)), sizes[-1])
         cases = np.unique(np.geomspace(least, most, 60).astype(np.int64))
         lines = [
             Series(count_of(readers, "reader"), cases, planner.power(readers, cases))
-            for readers in sorted({first, *others})
+            for readers in counts
         ]
         if plan.cautious:
             band = np.array([plan.cautious.power_range(first, each) for each in cases]).T
-            at = sorted({first, *others}).index(first)
+            at = counts.index(first)
             lines[at] = replace(lines[at], band=band)
         planned = (self.cases, self.power) if self.cases and self.power else None
         draw_power(ax, lines, planned, planner.target)

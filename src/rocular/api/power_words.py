@@ -14,6 +14,8 @@ HILLIS_2011 = (
 )
 # The formula takes the figures as normal, which needs about this many cases of each kind.
 _FEW_CASES = 15
+# Below this, docs/validation.md finds a 5% test rejecting more than 6% of the time.
+_FEW_READERS = 5
 
 
 def state_finding(plan: Plan) -> str:
@@ -29,6 +31,8 @@ def state_finding(plan: Plan) -> str:
         answer = f"With {_cases(plan, cases)}, {_readers(readers)} {verb} {power}."
     else:
         answer = f"With {_readers(readers)} and {_cases(plan, cases)}, the study has {power}."
+        if (plan.power or 0) < plan.planner.target:
+            answer += f" That is below the target of {percent(plan.planner.target)}."
     return answer + _uncertainty(plan)
 
 
@@ -49,12 +53,11 @@ def state_test(plan: Plan) -> str:
 
 
 def cautions(plan: Plan) -> Iterator[str]:
-    """Say where the plan strains the formula or the metric."""
-    basis = plan.basis
-    fixed = plan.planner.test.fixed
+    """Say where the plan strains the pilot, the metric or the formula."""
+    basis, test = plan.basis, plan.planner.test
     for matters, value, what in (
-        (fixed != "readers", basis.parts.reader, "modality × reader variance"),
-        (fixed != "cases", basis.parts.shared, "covariance between readers (Cov2 − Cov3)"),
+        (test.fixed != "readers", basis.parts.reader, "modality × reader variance"),
+        (test.fixed != "cases", basis.parts.shared, "covariance between readers (Cov2 − Cov3)"),
     ):
         if matters and value == 0 and plan.cautious and not plan.has_one_reader:
             yield (
@@ -69,12 +72,18 @@ def cautions(plan: Plan) -> Iterator[str]:
                 f"{plan.effect:g} would take it out of its range, {lowest:g} to {highest:g}."
             )
     if plan.size is not None:
-        per_reader = plan.size[1] / plan.planner.test.blocks
-        if per_reader * rarer_share(basis.prevalence) < _FEW_CASES:
-            yield (
-                f"Each reader would see fewer than {_FEW_CASES} cases of one kind, where the "
-                "formula is rough. Check the plan with `rocular monte-carlo`."
-            )
+        yield from _on_small_sizes(plan, *plan.size)
+
+
+def _on_small_sizes(plan: Plan, readers: int, cases: int) -> Iterator[str]:
+    test, check = plan.planner.test, "Check the plan with `rocular monte-carlo`."
+    if test.fixed is None and readers < _FEW_READERS:
+        yield f"With fewer than {_FEW_READERS} readers, the test rejects too often. {check}"
+    if cases / test.blocks * rarer_share(plan.basis.prevalence) < _FEW_CASES:
+        yield (
+            f"Each reader would see fewer than {_FEW_CASES} cases of one kind, where the formula "
+            f"is rough. {check}"
+        )
 
 
 def rarer_share(prevalence: float | None) -> float:

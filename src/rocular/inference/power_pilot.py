@@ -103,6 +103,7 @@ def summarise_pilot(
     make_figure: FigureMaker,
     scores: Scores,
     pairs: Sequence[Pair],
+    per_case: CaseParts,
 ) -> Pilot:
     """Pool what the pairs of modalities say. `scores` holds the figures of `readings`."""
     contrasts = [mean_of(scores, *pair) for pair in pairs]
@@ -118,31 +119,27 @@ def summarise_pilot(
             np.mean([(each.over_cases - each.shared) * each.readers for each in contrasts])
         ),
         covariance=pooled.shared,
-        per_case=case_parts(truth, readings, scores.covariance, pairs),
+        per_case=per_case,
         case_df=_case_df(truth, readings, make_figure, plus, minus),
         readers_per_case=len(held) / len(np.unique(held)),
     )
 
 
-def case_parts(
-    truth: Truth,
-    readings: Sequence[Reading],
-    covariance: Floats,
-    pairs: Sequence[Pair],
-    among: Flags | None = None,
-) -> CaseParts:
-    """Scale covariances to one case, of all those read or of those among one class.
+def overlaps(truth: Truth, readings: Sequence[Reading], among: Flags | None = None) -> Floats:
+    """How much of one case's covariance every two readings have, in all cases or in one class.
 
-    Figures on n and m cases, of which s are the same, covary by s/(n·m) of the covariance for one
-    case. So a split plot or a study with gaps tells of a crossed one.
+    Figures on n and m cases, of which s are the same, have s/(n·m) of it.
     """
     cases = [each.cases if among is None else each.cases[among[each.cases]] for each in readings]
-    overlap = np.zeros(covariance.shape)
-    if some := [row for row, own in enumerate(cases) if len(own)]:
-        shares = [
-            SparseVector(cases[at], np.full(len(cases[at]), 1 / len(cases[at]))) for at in some
-        ]
-        overlap[np.ix_(some, some)] = inner_products(shares, truth.cases.height)
+    overlap = np.zeros((len(readings), len(readings)))
+    if rows := [row for row, own in enumerate(cases) if len(own)]:
+        shares = [SparseVector(own, np.full(len(own), 1 / len(own))) for own in cases if len(own)]
+        overlap[np.ix_(rows, rows)] = inner_products(shares, truth.cases.height)
+    return overlap
+
+
+def case_parts(covariance: Floats, overlap: Floats, pairs: Sequence[Pair]) -> CaseParts:
+    """Scale covariances to one case, so that a study with gaps or blocks tells of a crossed one."""
     parts = [_pair_parts(covariance, overlap, *pair) for pair in pairs]
     return sum(parts[1:], parts[0]) / len(parts)
 

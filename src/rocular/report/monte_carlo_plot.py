@@ -40,6 +40,7 @@ def draw_estimates(ax: "Axes", values: Floats, rejected: Floats, truth: float, n
     some = ax.stairs(np.histogram(rejected, edges)[0], edges, fill=True, color=canvas.COLOURS[0])
     line = ax.axvline(truth, color=canvas.COLOURS[1], lw=1.5, linestyle="--")
     ax.set(xlabel=canvas.label(f"Estimated difference in {name}", 60), ylabel="Studies")
+    ax.locator_params(axis="x", nbins=6)
     ax.set_ylim(top=1.25 * ax.get_ylim()[1])
     entries = [(every, "All studies"), (some, "Those that reject"), (line, "True difference")]
     canvas.legend(ax, entries, "upper right")

@@ -6,6 +6,7 @@ numbers do not depend on the backend, the workers, the batches or the order in w
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from functools import partial
 
 import numpy as np
@@ -93,5 +94,11 @@ def _on_cluster(
                 f"seconds. Start one with: dask worker {address}"
             ) from None
         futures = client.map(run, batches, pure=False)
-        for _, result in distributed.as_completed(futures, loop=client.loop, with_results=True):
-            yield result
+        try:
+            for future in distributed.as_completed(futures, loop=client.loop):
+                yield future.result()
+        except (CancelledError, distributed.KilledWorker) as error:
+            raise RocularError(
+                f"The cluster at {address} did not finish the run ({error}). See its logs, then "
+                "run again: the same seed gives the same studies."
+            ) from None
