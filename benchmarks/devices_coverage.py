@@ -22,7 +22,7 @@ SCORINGS = ("per-level-positive", "cumulative-tpr", "cumulative-fpr", "correct")
 
 def hcg_design():
     """The bundled panel's cells and numbers of results, with each device's own fitted curve."""
-    panel = rocular.devices(rocular.demo_path().parent / "panel.csv")
+    panel = rocular.devices(rocular.demo_path("devices"))
     curves = panel.hit_rates.filter(pl.col("link") == "logit")
     return panel.levels.join(curves, on="device", maintain_order="left").select(
         "device",
@@ -127,4 +127,4 @@ def main(panels):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", rocular.RocularWarning)
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 500)

@@ -48,6 +48,8 @@ class Devices(Result):
             is too small to show it.
     """
 
+    title = "Ratings of test devices"
+
     ranking: pl.DataFrame
     differences: pl.DataFrame
     abilities: pl.DataFrame

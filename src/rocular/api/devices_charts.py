@@ -91,7 +91,12 @@ def _errors(assessment: Assessment, ranking: pl.DataFrame) -> Iterator[Chart]:
 def _scale_charts(assessment: Assessment, scales: Mapping[str, Scale]) -> Iterator[Chart]:
     devices, guides = assessment.panel.devices, [assessment.limit] if assessment.limit else []
     maps = [
-        MapPane(title, s.abilities.value, COVERAGE_FACTOR * s.abilities.se, s.difficulties.value)
+        MapPane(
+            title,
+            s.abilities.value,
+            COVERAGE_FACTOR * s.abilities.se,
+            s.difficulties.value[s.in_lines],
+        )
         for title, s in scales.items()
     ]
     caption = f"The devices' abilities above a histogram of the levels' difficulties. {_BARS}"

@@ -21,8 +21,16 @@ NORMAL_QUANTILE = float(special.ndtri(0.975))
 
 
 def frame(columns: Mapping[str, Any]) -> pl.DataFrame:
-    """Make a table of these columns, in which NaN is null. A single value fills its column."""
-    return pl.DataFrame(columns, nan_to_null=True).fill_nan(None)
+    """Make a table of these columns, in which NaN is null. A single text fills its column."""
+    height = max(len(values) for values in columns.values() if not isinstance(values, str))
+    return pl.DataFrame(
+        [
+            pl.Series(name, [values] * height, pl.String)
+            if isinstance(values, str)
+            else pl.Series(name, values, nan_to_null=True)
+            for name, values in columns.items()
+        ]
+    )
 
 
 def quantile(estimate: Uncertain) -> Floats:
@@ -114,9 +122,7 @@ def differences_table(assessment: Assessment, reference: str | None) -> pl.DataF
     labels = pl.Series(devices)
     pairs = {"device": labels.gather(first), "reference": labels.gather(second)}
     return pl.concat(
-        frame(pairs | gap_columns(gap.value, gap.se, gap.df)).select(
-            pl.lit(name).alias("measure"), pl.all()
-        )
+        frame({"measure": name} | pairs | gap_columns(gap.value, gap.se, gap.df))
         for name, gap in gaps.items()
     ).drop_nulls("value")
 

@@ -39,6 +39,8 @@ class Rasch(Result):
         readers: For a study, each reading's two abilities side by side; otherwise empty.
     """
 
+    title = "Rasch measures"
+
     abilities: pl.DataFrame
     difficulties: pl.DataFrame
     differences: pl.DataFrame
@@ -174,7 +176,7 @@ def _hardest(fitted: Fitted, difficulties: pl.DataFrame) -> pl.DataFrame:
     missed = np.flatnonzero((totals.successes < totals.trials) & np.isfinite(value))
     share_right = totals.successes[missed] / totals.trials[missed]
     order = np.lexsort((share_right, -value[missed].round(6)))
-    return difficulties[missed[order[:HARDEST_LISTED]]]
+    return pl.DataFrame([column.gather(missed[order[:HARDEST_LISTED]]) for column in difficulties])
 
 
 def _set_aside(fitted: Fitted, which: str = "") -> list[str]:
@@ -193,12 +195,10 @@ def _finding(fitted: Fitted, differences: pl.DataFrame) -> str:
         return f"{span} The highest was shared by {names}."
     best = labels[int(at_top[0])]
     runner_up = labels[int(np.nanargmax(np.where(value < highest, value, -np.inf)))]
-    pair = differences.filter(
-        *(pl.col(c).is_in([best, runner_up]) for c in ("person", "reference"))
-    )
-    if pair.is_empty():
+    pairs = differences.iter_rows(named=True)
+    gap = next((g for g in pairs if {g["person"], g["reference"]} == {best, runner_up}), None)
+    if gap is None:
         return f"{span} The highest was that of {names}."
-    gap = pair.row(0, named=True)
     lower, upper = sorted(np.sign(gap["value"]) * gap[end] for end in ("lower", "upper"))
     return (
         f"{span} The highest was that of {names}, {abs(gap['value']):.2f} above "

@@ -97,7 +97,7 @@ def _map_pane(title: str, abilities: pl.DataFrame, difficulties: pl.DataFrame) -
 
 def _alley(title: str, difficulties: pl.DataFrame) -> Pane:
     rows = difficulties.drop_nulls("infit_z")
-    labels = rows["item"].to_list() if rows.height <= MOST_NAMED else []
+    labels = rows["item"].to_list()
     return alley_pane(title, _column(rows, "infit_z"), _column(rows, "value"), labels)
 
 

@@ -101,7 +101,7 @@ class Cells:
         trials: Floats | None = None,
     ) -> Self:
         """Take a list of distinct cells."""
-        if trials is None and len(row) == shape[0] * shape[1]:
+        if trials is None and 0 < len(row) == shape[0] * shape[1]:
             matrix = np.empty(shape, successes.dtype)
             matrix[row, column] = successes
             return cls.from_matrix(matrix)

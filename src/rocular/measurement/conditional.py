@@ -45,7 +45,7 @@ def _batch(p: Floats, total: Floats) -> Floats:
     omega = np.arange(1, count + 1)[:, None] * (2 * np.pi / points)
     z = np.exp(1j * omega)
 
-    factors = p.T.astype(complex)[:, None, :] * (z - 1)
+    factors = p.T.astype(complex, order="C")[:, None, :] * (z - 1)
     factors += 1
     # Each frequency stands for its negative too. Frequency 0 adds the 1 and the p below.
     terms = 2 * factors.prod(axis=0) * np.exp(-1j * omega * total)

@@ -47,7 +47,7 @@ def measure_noise(panel: Panel) -> Noise:
     x, trials = _log_levels(panel.levels), panel.trials
     curves = np.array([_smooth_curve(x, *row) for row in zip(panel.positive, trials, strict=True)])
     padded = trials + _WEIGHT_OF_CURVE
-    chance = (panel.positive + _WEIGHT_OF_CURVE * curves) / padded
+    chance = np.clip((panel.positive + _WEIGHT_OF_CURVE * curves) / padded, 1e-12, 1 - 1e-12)
     # The divisor undoes the bias of p q, as n − 1 does for a sample variance.
     per_trial = chance * (1 - chance) / (1 - trials / padded**2)
     scatter = _scatter(panel, x)

@@ -125,9 +125,8 @@ def pane_chart(
     size = (columns * width + 0.4 * alike + legend_width, max(rows * height, legend_height))
 
     def draw(ax: "Axes") -> None:
-        *axes, margin = split(ax, len(panes), columns, margin=bool(legend))
-        for at, (each, pane) in enumerate(zip(axes, panes, strict=True)):
-            assert each is not None
+        axes = split(ax, len(panes), columns, margin=bool(legend))
+        for at, (each, pane) in enumerate(zip(axes, panes, strict=False)):
             if alike and at:
                 each.sharex(ax)
                 each.sharey(ax)
@@ -136,8 +135,8 @@ def pane_chart(
                 each.set_ylabel("")
             if alike and at + columns < len(panes):
                 each.set_xlabel("")
-        if margin:
-            canvas.legend(margin, _legend_entries(legend), loc="upper left")
+        if legend:
+            canvas.legend(axes[-1], _legend_entries(legend), loc="upper left")
 
     return Chart(name, caption, draw, size)
 
@@ -160,21 +159,22 @@ def _legend_entries(names: Sequence[str]) -> list[tuple["Artist", str]]:
     ]
 
 
-def split(ax: "Axes", count: int, columns: int, *, margin: bool = False) -> list[Any]:
-    """Divide the place of `ax`, which becomes the first pane. Last comes the margin, or None."""
+def split(ax: "Axes", count: int, columns: int, *, margin: bool = False) -> list["Axes"]:
+    """Divide the place of `ax`, which becomes the first pane. Any margin comes last."""
     figure, box = ax.figure, ax.get_position()
     place = (
         ax.get_subplotspec()
         or figure.add_gridspec(left=box.x0, right=box.x1, bottom=box.y0, top=box.y1)[0]
     )
     widths = [1.0] * columns + [0.001] * margin
-    grid = place.subgridspec(math.ceil(count / columns), len(widths), width_ratios=widths)
+    grid = place.subgridspec(
+        math.ceil(count / columns), len(widths), width_ratios=widths, hspace=0.05, wspace=0.03
+    )
     ax.set_subplotspec(grid[0, 0])
     axes = [ax, *(figure.add_subplot(grid[divmod(at, columns)]) for at in range(1, count))]
-    return [
-        *axes,
-        figure.add_subplot(grid[:, -1], frame_on=False, xticks=[], yticks=[]) if margin else None,
-    ]
+    if margin:
+        axes.append(figure.add_subplot(grid[:, -1], frame_on=False, xticks=[], yticks=[]))
+    return axes
 
 
 def _draw_pane(ax: "Axes", pane: Pane) -> None:
@@ -197,25 +197,26 @@ def _draw_pane(ax: "Axes", pane: Pane) -> None:
         ax.xaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
         ax.xaxis.set_minor_formatter(ticker.NullFormatter())
     else:
-        ax.locator_params(axis="x", nbins=5)
-    if crowd <= _MOST_LABELLED:
+        ax.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
+    if 0 < sum(bool(text) for each in points for text in each.labels) <= _MOST_LABELLED:
         _label_points(ax, points)
 
 
 def _label_points(ax: "Axes", points: Sequence[Points]) -> None:
     """Put each label at the corner of its point that is furthest from the labels so far."""
+    ax.margins(0.08)
     ax.autoscale_view()
     spans = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
     corners = np.array([(1, 1), (-1, -1), (1, -1), (-1, 1)])
-    taken = [np.array(xy) / spans for each in points for xy in zip(each.x, each.y, strict=True)]
+    taken = np.concatenate([np.column_stack([each.x, each.y]) for each in points]) / spans
     for each in points:
         for x, y, text in zip(each.x, each.y, each.labels, strict=False):
-            if not np.isfinite(x + y):
+            if not text:
                 continue
             places = np.array([x, y]) / spans + 0.025 * corners
-            room = np.nanmin(np.linalg.norm(places[:, None] - np.array(taken), axis=2), axis=1)
+            room = np.nanmin(np.linalg.norm(places[:, None] - taken, axis=2), axis=1)
             best = int(np.minimum(room, 0.035).round(6).argmax())
-            taken.append(places[best])
+            taken = np.vstack([taken, places[best]])
             right, up = corners[best] > 0
             ax.annotate(
                 canvas.label(text, 16),

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_NAMED = 60
+_MOST_IN_ALLEY = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ def map_chart(
     names = [canvas.label(name) for name in persons] if len(persons) <= MOST_NAMED else []
     lines = max((name.count("\n") + 1 for name in names), default=0)
     above = max(len(names) * (0.06 + 0.14 * lines), 0.9) if names else 1.8
-    below = 1.5
+    below = 1.2
     margin = 0.8 + 0.07 * max((len(line) for name in names for line in name.split("\n")), default=0)
 
     def draw(ax: "Axes") -> None:
@@ -63,7 +64,7 @@ def _draw_map(
     measures = np.append(pane.abilities, pane.difficulties)
     lowest, highest = np.nanmin(measures) - 0.05, np.nanmax(measures) + 0.05
     edges = np.linspace(lowest, highest, 21 if len(measures) < 300 else 33)
-    _histogram(ax, pane.difficulties, edges, -depth, canvas.COLOURS[1])
+    _histogram(ax, pane.difficulties, edges, -depth, canvas.COLOURS[4])
     ticks, labels = [-depth / 2], [nouns[1]]
     if names:
         rows = 1 - (np.arange(len(names)) + 0.5) / len(names)
@@ -102,6 +103,13 @@ def _histogram(ax: "Axes", values: Floats, edges: Floats, reach: float, colour: 
 
 
 def alley_pane(title: str, infit_z: Floats, difficulties: Floats, labels: Sequence[str]) -> Pane:
-    """Each item's difficulty against its standardised infit, between the lines at ±2."""
+    """Each item's difficulty against its standardised infit, between the lines at ±2.
+
+    Of many items, only the furthest outside the lines are labelled.
+    """
+    if len(labels) > _MOST_IN_ALLEY:
+        worst = np.argsort(-np.abs(infit_z))[:_MOST_IN_ALLEY]
+        outside = set(worst[np.abs(infit_z[worst]) > 2].tolist())
+        labels = [label if at in outside else "" for at, label in enumerate(labels)]
     points = Points(0, infit_z, difficulties, labels=labels)
     return Pane("Infit (standardised)", "Difficulty (logits)", [points], title, x_guides=(-2, 2))

@@ -1,0 +1,76 @@
+"""Reading panels as people save them."""
+
+import numpy as np
+import pytest
+from commands import run, run_json
+
+from rocular.formats.panel import read_panel
+
+CLEAN = "device,concentration,negative,positive\nA,0.5,2,1\nA,10,0,2\nB,0.5,1,0\n"
+
+
+def written(tmp_path, text):
+    path = tmp_path / "panel.csv"
+    path.write_text(text)
+    return path
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "Round 3\n\nDevice Type;Concentration (IU/L);Negatives;Positives\nB;0,5;1;0\nA;10;0;2\nA;0,5;2;1\n",
+        "lab,level,n,pos\nA,0.5,3,1\nA,10,2,2\nB,0.5,1,0\n",
+        "device,concentration,negative,positive\nA,0.5,1,1\nA,0.50,1,0\nA,10,0,2\nB,0.5,1,0\nB,10,,\nC,7,0,0\n",
+        "kit,dose,result\nA,0.5,neg\nA,0.5,-\nA,0.5,POS\nA,10,+\nA,10,Detected\nB,0.5,Not detected\nB,10,\n",
+        "device,concentration,positive\nA,0.5,0\nA,0.5,0\nA,0.5,1\nA,10,1\nA,10,1\nB,0.5,0\n",
+        "device,concentration,result,count\nA,0.5,negative,2\nA,0.5,positive,1\nA,10,positive,2\nB,0.5,negative,1\n",
+        "device,concentration,result,n\nA,0.5,negative,2\nA,0.5,positive,1\nA,10,positive,2\nB,0.5,negative,1\n",
+    ],
+)
+def test_every_layout_gives_the_same_panel(tmp_path, text):
+    panel = read_panel(written(tmp_path, text), {})
+    assert panel.devices == ("A", "B")
+    np.testing.assert_array_equal(panel.levels, [0.5, 10])
+    np.testing.assert_array_equal(
+        [panel.negative, panel.positive], [[[2, 0], [1, 0]], [[1, 2], [0, 0]]]
+    )
+    assert bool(panel.provenance.warnings) == (",\n" in text)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "words"),
+    [
+        (CLEAN + "B,10,-1,3\n", [], "row 5: the negative count '-1' is below 0"),
+        (CLEAN + "B,10,1,2.5\n", [], "'2.5' is fractional"),
+        (CLEAN + "B,10,1,1.000\n", [], "thousands separator"),
+        (CLEAN + "B,10,,3\n", [], "the negative count is blank"),
+        (CLEAN + "B,-1,1,3\n", [], "not its logarithm"),
+        (CLEAN + "B,<5,1,3\n", [], "'<5' is not a number"),
+        (CLEAN.replace("device", "brand"), [], "--column device=NAME"),
+        ("device,concentration,positive\nA,1,7\n", [], "need a column negative or total"),
+        ("device,concentration,positive,total\nA,1,7,5\n", [], "above the total"),
+        ("device,concentration,positive,negative,total\nA,1,7,1,9\n", [], "do not make the total"),
+        ("device,concentration,result\nA,1,invalid\n", [], "leave an invalid test blank"),
+        ("device,concentration,yes,no\nA,1,2,3\n", [], "needs the columns negative and positive"),
+        ("device,concentration,negative,positive\nA,1,0,0\n", [], "no results"),
+        ("concentration,result\n" + "".join(f"{x},1\n" for x in range(1001)), [], "limit is 1,000"),
+        (CLEAN, ["--range", 20, 30], "leaves no level"),
+        (CLEAN, ["--range", 30, 20], "lowest level, then the highest"),
+        (CLEAN, ["--limit", "nan"], "above 0"),
+        (CLEAN, ["--reference", "Z"], "the devices are 'A' and 'B'"),
+        (CLEAN, ["--conforming", "below"], "Add --limit"),
+    ],
+    ids=lambda value: str(value)[-25:],
+)
+def test_bad_input_is_refused_with_its_cause(tmp_path, text, options, words):
+    done = run("devices", written(tmp_path, text), *options)
+    assert done.exit_code == 2
+    assert words in done.stderr
+
+
+def test_a_tiny_panel_gives_strict_json_and_a_workbook(tmp_path):
+    result = run_json("devices", written(tmp_path, CLEAN), "--limit", 5, "--report", "out.xlsx")
+    assert [row["auc"] for row in result["roc"]] == [pytest.approx(5 / 6), None]
+    assert result["scatter"] is None
+    assert (tmp_path / "out.xlsx").exists()
