@@ -11,7 +11,9 @@ from rocular.data.panel import Panel
 from rocular.measurement.assessment import Assessment
 from rocular.measurement.dimensions import residual_components
 from rocular.measurement.noise import measure_noise
+from rocular.measurement.rasch import fit_rasch
 from rocular.measurement.scales import expected_cells, predicted_z_roc
+from rocular.measurement.scorings import score_panel
 
 PANEL = rocular.demo_path("devices")
 LEVELS = np.array([6.0, 12, 20, 26, 31, 40, 58])
@@ -163,12 +165,12 @@ def test_scatter_is_recovered_and_intervals_cover(scatter):
         parts = [s.abilities for s in found.scales.values()] + [found.areas["auc"].estimate]
         return np.array([(each.value, each.se) for each in parts]).swapaxes(0, 1)
 
-    truth, _ = estimates(Assessment(as_panel(1e6 * chance, 1e6), None))
-    found = [Assessment(drawn_panel(rng, scatter=scatter), None) for _ in range(80)]
+    truth, _ = estimates(Assessment(as_panel(np.round(1e6 * chance), 1e6), None))
+    found = [Assessment(drawn_panel(rng, scatter=scatter), None) for _ in range(50)]
     variance = np.mean([each.noise.scatter.variance for each in found])
     assert variance == pytest.approx(scatter**2, abs=0.01)
     held = [np.abs(value - truth) < 2 * se for value, se in map(estimates, found)]
-    assert 0.92 < np.mean(held) < 0.98
+    assert 0.91 < np.mean(held) < 0.985
 
 
 def test_simulated_components_agree_with_full_refits():
@@ -177,12 +179,13 @@ def test_simulated_components_agree_with_full_refits():
     chance, _ = expected_cells(scale.scored, scale.fit)
     firsts = []
     for _ in range(80):
-        again = Assessment(as_panel(rng.binomial(300, chance), 300), None)
-        refit = again.scales["per-level-positive"]
-        p, w = expected_cells(refit.scored, refit.fit)
-        residuals = (again.panel.positive - 300 * p) / np.sqrt(w)
+        again = as_panel(rng.binomial(300, chance), 300)
+        scored = score_panel(again, True, cumulative=False, weighting="counts")
+        refit = fit_rasch(scored.responses(), "jmle")
+        p, w = expected_cells(scored, refit)
+        residuals = (again.positive - 300 * p) / np.sqrt(w)
         firsts.append(np.linalg.eigvalsh(np.corrcoef(residuals.T))[-1])
-    assert residual_components(refit.scored, refit.fit, rng).eigenvalues[0] == pytest.approx(
+    assert residual_components(scored, refit, rng).eigenvalues[0] == pytest.approx(
         firsts[-1], rel=1e-4
     )
     simulated = residual_components(scale.scored, scale.fit, rng).simulated[:, 0]

@@ -19,10 +19,13 @@ def written(tmp_path, text):
     "text",
     [
         CLEAN,
-        "Round 3\n\nDevice Type;Concentration (IU/L);Negatives;Positives\nB;0,5;1;0\nA;10;0;2\nA;0,5;2;1\n",
+        "Round 3\n\nDevice Type;Concentration (IU/L);Negatives;Positives\n"
+        "B;0,5;1;0\nA;10;0;2\nA;0,5;2;1\n",
         "lab,level,n,pos\nA,0.5,3,1\nA,10,2,2\nB,0.5,1,0\n",
-        "device,concentration,negative,positive\nA,0.5,1,1\nA,0.50,1,0\nA,10,0,2\nB,0.5,1,0\nB,10,,\nC,7,0,0\n",
-        "kit,dose,result\nA,0.5,neg\nA,0.5,-\nA,0.5,POS\nA,10,+\nA,10,Detected\nB,0.5,Not detected\nB,10,\n",
+        "device,concentration,negative,positive\nA,0.5,1,1\nA,0.50,1,0\nA,10,0,2\n"
+        "B,0.5,1,0\nB,10,,\nC,7,0,0\n",
+        "kit,dose,result\nA,0.5,neg\nA,0.5,-\nA,0.5,POS\n"
+        "A,10,+\nA,10,Detected\nB,0.5,Not detected\nB,10,\n",
         "device,concentration,positive\nA,0.5,0\nA,0.5,0\nA,0.5,1\nA,10,1\nA,10,1\nB,0.5,0\n",
         "device,concentration,result,count\nA,0.5,negative,2\nA,0.5,positive,1\nA,10,positive,2\nB,0.5,negative,1\n",
         "device,concentration,result,n\nA,0.5,negative,2\nA,0.5,positive,1\nA,10,positive,2\nB,0.5,negative,1\n",

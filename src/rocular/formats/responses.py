@@ -87,6 +87,10 @@ def open_responses_or_study(
             return _study_of_decisions(grid, options)
         if rated or not grid.lacks([TRUTH], options):
             raise
+    unlabelled = all(grid.lacks([column], options) for column in (PERSON, ITEM))
+    if unlabelled and hasattr(source, "rename_axis") and source.index.dtype.kind == "O":
+        # The rows' labels are in the index of a pandas frame, which is read if it has a name.
+        (grid,) = open_grids(source.rename_axis("name"), options)
     return _from_wide(grid, options)
 
 

@@ -74,10 +74,12 @@ def _scatter(panel: Panel, x: Floats) -> Scatter:
     """Scatter is what is left after each device's cut-off and steepness, and each level's effect.
 
     A level that only one device was tested at gets no effect, which would hide its scatter.
+    Blanks are left out, as their false positives follow no curve.
     """
-    device, level = np.nonzero(panel.tested)
-    trials, devices = panel.trials[panel.tested], len(panel.devices)
-    if trials.max() == 1:
+    used = panel.tested & (panel.levels > 0)
+    device, level = np.nonzero(used)
+    trials, devices = panel.trials[used], len(panel.devices)
+    if trials.max(initial=1) == 1:
         return Scatter(0.0, np.inf)
     compared = panel.tested.sum(axis=0) > 1
     predictors = Predictors(
@@ -85,5 +87,5 @@ def _scatter(panel: Panel, x: Floats) -> Scatter:
         np.column_stack([np.ones(len(device)), x[level], compared[level]]),
         _RIDGE,
     )
-    fit = regress(predictors, panel.positive[panel.tested], trials, LINKS["logit"])
+    fit = regress(predictors, panel.positive[used], trials, LINKS["logit"])
     return extra_scatter(predictors, fit, trials)

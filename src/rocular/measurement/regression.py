@@ -11,6 +11,9 @@ from rocular.data.arrays import Floats, Indices, sum_by
 
 _MOST_STEPS = 500
 
+# If the residuals' squares are expected to sum to less, one stray result would pass for scatter.
+_LEAST_INFORMATION = 2
+
 
 class Link(NamedTuple):
     """A distribution symmetric about 0: its quantiles, log probabilities and log density."""
@@ -136,8 +139,7 @@ def extra_scatter(predictors: Predictors, fit: Regression, trials: Floats) -> Sc
         scores = scores - weights * predictors.predict(covariance @ predictors.sums(scores))
         freedom = np.maximum(1 - weights * predictors.variances(covariance), 0)
         expected, information = (float(freedom @ (share * weights) ** k) for k in (1, 2))
-        # The residuals must hold the information of about one result.
-        if variance == 0 and expected < 0.25:
+        if variance == 0 and expected < _LEAST_INFORMATION:
             return Scatter(0.0, np.inf)
         before = variance
         variance = max(0.0, variance + (float(share @ scores**2) - expected) / information)

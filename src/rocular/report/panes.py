@@ -189,6 +189,8 @@ def _draw_pane(ax: "Axes", pane: Pane) -> None:
         ax.axvline(x, **guide)
     for y in pane.y_guides:
         ax.axhline(y, **guide)
+    if ax.get_xscale() == "linear":
+        ax.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
     ax.set(xlabel=pane.x_label, ylabel=pane.y_label, **(pane.settings or {}))
     ax.set_title(canvas.label(pane.title, 30))
     if ax.get_xscale() == "log":
@@ -196,8 +198,6 @@ def _draw_pane(ax: "Axes", pane: Pane) -> None:
         ax.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if decades < 2.2 else (1,)))
         ax.xaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
         ax.xaxis.set_minor_formatter(ticker.NullFormatter())
-    else:
-        ax.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
     if 0 < sum(bool(text) for each in points for text in each.labels) <= _MOST_LABELLED:
         _label_points(ax, points)
 
