@@ -1,5 +1,6 @@
 """The wAFROC test: beside RJafroc, beside merely reading the marks, and as the study grows."""
 
+import compileall
 import sys
 import tempfile
 from pathlib import Path
@@ -56,6 +57,8 @@ def main(scratch):
     folder = scratch / "large"
     write_folder(large, folder)
     (folder / "readings.csv").unlink()
+    # An installed package comes compiled, as NumPy and Polars do; a checkout may not be.
+    compileall.compile_dir(Path(rocular.__file__).parent, quiet=1)
     ours, floor = time_and_memory(
         [sys.executable, "-m", "rocular", "analyze", folder],
         [sys.executable, "-c", READ_AND_SORT, folder / "marks.csv"],

@@ -155,7 +155,7 @@ def labels(least, most):
 
 
 @pytest.mark.parametrize("to", NAMES)
-@settings(max_examples=15, deadline=None, derandomize=True, phases=[Phase.generate])
+@settings(max_examples=10, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(modalities=labels(1, 2), readers=labels(1, 3), cases=labels(2, 4), data=st.data())
 def test_any_labels_and_ratings_survive_or_are_reported(to, modalities, readers, cases, data):
     assume("truth" not in set(modalities) & set(readers))

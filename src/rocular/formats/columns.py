@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Self
 
 from rocular.errors import RocularError
-from rocular.words import listing
+from rocular.words import listing, plain_name
 
 
 class MissingColumnError(RocularError):
@@ -83,8 +83,8 @@ _KIND_OF_LABEL = re.compile(r"(?<=.)\(?(id|name|no|nr|num|number|code|initials|#
 
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
-    """Reduce a column name to what matters: no letter case, spaces, underscores or dots."""
-    return re.sub(r"[\s_.:*'\"\u200b\ufeff-]", "", name.casefold())
+    """Reduce a heading to its plain name, without the marks that typing and export leave on it."""
+    return plain_name(re.sub("[:*'\"\u200b\ufeff]", "", name))
 
 
 def bare(name: str, *, numeric: bool = False) -> str:
@@ -106,7 +106,7 @@ def candidates(
     chosen = {plain(ours): _named_by_user(cells, theirs) for ours, theirs in renamed.items()}
     absent = {plain(ours) for ours, theirs in renamed.items() if theirs == ""}
     found = {column.name: chosen.get(plain(column.name), []) for column in columns}
-    taken = {at for positions in chosen.values() for at in positions}
+    taken = {at for positions in found.values() for at in positions}
     searches = {c.name: _matches(cells, c) for c in columns if plain(c.name) not in absent}
     # Every column has its turn at one tier of names before any goes on to the next.
     while searches:

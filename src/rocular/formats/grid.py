@@ -26,6 +26,7 @@ from rocular.formats.table import Table
 ROWS_SEARCHED_FOR_HEADER = 100
 
 _INDEX_NAME = re.compile(r"\(column 1\)|Unnamed: 0|\.\.\.1|index")
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 class Grid(ABC):
@@ -100,7 +101,9 @@ class Grid(ABC):
             },
             options_used=self._options_used(header, options),
         )
-        return _without_index(without_empty_cells(table))
+        table = _without_index(without_empty_cells(table))
+        _refuse_footer(table)
+        return table
 
     def _options_used(self, header: Sequence[str], options: ReadOptions) -> frozenset[str]:
         used = {
@@ -146,3 +149,17 @@ def _without_index(table: Table) -> Table:
         if table.frame[name].n_unique() == len(table):
             return without_empty_cells(replace(table, frame=table.frame.drop(name)))
     return table
+
+
+def _refuse_footer(table: Table) -> None:
+    """Refuse a total or a note below the table, which could pass for one more healthy case."""
+    if "case" not in table or len(table) < 3:
+        return
+    last = len(table) - 1
+    label = table.cell(last, "case")
+    alone = sum(cell is not None for cell in table.frame.row(last)) == 1
+    others = [table.cell(at, "case") for at in range(max(0, last - 20), last)]
+    numbered = all(re.search("[0-9]", other) and other.count(" ") < 2 for other in others[:-2])
+    is_prose = label.count(" ") >= 2 or not re.search("[0-9]", label)
+    if _SUMMARY.fullmatch(label) or (alone and len(others) > 4 and numbered and is_prose):
+        raise table.error(last, f"{label[:60]!r} looks like a note or a total. Delete the row.")

@@ -135,7 +135,7 @@ class _BothSheets(Table):
 def _stacked(false: Table, true: Table) -> Table:
     true.refuse(
         read_lesion_labels(true).codes == BLANK,
-        "the lesion is {lesion}. Give the lesion that was marked, or move the row to FP.",
+        "no lesion is named. Give the lesion that was marked, or move the row to FP.",
     )
     frames = []
     for table in (false, true):

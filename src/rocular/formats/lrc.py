@@ -17,6 +17,7 @@ from rocular.formats.load import reconcile
 from rocular.formats.options import ReadOptions
 from rocular.formats.ratings import RATINGS_COLUMNS, study_from_ratings
 from rocular.formats.table import Table
+from rocular.formats.text import count_lines
 from rocular.words import count_of, listing
 
 _SMALL_IS_POSITIVE = {"l": False, "large": False, "s": True, "small": True}
@@ -48,7 +49,7 @@ def is_lrc(grid: TextGrid) -> bool:
 
 def read_lrc(grid: TextGrid, options: ReadOptions) -> Study:
     """Read the file. Its cases have no labels, so they are numbered in the order of the lines."""
-    check_shape(grid.name, grid.data.count(b"\n"), 1)
+    check_shape(grid.name, count_lines(grid.data), 1)
     numbered = enumerate(grid.data.decode().split("\n"), start=1)
     lines = [_Line(grid.name, at, text.strip()) for at, text in numbered if text.strip()]
     # The title is the one line that may be blank.

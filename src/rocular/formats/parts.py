@@ -12,6 +12,7 @@ from rocular.formats.classes import read_classes
 from rocular.formats.columns import DIRECTION
 from rocular.formats.groupings import hint_for_repeat
 from rocular.formats.limits import MAX_READINGS
+from rocular.formats.numbers import BLANK_WORDS
 from rocular.formats.options import ReadOptions
 from rocular.formats.table import BLANK, Labels, Table
 
@@ -123,6 +124,10 @@ def read_case_attributes(table: Table, case: Labels) -> tuple[pl.DataFrame, dict
         labels = table.labels(name, allow_blank=name != "cluster")
         differs = labels.codes != labels.codes[first][case.codes]
         if name == "cluster":
+            unknown = labels.names.str.to_lowercase().is_in(BLANK_WORDS).to_numpy()[labels.codes]
+            table.refuse(
+                unknown, "the cluster is {cluster}. Give a lone case a cluster of its own."
+            )
             table.refuse(differs, "case {case} is in a second cluster, {cluster}. Give it one.")
         if differs.any():
             varying[name] = labels

@@ -1,6 +1,7 @@
 """Read the sheets of a workbook: .xlsx, .xlsm, .xlsb, .xls or .ods."""
 
 import io
+import re
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from rocular.formats.grid import ROWS_SEARCHED_FOR_HEADER, Grid
 from rocular.formats.limits import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES, check_limit, check_shape
 from rocular.formats.text import provenance_of
 
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^>/]*>')
 _STRAY_CELL = "Delete any stray cell far from the table, or save the table as CSV."
 
 
@@ -25,10 +27,7 @@ def sheet_grids(path: Path, data: bytes) -> list[Grid]:
     """Open a workbook. A sheet's cells are read only when they are first wanted."""
     with _damage_explained(str(path)):
         if data.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                unpacked = sum(member.file_size for member in archive.infolist())
-            remedy = "Save its tables as CSV or Parquet."
-            check_limit(str(path), unpacked, "bytes when unpacked", MAX_UNPACKED_BYTES, remedy)
+            _check_archive(str(path), data)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
     provenance = provenance_of(path, data)
     grids: list[Grid] = [
@@ -39,6 +38,27 @@ def sheet_grids(path: Path, data: bytes) -> list[Grid]:
     if not grids:
         raise RocularError(f"{path} has no sheet of cells. Check that it is the right file.")
     return grids
+
+
+def _check_archive(name: str, data: bytes) -> None:
+    """Check the limits before the reader sets memory aside for every cell up to the last."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        remedy = "Save its tables as CSV or Parquet."
+        check_limit(name, unpacked, "bytes when unpacked", MAX_UNPACKED_BYTES, remedy)
+        for member in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            cells = _span(archive.read(member))
+            check_limit(f"A sheet of {name}", cells, "cells", MAX_SHEET_CELLS, _STRAY_CELL)
+
+
+def _span(markup: bytes) -> int:
+    """Count the cells of the rectangle that holds a sheet's filled ones."""
+    last_filled = markup.rfind(b"<c ", 0, max(markup.rfind(b"</c>"), 0))
+    if not (last := _FILLED_CELL.match(markup, max(last_filled, 0))):
+        return 0
+    columns = {cell[1] for cell in _FILLED_CELL.finditer(markup)}
+    widths = (sum((letter - 64) * 26**at for at, letter in enumerate(c[::-1])) for c in columns)
+    return int(last[2]) * max(widths)
 
 
 class SheetGrid(Grid):

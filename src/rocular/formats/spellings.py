@@ -33,9 +33,10 @@ def _has_text(table: Table, name: str) -> bool:
 
 def folded(labels: pl.Series) -> pl.Series:
     """Reduce labels to what tells them apart. A gap between digits does: '1 12' is not '11 2'."""
-    text = labels.str.normalize().str.to_lowercase().str.replace_all("[\u200b\ufeff]", "")
+    text = labels.str.normalize("NFKC").str.to_lowercase()
+    text = text.str.replace_all(r"[\u200b\ufeff]|\b[.,;]$", "")
     text = text.str.replace_all(r"([^0-9\s])\s+", "$1").str.replace_all(r"\s+([^0-9\s])", "$1")
-    return text.str.replace_all(r"\s+", " ").str.replace(r"^([0-9]+)\.0+$", "$1")
+    return text.str.replace_all(r"\s+", " ").str.replace(r"^([0-9]+)\.0$", "$1")
 
 
 def _changes(columns: Sequence[pl.Series]) -> dict[str, str]:
@@ -54,7 +55,7 @@ def _changes(columns: Sequence[pl.Series]) -> dict[str, str]:
     )
     counts = counts.filter(pl.col("label").is_in(alike.implode())).group_by("label").sum()
     counts = counts.with_columns(key=folded(counts["label"]))
-    ranked = counts.sort("count", "label", descending=[True, False])
+    ranked = counts.sort(pl.col("label").str.ends_with(".0"), -pl.col("count").cast(int), "label")
     pairs = ranked.select("label", usual=pl.col("label").first().over("key"))
     return dict(pairs.filter(pl.col("label") != pl.col("usual")).iter_rows())
 
@@ -62,12 +63,15 @@ def _changes(columns: Sequence[pl.Series]) -> dict[str, str]:
 def _respell(table: Table, name: str, changes: dict[str, str]) -> Table:
     text = distinct_text(table.frame[name])
     rare = sorted(text.filter(text.is_in(list(changes))))
-    if not rare:
+    if rare:
+        column = respelt(table.frame[name], text.replace(changes))
+        table = replace(table, frame=table.frame.with_columns(column))
+    # pandas saves 7 as 7.0, which is worth no warning.
+    if not (rare := [label for label in rare if label != f"{changes[label]}.0"]):
         return table
     examples = listing((f"{label!r} as {changes[label]!r}" for label in rare), most=3)
     note = (
         f"{name} labels that differ only in letter case or spacing were read as one: {examples}. "
         "If they are different, give --exact-labels."
     )
-    frame = table.frame.with_columns(respelt(table.frame[name], text.replace(changes)))
-    return replace(table, frame=frame).assuming(note)
+    return table.assuming(note)

@@ -18,6 +18,9 @@ from rocular.words import capitalised
 
 BLANK = -1
 
+# The first is also how a spreadsheet says that a value is missing.
+_SPREADSHEET_ERRORS = ["#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"]
+
 
 @dataclass(frozen=True, eq=False)
 class Labels:
@@ -44,14 +47,18 @@ def encode(column: pl.Series) -> Labels:
     """Turn a column into labels. Stray spaces are dropped, and 7.0 from a spreadsheet is 7."""
     column = categorical(column)
     # All work on text is done on the distinct values, which are few.
-    codes = column.to_physical()
-    used = column.drop_nulls().unique().to_physical().sort()
-    text = distinct_text(column).gather(used).str.strip_chars()
-    names = text.filter(text != "").unique(maintain_order=True).rename("name").to_frame()
-    ordered = names.sort(pl.col("name").str.len_bytes(), "name").to_series()
-    recode = np.full(int(used.to_numpy().max(initial=0)) + 1, BLANK, np.int32)
-    recode[used.to_numpy()] = _positions(text, ordered)
-    return Labels(pl.Series(recode).gather(codes).fill_null(BLANK).to_numpy(), ordered)
+    text = distinct_text(column).str.strip_chars().rename("name")
+    # The code after the last stands for a null.
+    codes = column.to_physical().fill_null(len(text))
+    used = np.zeros(len(text) + 1, bool)
+    for chunk in codes.get_chunks():
+        used[chunk.to_numpy()] = True
+    named = text.to_frame().with_row_index().filter(pl.Series(used[:-1]) & (text != ""))
+    ordered = named.sort(pl.col("name").str.len_bytes(), "name")
+    is_new = ordered["name"].ne_missing(ordered["name"].shift())
+    recode = np.full(len(used), BLANK, np.int32)
+    recode[ordered["index"].to_numpy()] = np.cumsum(is_new.to_numpy()) - 1
+    return Labels(pl.Series(recode).gather(codes).to_numpy(), ordered["name"].filter(is_new))
 
 
 def _positions(labels: pl.Series, others: pl.Series) -> Indices:
@@ -146,6 +153,11 @@ class Table:
         if not allow_blank and labels.codes.min(initial=0) == BLANK:
             message = f"the {column} is blank. Fill it in on every row."
             raise self._error_of_many(labels.codes == BLANK, message)
+        failed = labels.names.is_in(_SPREADSHEET_ERRORS[int(allow_blank) :])
+        if failed.any() and column not in self.attributes:
+            wrong = np.append(failed, False)[labels.codes]
+            cell = self.cell(int(wrong.argmax()), column)
+            raise self._error_of_many(wrong, f"the {column} is {cell}. Mend its formula.")
         return labels
 
     def numbers(self, column: str, *, allow_blank: bool = False) -> Floats:

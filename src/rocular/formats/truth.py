@@ -15,6 +15,8 @@ from rocular.formats.table import BLANK, Labels, Table, encode
 
 TRUTH_COLUMNS = (CASE, LESION, WEIGHT, CLUSTER, PARADIGM)
 
+_NO_LESION = (*BLANK_WORDS, "-", "–", "—", ".", "-1", "no", "false", "normal", "fp", "nl")
+
 # Three weights of 0.33 are meant to sum to 1.
 WEIGHT_TOLERANCE = 0.01 + 1e-9
 
@@ -45,7 +47,7 @@ def read_lesion_labels(table: Table) -> Labels:
     """Read the lesion column, in which 0 and blank mean no lesion, and 2.0 is 2."""
     raw = table.labels("lesion", allow_blank=True)
     names = raw.names.str.replace(r"^([0-9]+)[.,]0*$", "$1")
-    no_lesion = names.str.contains("^0+$") | names.str.to_lowercase().is_in(BLANK_WORDS)
+    no_lesion = names.str.contains("^0+$") | names.str.to_lowercase().is_in(_NO_LESION)
     clean = encode(names.set(no_lesion, ""))
     return Labels(raw.recoded(clean.codes), clean.names)
 
