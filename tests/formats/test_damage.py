@@ -111,7 +111,7 @@ def test_the_fast_parser_agrees_with_pythons_csv_module():
 
 def test_a_mix_up_that_makes_every_row_a_reader_is_refused():
     rows = np.arange(50_000)
-    with pytest.raises(rocular.RocularError, match="50,000 readers.*limit is 2,000"):
+    with pytest.raises(rocular.RocularError, match=r"50,000 readers.*limit is 2,000"):
         rocular.from_ratings({"reader": rows, "case": rows, "truth": rows % 2, "rating": rows})
 
 

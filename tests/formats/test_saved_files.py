@@ -77,7 +77,7 @@ def test_other_encodings_read_as_the_clean_one(encoding):
 
 
 def test_a_guessed_legacy_encoding_is_named_and_can_be_overridden():
-    with pytest.warns(rocular.RocularWarning, match="was read as .*--encoding"):
+    with pytest.warns(rocular.RocularWarning, match=r"was read as .*--encoding"):
         assert "Müller" in rocular.read(saved(CLEAN, "cp1252")).readers
     assert contents(rocular.read("t.csv", encoding="cp1252")) == clean()
 
@@ -127,7 +127,7 @@ def test_inch_marks_in_cells_do_not_join_rows():
 )
 def test_labels_that_differ_in_case_or_spacing_are_one_label_and_it_is_said(old, new):
     name = saved(CLEAN.replace(old, new, 1))
-    with pytest.warns(rocular.RocularWarning, match="letter case or spacing.*--exact-labels"):
+    with pytest.warns(rocular.RocularWarning, match=r"letter case or spacing.*--exact-labels"):
         assert contents(rocular.read(name)) == clean()
     assert contents(rocular.read(name, exact_labels=True)) != clean()
 
@@ -178,7 +178,7 @@ def test_an_unknown_column_that_may_be_the_reader_is_never_pooled_silently():
     table = ratings_table().filter(
         pl.col("modality") == "A", pl.col("case") % 4 + 1 == pl.col("reader")
     )
-    with pytest.warns(rocular.RocularWarning, match="pooled over 'Leser'.*--column reader=Leser"):
+    with pytest.warns(rocular.RocularWarning, match=r"pooled over 'Leser'.*--column reader=Leser"):
         rocular.from_ratings(table.rename({"reader": "Leser"}))
     assert rocular.from_ratings(table.rename({"reader": "site"})).provenance.warnings == ()
 
@@ -225,7 +225,7 @@ def test_a_sheet_is_found_among_others_below_a_title_and_with_merged_cells():
 def test_several_sheets_that_would_do_need_choosing():
     table = pl.read_csv(saved(CLEAN))
     write_workbook({"Pilot": table[:2], "Main": table}, "t.xlsx")
-    with pytest.raises(rocular.RocularError, match="'Pilot' and 'Main'. Choose one with --sheet"):
+    with pytest.raises(rocular.RocularError, match=r"'Pilot' and 'Main'. Choose one with --sheet"):
         rocular.read("t.xlsx")
     assert contents(rocular.read("t.xlsx", sheet="main")) == clean()
 
