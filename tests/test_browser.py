@@ -71,9 +71,9 @@ def test_a_report_is_quiet_self_contained_and_fits_a_phone(kind, browser):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.locator("script").count() == 0
     assert page.locator("figure svg").count() > 0
-    for label in (SCRIPT, MATHS):
-        assert label in page.inner_text("body")
-        assert kind == "power" or label in page.text_content("#figures")
+    for label in (SCRIPT, MATHS) if kind != "power" else ():
+        assert label in page.inner_text("#tables")
+        assert label in page.text_content("#figures")
 
     # An A4 sheet less its margins: nothing may be cut off in print, where nothing scrolls.
     page.set_viewport_size({"width": 673, "height": 900})

@@ -8,7 +8,7 @@ from studies import MARKS, RATINGS, frames, random_marks, ratings_table
 
 import rocular
 from rocular.empirical.metrics import METRICS, Settings
-from rocular.inference import bootstrap, covariance
+from rocular.inference import bootstrap, covariance, unbiased
 from rocular.inference.sparse import SparseVector, inner_products
 
 
@@ -27,7 +27,12 @@ def test_covariances_equal_mrmcaov(name, expected):
 
 @pytest.mark.parametrize("metric", ["auc", "afroc", "wafroc"])
 @pytest.mark.parametrize("unread", [0, 0.25])
-def test_the_unbiased_covariance_equals_its_sum_over_all_pairs(metric, unread):
+@pytest.mark.parametrize("cases_per_reading", [0, 100], ids=["by ranks", "by tables"])
+def test_the_unbiased_covariance_equals_its_sum_over_all_pairs(
+    metric, unread, cases_per_reading, monkeypatch
+):
+    monkeypatch.setattr(unbiased, "_CASES_PER_READING", cases_per_reading)
+    monkeypatch.setattr(unbiased, "_TABLE_CELLS", 90)
     tables = random_marks(5, cases=14, readers=2, unread=unread)
     study = rocular.from_marks(*frames(*tables))
     fast = covariance.unbiased(

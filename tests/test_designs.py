@@ -55,6 +55,13 @@ def test_a_case_that_nobody_rated_counts_as_absent():
     )
 
 
+def test_cases_that_nobody_read_are_counted_aloud_and_leave_the_dbm_table_alone():
+    blank = ratings_table().with_columns(rating=pl.when(CASE > 2).then("rating"))
+    one, other = (rocular.analyze(table, dbm=True) for table in (blank, blank.drop_nulls()))
+    assert "No reader read 2 of the cases" in " ".join(one.counts)
+    assert one.dbm["mean_square"].to_list() == pytest.approx(other.dbm["mean_square"].to_list())
+
+
 def test_a_reader_of_one_modality_is_named_and_left_out_of_the_difference():
     result = rocular.analyze(ratings_table().filter(~IN_B | (READER != 4)))
     assert result.test.p == pytest.approx(rocular.analyze(RATINGS, readers=[1, 2, 3]).test.p)

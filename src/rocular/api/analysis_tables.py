@@ -14,6 +14,7 @@ from rocular.errors import RocularError
 from rocular.inference import components
 from rocular.inference.components import Covariances
 from rocular.inference.contrasts import f_test, mean_of
+from rocular.inference.covariance import groups_of
 from rocular.inference.estimate import Estimate, FTest, holm
 from rocular.inference.modalities import Comparison, Difference
 from rocular.inference.scores import Scores
@@ -157,12 +158,13 @@ def variance_components(usable: Scores, covariances: Covariances) -> pl.DataFram
     return make_table(rows, labels=("component",), numbers=("value",))
 
 
-def dbm(question: Question, usable: Scores, covariances: Covariances) -> pl.DataFrame:
+def dbm(question: Question, evidence: Evidence, covariances: Covariances) -> pl.DataFrame:
     """The Dorfman–Berbaum–Metz analysis of variance of the pseudovalues."""
-    figures = components.figure_matrix(usable)
+    figures = components.figure_matrix(evidence.panel)
     if figures is None:
         raise RocularError("The DBM table needs at least two modalities and two readers.")
-    anova = components.dbm_anova(figures, covariances, question.study.truth.units)
+    _, left_out = groups_of(question.study.truth, evidence.scored.readings[0])
+    anova = components.dbm_anova(figures, covariances, left_out.count)
     rows = (
         {"source": source, "df": df, "sum_of_squares": df * square, "mean_square": square}
         for source, (df, square) in anova.items()

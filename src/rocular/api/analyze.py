@@ -12,7 +12,7 @@ from rocular.api.metrics import MetricLike, choose_metric
 from rocular.api.question import Question
 from rocular.api.readings import unpaired_warnings, variance_warnings
 from rocular.api.subgroups import analyze_subgroups
-from rocular.data.design import Design, recognise_design
+from rocular.data.design import Design, cases_read, recognise_design
 from rocular.data.study import Study
 from rocular.data.subsets import select_readings
 from rocular.empirical.metrics import Settings
@@ -175,7 +175,7 @@ def _answer(question: Question, by: str | None, dbm: bool, options: dict[str, An
         interactions=subgroups.interactions if subgroups else None,
         covariances=covariances,
         variance_components=tables.variance_components(panel, covariances),
-        dbm=tables.dbm(question, panel, covariances) if dbm else None,
+        dbm=tables.dbm(question, evidence, covariances) if dbm else None,
         _question=question,
         _subgroups=subgroups,
     )
@@ -190,6 +190,8 @@ def _check_dbm(question: Question, design: Design) -> None:
 
 def _further_counts(question: Question, evidence: Evidence) -> list[str]:
     truth, counts = question.study.truth, []
+    if unread := truth.cases.height - len(cases_read(question.readings)):
+        counts.append(f"No reader read {unread:,} of the cases, which therefore take no part.")
     if truth.clusters is not None:
         counts.append(f"The cases form {count_of(truth.units, 'cluster')}, each sampled as one.")
     if pair := evidence.standalone:

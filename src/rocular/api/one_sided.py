@@ -9,6 +9,7 @@ import polars as pl
 from rocular.api.evidence import Evidence
 from rocular.api.question import Question
 from rocular.api.result import make_table
+from rocular.errors import RocularError
 from rocular.inference.contrasts import mean_of
 from rocular.inference.covariance import sample_size
 from rocular.inference.estimate import Estimate, Share, holm
@@ -16,6 +17,8 @@ from rocular.inference.estimate import Estimate, Share, holm
 
 def noninferiority(question: Question, evidence: Evidence, margin: float) -> pl.DataFrame:
     """Test whether each loss is smaller than the margin: t = (d + m)/se."""
+    if not evidence.main_differences:
+        raise RocularError(f"--margin needs two modalities that have a {question.chosen.label}.")
     rows = []
     for pair in evidence.main_differences:
         estimate = pair.contrast.estimate(question.fixed)

@@ -81,6 +81,11 @@ def recognise_design(readings: Sequence[Reading]) -> Design:
     )
 
 
+def cases_read(readings: Iterable[Reading]) -> Indices:
+    """The cases that are in at least one of these readings."""
+    return _union(reading.cases for reading in readings)
+
+
 def _cases_by(readings: Sequence[Reading], labels: list[str]) -> dict[str, Indices]:
     members: dict[str, list[Indices]] = {}
     for label, reading in zip(labels, readings, strict=True):

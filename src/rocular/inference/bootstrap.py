@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from rocular.data.arrays import Floats, Indices, sum_by
+from rocular.data.design import cases_read
 from rocular.data.study import Reading, Truth
 from rocular.errors import RocularError
 
@@ -48,8 +49,7 @@ class Resampler:
         """The cases or clusters that someone read: first the non-diseased, then the diseased."""
         truth = self.truth
         read = np.zeros(truth.cases.height, bool)
-        for reading in self.readings:
-            read[reading.cases] = True
+        read[cases_read(self.readings)] = True
         present, diseased = (
             sum_by(truth.unit_of_case, flags.astype(np.float64), truth.units) > 0
             for flags in (read, read & truth.diseased)

@@ -1,4 +1,4 @@
-"""The unbiased covariance of two areas (Gallas 2006), without a table of all pairs of cases.
+"""The unbiased covariance of two areas (Gallas 2006).
 
     cov(a, b) = a·b − mean of ψ_a(i, j)·ψ_b(i′, j′) over i ≠ i′ and j ≠ j′
 
@@ -16,6 +16,10 @@ from rocular.data.study import Reading, Truth
 from rocular.empirical.area import Area
 from rocular.errors import RocularError
 from rocular.inference.sparse import SparseVector, inner_products
+
+# Tables of ψ cost the square of the cases, and counting by ranks the square of the readings.
+_CASES_PER_READING = 100
+_TABLE_CELLS = 2**22
 
 
 def unbiased_covariance(truth: Truth, readings: Sequence[Reading], areas: Sequence[Area]) -> Floats:
@@ -35,9 +39,12 @@ def unbiased_covariance(truth: Truth, readings: Sequence[Reading], areas: Sequen
     x_placements, y_placements = zip(*map(_placements_by_case, areas), strict=True)
     every, same_x = products(x_placements)
     distinct = every - same_x - products(y_placements)[1]
-    for a, b in combinations_with_replacement(range(len(areas)), 2):
-        distinct[a, b] += _same_pairs(readings[a], areas[a], readings[b], areas[b])
-        distinct[b, a] = distinct[a, b]
+    if truth.cases.height < _CASES_PER_READING * len(readings):
+        distinct += _same_pairs_from_tables(truth, readings, areas)
+    else:
+        for a, b in combinations_with_replacement(range(len(areas)), 2):
+            distinct[a, b] += _same_pairs(readings[a], areas[a], readings[b], areas[b])
+            distinct[b, a] = distinct[a, b]
     x_pairs = np.subtract(*products([area.tally.x.share for area in areas]))
     y_pairs = np.subtract(*products([area.tally.y.share for area in areas]))
     values = np.array([area.value() for area in areas])
@@ -50,6 +57,27 @@ def _placements_by_case(area: Area) -> tuple[Floats, Floats]:
     x, y = area.tally.x, area.tally.y
     of_x, of_y = area.placements()
     return sum_by(x.case, of_x, len(x.share)), sum_by(y.case, of_y, len(y.share))
+
+
+def _same_pairs_from_tables(
+    truth: Truth, readings: Sequence[Reading], areas: Sequence[Area]
+) -> Floats:
+    """`_same_pairs` for all readings at once, from their ψ tables, a few rows at a time."""
+    healthy, diseased = (np.cumsum(members) - 1 for members in (~truth.diseased, truth.diseased))
+    width, products = healthy[-1] + 1, np.zeros((len(areas), len(areas)))
+    height = max(_TABLE_CELLS // max(width * len(areas), 1), 1)
+    for start in range(0, diseased[-1] + 1, height):
+        tables = np.zeros((len(areas), min(height, diseased[-1] + 1 - start), width))
+        for table, reading, area in zip(tables, readings, areas, strict=True):
+            x, y, levels = area.tally.x, area.tally.y, area.tally.levels
+            row = diseased[reading.cases[y.case]] - start
+            here = np.flatnonzero((row >= 0) & (row < height))
+            psi = (np.sign(levels.y[here, None] - levels.x) + 1) * (y.weight[here, None] / 2)
+            cells = row[here, None] * width + healthy[reading.cases[x.case]]
+            table += sum_by(cells.ravel(), psi.ravel(), table.size).reshape(table.shape)
+        flat = tables.reshape(len(areas), -1)
+        products += flat @ flat.T
+    return products
 
 
 def _same_pairs(one: Reading, a: Area, other: Reading, b: Area) -> float:
