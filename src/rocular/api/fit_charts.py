@@ -16,6 +16,7 @@ from rocular.models.estimators import MODELS
 from rocular.models.fitter import Fit
 from rocular.models.search import PredictedKind
 from rocular.models.traces import fitted_reader, lowest_threshold, roc_curve
+from rocular.names import ModelName
 from rocular.report.document import Chart
 from rocular.report.fit_plot import Line, Panel, Points, draw_panels, panels_size
 from rocular.words import capitalised, named, percent
@@ -49,7 +50,7 @@ def _pages(
     models = list(dict.fromkeys(each.name for each in fitted))
     modalities = list(dict.fromkeys(each.reading.modality for each in fitted))
     by_modality = len(models) == 1 and 1 < len(modalities) <= _MOST_MODALITIES_IN_A_PANEL
-    series = modalities if by_modality else [capitalised(MODELS[name].label) for name in models]
+    series = modalities if by_modality else [_title(name) for name in models]
     several_readers = len({each.reading.reader for each in fitted}) > 1
     groups: dict[tuple[str, ...], list[tuple[int, FittedReading]]] = {}
     for each in fitted:
@@ -72,6 +73,10 @@ def _pages(
         )
         for number, page in enumerate(pages, 1)
     ]
+
+
+def _title(name: ModelName) -> str:
+    return capitalised(MODELS[name].label).replace("-", " ")
 
 
 def _panel(

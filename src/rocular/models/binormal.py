@@ -36,6 +36,11 @@ class Binormal(Model):
         y[3] = (deviate - a / spread**2) * height
         return rates
 
+    def rates_below(self, shape: Floats, cuts: Floats) -> Floats:
+        """Either class can have a lower tail far too thin to survive subtraction from 1."""
+        a, b = self.parameters(shape)
+        return np.asarray(ndtr([cuts, b * cuts - a]))
+
     def parameters(self, shape: Floats) -> Floats:
         """The intercept a and the slope b."""
         b = np.exp(shape[1])

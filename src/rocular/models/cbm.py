@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from rocular.data.arrays import Floats
-from rocular.models.model import FAR_APART, Model, Start, density
+from rocular.models.model import FAR_APART, NEAR_CHANCE, Model, Start, density
 from rocular.models.tables import Categories, Lesions
 
 
@@ -42,13 +42,12 @@ class Cbm(Model):
     def starts(self, table: Categories) -> list[Start]:
         """A range of separations, each with the α that gives about the empirical area."""
         gain = max(table.empirical_area - 0.5, 0.02)
-        return [
-            Start(
-                (mu, min(gain / (ndtr(mu / math.sqrt(2)) - 0.5), 0.95)),
-                held=(0,) if mu == FAR_APART else (),
-            )
-            for mu in (FAR_APART, 0.5, 1.3, 2.3, 3.5)
-        ]
+        starts = [Start((FAR_APART, table.unmistakable), held=(0,))]
+        for mu in (0.5, 1.3, 2.3, 3.8):
+            starts.append(Start((mu, min(gain / (ndtr(mu / math.sqrt(2)) - 0.5), 0.95))))
+        if table.empirical_area < NEAR_CHANCE:
+            starts.append(Start((0.1, 1.0), held=(1,)))
+        return starts
 
     def at_chance(self, table: Categories) -> tuple[float, ...]:
         """Either μ or α is 0, and the other could be anything."""

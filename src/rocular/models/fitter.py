@@ -12,12 +12,10 @@ from rocular.models.goodness import Goodness, goodness_of_fit
 from rocular.models.likelihood import cells, likelihood
 from rocular.models.limits import Limit, chance_line, known_limit
 from rocular.models.model import Model
-from rocular.models.newton import profile
+from rocular.models.newton import FLAT, profile
 from rocular.models.summits import TIE, Criterion, Summits, find_summits
 from rocular.models.tables import Categories
 
-# A curvature below this multiple of the tolerance means that the maximum is only a limit.
-_FLAT = 1e6
 # A maximum this far below the best in log-likelihood is a rival, if its area differs this much.
 _RIVAL_LOGLIK, _RIVAL_AREA = 0.5, 0.02
 _NUDGE = 1e-6
@@ -137,7 +135,7 @@ def _standard_errors(model: Model, table: Categories, summits: Summits) -> tuple
     if (shape <= model.lower).any() or (shape >= model.upper).any():
         return None
     information = profile(here, np.array([summits.tolerance]))[1][0]
-    if not np.linalg.eigvalsh(information)[0] > _FLAT * summits.tolerance:
+    if not np.linalg.eigvalsh(information)[0] > FLAT * summits.tolerance:
         return None
     nudged = shape[:, None] - _NUDGE * np.eye(len(shape), len(shape) + 1)
     reported = np.vstack([model.parameters(nudged), model.area(nudged, table.lesions)])

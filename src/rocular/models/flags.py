@@ -77,7 +77,13 @@ def table_flags(model: Model, table: Categories, cases: Categories) -> Iterator[
 def misses_points(table: Categories, probabilities: Floats, goodness: Goodness) -> bool:
     """Whether the curve misses an operating point by more than chance, and by enough to matter."""
     fitted = np.cumsum(probabilities[:, :0:-1], axis=1)[:, ::-1]
-    return bool(goodness.p < 0.01 and np.abs(fitted - table.points).max() > _STRAY)
+    variance = fitted * (1 - fitted)
+    if table.cases_searched:
+        variance[0] = fitted[0]
+    gap = np.abs(fitted - table.points)
+    # The chi-square test often has no degree of freedom; three standard errors then decide.
+    beyond_chance = (goodness.p < 0.01) | (gap**2 > 9 * variance / table.totals)
+    return bool((beyond_chance & (gap > _STRAY)).any())
 
 
 def misses_area(cases: Categories, area: float) -> bool:

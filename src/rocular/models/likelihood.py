@@ -15,7 +15,7 @@ from rocular.models.tables import Categories
 
 # The models' derivatives are analytic, and their own derivatives are differences over this step.
 _NUDGE = 1e-7
-_IMPOSSIBLE = 1e-100
+_IMPOSSIBLE = 1e-140
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +66,10 @@ def likelihood(model: Model, tables: Categories, point: Floats) -> Surface:
         around[:, 1, ..., 0] = 0
     rates, counts = around[:, :, 0], tables.counts.transpose(1, 0, 2)
     differences = _differences(rates)
+    if (below := model.rates_below(shape[:, 0], point[:, size:])) is not None:
+        from_below = below.copy()
+        from_below[..., 1:] -= below[..., :-1]
+        np.copyto(differences[:, 0, :, :-1], from_below, where=below < 0.5)
     probability, by_shape = np.maximum(differences[:, 0], _IMPOSSIBLE), differences[:, 2:]
 
     loglik = (counts * np.log(probability)).sum(axis=(0, 2))

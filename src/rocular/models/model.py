@@ -12,6 +12,8 @@ from rocular.models.tables import Categories, Lesions
 
 # Two unit normals this far apart do not overlap to sixteen digits, so it stands for μ = ∞.
 FAR_APART = 12.0
+# Below this empirical area, a climb can reach the chance line and miss a maximum close to it.
+NEAR_CHANCE = 0.65
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,10 @@ class Model(ABC):
             An array like that of `blank_rates`. Its first axis is FPF and TPF; its second is the
             rate, its derivative by the cut, and its derivative by each element of the shape.
         """
+
+    def rates_below(self, shape: Floats, cuts: Floats) -> Floats | None:
+        """1 − FPF and 1 − TPF to full precision, for a model that needs them."""
+        return None
 
     @abstractmethod
     def parameters(self, shape: Floats) -> Floats:

@@ -16,8 +16,12 @@ from rocular.models.likelihood import Surface
 # Evaluates the problems in these rows at these points.
 Objective = Callable[[Indices, Floats], Surface]
 
-MOST_STEPS = 300
+MOST_STEPS = 150
+# A climb that takes more steps than this is following a ridge.
+_PLAIN_STEPS = 20
 _LONGEST_STEP = 3.0
+# A rise or a curvature below this multiple of the tolerance counts as none.
+FLAT = 1e6
 # Damping, as a multiple of the tolerance, that is too light to hide a rise worth having.
 _LIGHT = 1e5
 # A row that trails a rival stops at this multiple of the tolerance.
@@ -56,7 +60,7 @@ def climb(
     rows = rows[np.isfinite(best.loglik)]
     damping = 0.01 * np.sqrt(np.abs(best.loglik[rows])) + _LIGHT * tolerance
     failed = np.zeros(len(rows), bool)
-    for _ in range(MOST_STEPS):
+    for steps in range(MOST_STEPS):
         if not len(rows):
             break
         here = best.take(rows)
@@ -67,6 +71,8 @@ def climb(
             rows = rows[going]
             break
         there = objective(rows, target)
+        if steps >= _PLAIN_STEPS:
+            _settle_cuts(objective, rows, there, damping)
         gain = there.loglik - here.loglik
         failed = ~(gain > -tolerance)
         best.put(rows[~failed], there.take(~failed))
@@ -75,6 +81,11 @@ def climb(
         rows, damping, failed = rows[going], damping[going], failed[going]
     arrived = np.isfinite(best.loglik)
     arrived[rows] = False
+    if len(rows := np.flatnonzero(arrived)):
+        # A row can also stop at the edge of what floating point resolves, with the top beyond.
+        here = best.take(rows)
+        target = _propose(here, bounds.take(rows), np.full(len(rows), FLAT * tolerance))[0]
+        arrived[rows] = (here.gradient * (target - here.point)).sum(axis=1) < FLAT * tolerance
     return best, arrived
 
 
@@ -101,6 +112,18 @@ def profile(here: Surface, damping: Floats) -> tuple[Floats, Floats, Floats]:
     following = dpttrs(*factors, sides.reshape(-1, 1 + size))[0].reshape(sides.shape)
     taken = here.mixed.transpose(0, 2, 1) @ following
     return here.gradient[:, :size] - taken[..., 0], here.shape - taken[..., 1:], following
+
+
+def _settle_cuts(objective: Objective, rows: Indices, there: Surface, damping: Floats) -> None:
+    """Step the cuts alone, which brings a step that left a narrow, curved ridge back onto it."""
+    if not len(some := np.flatnonzero(np.isfinite(there.loglik))):
+        return
+    here = there.take(some)
+    shape = here.point[:, : here.shape.shape[1]]
+    held = Bounds(shape, shape, np.zeros(shape.shape[1], bool))
+    settled = objective(rows[some], _propose(here, held, damping[some])[0])
+    better = settled.loglik > here.loglik
+    there.put(some[better], settled.take(better))
 
 
 def _enough(logliks: Floats, tolerance: float) -> Floats:

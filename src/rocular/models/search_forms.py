@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri_exp
 
 from rocular.data.arrays import Floats
-from rocular.models.model import FAR_APART, Model, Start, density
+from rocular.models.model import FAR_APART, NEAR_CHANCE, Model, Start, density
 from rocular.models.search import REACH, predicted_area
 from rocular.models.tables import Categories, Lesions
 
@@ -62,10 +62,14 @@ class MarkedSearch(Model):
     def starts(self, table: Categories) -> list[Start]:
         """A range of separations, with the λ and ν that put the curve's end on the last point."""
         lam, nu = self.end_point(table, softened=True)
-        return [
-            Start((mu, min(max(nu, 0.05), 0.95), math.log(lam)), (MU,) if mu == FAR_APART else ())
-            for mu in (FAR_APART, 0.4, 1.3, 2.3, 3.5)
-        ]
+        nu, log_lambda = min(max(nu, 0.05), 0.95), math.log(lam)
+        plain = table.unmistakable
+        plain = plain if table.cases_searched else table.lesions.found(1 - plain)
+        starts = [Start((FAR_APART, plain, log_lambda), held=(MU,))]
+        starts += [Start((mu, nu, log_lambda)) for mu in (0.4, 1.3, 2.3, 3.8)]
+        if table.empirical_area < NEAR_CHANCE:
+            starts.append(Start((0.0, 0.2, log_lambda), held=(MU,)))
+        return starts
 
     def at_chance(self, table: Categories) -> tuple[float, ...]:
         """No lesion is found, so nothing tells of μ."""
@@ -81,15 +85,7 @@ class MarkedSearch(Model):
     def end_point(self, table: Categories, *, softened: bool = False) -> tuple[float, float]:
         """The NLF and LLF at the last operating point; `softened` keeps it off the edges."""
         unmarked = (table.counts[:, 0] + 0.5 * softened) / (table.totals[:, 0] + softened)
-        all_missed = min(unmarked[1] / unmarked[0], 1)
-        missed = np.array([all_missed ** (1 / table.lesions.per_case.max())])
-        # Σ f_s·missed^s is convex, so Newton's method falls straight to the root from above.
-        for _ in range(50):
-            value, slope = table.lesions.all_missed(missed)
-            if value[0] - all_missed < 1e-15:
-                break
-            missed -= (value - all_missed) / slope
-        return abs(math.log(unmarked[0])), float(1 - missed[0])
+        return abs(math.log(unmarked[0])), table.lesions.found(min(unmarked[1] / unmarked[0], 1))
 
 
 class FreeSearch(MarkedSearch):
@@ -116,7 +112,7 @@ class FreeSearch(MarkedSearch):
     def starts(self, table: Categories) -> list[Start]:
         """The starts with every site marked, and others from along the ridge."""
         marked = super().starts(table)
-        _, nu, log_marks = marked[0].shape
+        _, nu, log_marks = marked[1].shape
         return [
             *(Start((*each.shape, 0.0), (*each.held, LOG_SHARE_MARKED)) for each in marked),
             *(

@@ -65,6 +65,17 @@ class Lesions:
         others = shares * missed[..., None] ** (self.per_case - 1)
         return others.sum(axis=-1) * missed, others @ self.per_case
 
+    def found(self, all_missed: float) -> float:
+        """The share of lesions marked that leaves this share of the cases with none marked."""
+        missed = np.array([all_missed ** (1 / self.per_case.max())])
+        # Σ f_s·missed^s is convex, so Newton's method falls straight to the root from above.
+        for _ in range(50):
+            value, slope = self.all_missed(missed)
+            if value[0] - all_missed < 1e-15:
+                break
+            missed -= (value - all_missed) / slope
+        return float(1 - missed[0])
+
 
 @dataclass(frozen=True, eq=False)
 class Categories:
@@ -104,6 +115,13 @@ class Categories:
     def empirical_area(self) -> float:
         """The area under the straight lines between the operating points of one table."""
         return float(self.counts[1] @ below(self.counts[0]) / self.counts.sum(axis=1).prod())
+
+    @property
+    def unmistakable(self) -> float:
+        """The share of row 1 that outranks all of row 0, with half of those that tie at its top."""
+        top = np.flatnonzero(self.counts[0]).max(initial=0)
+        outranking = self.counts[1, top:].sum() - self.counts[1, top] / 2
+        return float(max(outranking, 0.5) / (self.counts[1].sum() + 0.5))
 
     @property
     def has_both_classes(self) -> bool:

@@ -52,7 +52,7 @@ def panels_size(count: int) -> tuple[float, float]:
     """A figure size that leaves every panel legible."""
     rows, columns = _grid(count)
     side = 3.1 if columns < 3 else 2.35
-    return (5.2, 5.0) if count == 1 else (side * columns + 1.9, side * rows * 1.1 + 0.5)
+    return (5.2, 5.0) if count == 1 else (side * columns + 1.7, side * rows * 1.13 + 0.5)
 
 
 def draw_panels(ax: "Axes", kind: Kind, panels: Sequence[Panel], series: Sequence[str]) -> None:
@@ -73,14 +73,15 @@ def draw_panels(ax: "Axes", kind: Kind, panels: Sequence[Panel], series: Sequenc
     for at, panel in enumerate(panels):
         row, column = divmod(at, columns)
         inset = ax.inset_axes(
-            ((column + 0.09) / columns, 1 - (row + 0.93) / rows, 0.88 / columns, 0.79 / rows)
+            ((column + 0.1) / columns, 1 - (row + 0.92) / rows, 0.88 / columns, 0.78 / rows)
         )
         _draw_panel(inset, kind, panel)
         inset.set(xlabel="", ylabel="", yticks=[0, 0.5, 1])
         inset.locator_params(axis="x", nbins=4)
         if kind.closed:
             inset.set_xticks([0, 0.5, 1])
-        inset.tick_params(labelsize=8)
+        inset.tick_params(labelsize=8, labelleft=column == 0)
+        inset.set_in_layout(False)
         insets.append(inset)
     if not kind.closed:
         right = max(inset.get_xlim()[1] for inset in insets)
