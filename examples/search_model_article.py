@@ -60,7 +60,9 @@ def article_study():
 def figure_1(curves):
     """The operating points, and the curves that the simulation's own parameters predict."""
     figure = Figure(figsize=(10.5, 3.7), layout="constrained")
-    for ax, letter, (kind, result) in zip(figure.subplots(1, 3), "abc", curves.items(), strict=True):
+    for ax, letter, (kind, result) in zip(
+        figure.subplots(1, 3), "abc", curves.items(), strict=True
+    ):
         points = result.curves.explode("x", "y", "thresholds").drop_nulls("thresholds")
         x, y = SIMULATED_READER.curve(kind)
         ax.plot(x, y, color="#0072B2")
@@ -68,7 +70,9 @@ def figure_1(curves):
             ax.plot([x[-1], 1], [y[-1], 1], ":", color="#0072B2")
         ax.plot(points["x"], points["y"], "o", color="black", markersize=4)
         ax.set(xlabel="NLF" if kind == "froc" else "FPF", ylabel="TPF" if kind == "roc" else "LLF")
-        ax.set(title=f"({letter}) {kind.upper()}", xlim=(0, max(x[-1], 1)), ylim=(0, 1), box_aspect=1)
+        ax.set(
+            title=f"({letter}) {kind.upper()}", xlim=(0, max(x[-1], 1)), ylim=(0, 1), box_aspect=1
+        )
     return figure
 
 

@@ -20,6 +20,7 @@ def read(tmp_path, text, **options):
     ("text", "options"),
     [
         (CLEAN, {}),
+        (CLEAN.replace("rating", "BI-RADS"), {"columns": {"rating": "BI-RADS"}}),
         (
             "Title\n\nTruth;Score;Freq\n1;3;20\n0;1;30,0\n0;2;10\n\n1;1;5\n1;2;15\n0;3;0\n",
             {},
@@ -37,8 +38,8 @@ def test_a_table_is_read_however_it_was_saved(tmp_path, text, options):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("30", "-3"), "row 2: the count '-3' is not a number of cases"),
-        (CLEAN.replace("30", "0.75"), "row 2: the count '0.75' is not a number of cases"),
+        (CLEAN.replace("30", "-3"), "row 2: the count '-3' is below 0"),
+        (CLEAN.replace("30", "0.75"), "row 2: the count '0.75' is fractional"),
         (CLEAN.replace("30", "1.000"), "row 2: .* thousands separator"),
         (CLEAN.replace(",", ";").replace("30", "1,000"), "row 2: .* thousands separator"),
         (CLEAN.replace("30", ""), "row 2: the count is blank"),
@@ -46,7 +47,7 @@ def test_a_table_is_read_however_it_was_saved(tmp_path, text, options):
         (CLEAN + "1,3,2\n", "row 7: .* counted twice .* row 6"),
         ("truth,rating,count\n0,1,0\n1,1,0\n", "every count is 0"),
         ("rating,count\n1,4\n", "no column named truth;"),
-        ("truth,rating\n0,1\n", "no column named case"),
+        ("reader,truth,rating\nA,0,1\n", "no column named case"),
         ("id,truth,rating,count\n1,0,1,30\n2,0,2,10\n3,1,2,15\n", "one case or many"),
     ],
 )

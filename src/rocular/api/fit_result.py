@@ -32,6 +32,8 @@ class Fits(Result):
         checks: The tests of the assumptions of the "froc" estimator; otherwise None.
     """
 
+    title = "Fitted curves"
+
     fits: pl.DataFrame
     modalities: pl.DataFrame
     curves: pl.DataFrame

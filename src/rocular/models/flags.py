@@ -34,7 +34,7 @@ CAUTIONS = {
     Flag.AT_CHANCE: "the best fit is the chance line, which leaves the parameters of CBM and the "
     "search model undetermined",
     Flag.BOUNDARY: "the likelihood is highest at a limit of the parameters (such as ν = 1, "
-    "μ = ∞ or d_a = 0), so they say less than the area does",
+    "μ = ∞, z₁ = −∞ or d_a = 0), so they say less than the area does",
     Flag.EXTRAPOLATED: "much of the curve lies far from any operating point, so the area is "
     "largely the model's extrapolation, and other models may give quite different ones",
     Flag.POOR_FIT: "the fitted curve strays from the operating points; compare its area with the "
