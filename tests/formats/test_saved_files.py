@@ -282,3 +282,9 @@ def test_long_whole_numbers_stay_distinct_and_a_named_index_is_a_column():
     table = {"case": cases, "truth": [0, 1], "rating": [1, 2]}
     for given in (table, pd.DataFrame(table).set_index("case")):
         assert rocular.from_ratings(given).truth.cases["case"].to_list() == list(map(str, cases))
+
+
+def test_a_predicted_class_is_not_silently_preferred_to_its_score():
+    table = {"case": [1, 2], "label": [0, 1], "pred": [0, 0], "prob_cancer": [0.1, 0.4]}
+    with pytest.warns(rocular.RocularWarning, match="--column rating=prob_cancer"):
+        rocular.from_ratings(table)

@@ -100,3 +100,11 @@ def test_a_blank_is_unread_and_a_bad_cell_is_named_by_its_row_and_column():
     Path("w.csv").write_text("case,truth,Reader A,Reader B\n1,0,1,2\n2,1,2,x\n")
     with pytest.raises(rocular.RocularError, match="row 3: the Reader B 'x' is not a number"):
         rocular.read("w.csv")
+
+
+def test_a_column_of_ratings_may_be_headed_like_the_reader_or_modality_column():
+    wide = {"case": [1, 2], "truth": [0, 1], "radiologist": [1, 2], "model": [0.3, 0.1]}
+    with pytest.raises(rocular.RocularError, match="--modality-columns model,radiologist"):
+        rocular.from_ratings(wide)
+    study = rocular.from_ratings(wide, modality_columns="model,radiologist")
+    assert (study.modalities, study.readers) == (("model", "radiologist"), ("1",))

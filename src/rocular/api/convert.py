@@ -26,6 +26,8 @@ class Conversion(Result):
         losses: What the input had and the output lacks.
     """
 
+    title = "Conversion"
+
     path: str
     format: FileFormat
     losses: tuple[str, ...]

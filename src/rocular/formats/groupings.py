@@ -71,7 +71,20 @@ def grouping_warnings(table: Table, options: ReadOptions) -> Provenance:
             if _names_clusters(name)
             and 1 < table.frame[name].n_unique() < table.frame["case"].n_unique()
         ]
-    return Provenance(warnings=tuple(warnings))
+    return Provenance(warnings=(*warnings, *_prediction_warnings(table, options)))
+
+
+def _prediction_warnings(table: Table, options: ReadOptions) -> list[str]:
+    """A prediction may be a class, and the score behind it in another column."""
+    heading = table.headings.get("rating", "")
+    if "pred" not in plain(heading) or _settled("rating", options):
+        return []
+    return [
+        f"{table.name}: {heading!r} was taken as the rating. If that is {name!r}, give "
+        f"--column rating={as_argument(name)}."
+        for name in table.attributes
+        if re.search("prob|score|conf|logit", plain(name))
+    ]
 
 
 def _names_clusters(name: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -58,9 +59,18 @@ _OTHER_WORD = re.compile(
 def load_wide(grid: Grid, options: ReadOptions) -> Table:
     """Load a wide table, whose header may take two rows: modalities above their readers."""
     renamed = options.get("columns") or {}
-    row, _ = find_header(grid.name, grid.top, WIDE_COLUMNS, renamed)
+    anchors = (TRUTH,) if grid.lacks((CASE, TRUTH), options) else (CASE, TRUTH)
+    row, _ = find_header(grid.name, grid.top, anchors, renamed)
     header = list(grid.top[row])
-    known = {at for each in candidates(header, WIDE_COLUMNS, renamed).values() for at in each}
+    # A column of ratings may well be headed 'radiologist' or 'model'.
+    listed = {plain(name) for option in WIDE_OPTIONS for name in _names(options.get(option))}
+    found = candidates(header, WIDE_COLUMNS, renamed)
+    columns = [
+        column
+        for column in WIDE_COLUMNS
+        if column.required or listed.isdisjoint(plain(header[at]) for at in found[column.name])
+    ]
+    known = {at for each in candidates(header, columns, renamed).values() for at in each}
 
     def names_repeat(cells: Sequence[str]) -> bool:
         names = [cell for at, cell in enumerate(cells) if at not in known and cell.strip()]
@@ -72,7 +82,7 @@ def load_wide(grid: Grid, options: ReadOptions) -> Table:
         header, row = _joined(header, below, header, known), row + 1
     elif row > 0 and names_repeat(header):
         header = _joined(grid.top[row - 1], header, header, known)
-    return grid.table_below(row, header, WIDE_COLUMNS, options)
+    return grid.table_below(row, header, columns, options)
 
 
 def _joined(
@@ -95,7 +105,9 @@ def lengthen(table: Table, options: ReadOptions) -> Table:
         roles = _chosen_roles(table, options)
     else:
         roles = _evident_roles(table)
-        if others := [name for name in _number_columns(table) if name not in roles]:
+        if others := [
+            name for name in _number_columns(table, table.attributes) if name not in roles
+        ]:
             table = table.warning(
                 f"{quoted(others)} did not count as ratings. If that is wrong, list every column "
                 "of ratings with --reader-columns or --modality-columns."
@@ -123,12 +135,12 @@ def lengthen(table: Table, options: ReadOptions) -> Table:
     return replace(long, frame=long.frame.with_columns(added), known=RATINGS_COLUMNS)
 
 
-def _number_columns(table: Table) -> list[str]:
-    """The further columns that hold mostly numbers."""
+def _number_columns(table: Table, among: Sequence[str]) -> list[str]:
+    """The columns that hold mostly numbers."""
     names = []
-    for name in table.attributes:
+    for name in among:
         values, _ = parse_numbers(table.frame[name].drop_nulls().head(1_000), decimal_comma=True)
-        if np.mean(~np.isnan(values)) > 0.5:
+        if np.isnan(values).sum() < len(values) / 2:
             names.append(name)
     return names
 
@@ -145,7 +157,9 @@ def _evident_roles(table: Table) -> dict[str, _Role]:
             return {name: {"modality": _without_rating_word(name)} for name in modalities}
         if roles := _reader_roles(readers):
             return roles
-    numbers = _number_columns(table)
+    if table.frame["case"].is_unique().all():
+        names = [name for name in ("modality", "reader") if name in table] + names
+    numbers = [table.headings[name] for name in _number_columns(table, names)]
     example = as_argument(",".join(numbers) if len(numbers) < 9 else "A,B,...")
     raise MissingColumnError(
         f"{table.name} has no column named rating; its columns are "
@@ -190,10 +204,14 @@ def _chosen_roles(table: Table, options: ReadOptions) -> dict[str, _Role]:
     return _reader_roles(names) or {name: {"reader": name} for name in names}
 
 
+def _names(wanted: Any) -> list[str]:
+    return wanted.split(",") if wanted and isinstance(wanted, str) else list(map(str, wanted or ()))
+
+
 def _select(table: Table, wanted: str | Sequence[str]) -> list[str]:
     """Find the columns that the user listed. A * stands for any text."""
     selected = []
-    for each in wanted.split(",") if isinstance(wanted, str) else map(str, wanted):
+    for each in _names(wanted):
         pattern = each.strip().casefold()
         found = [
             name for name in table.attributes if plain(name) == plain(each) and "*" not in each
