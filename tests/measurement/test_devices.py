@@ -276,6 +276,11 @@ def test_population_risks_weigh_the_curve_and_name_the_parties():
     assert "consumer_risk" not in rocular.devices(exact_panel({"A": 20}), limit=25).risks
 
 
+def test_single_results_are_warned_of_as_they_stretch_the_scale():
+    results = {"device": [*"AAAABBBB"], "concentration": [1, 2, 3, 4] * 2, "result": [*"01111100"]}
+    assert any("2.00 times" in each for each in rocular.devices(results).warnings)
+
+
 def test_units_and_row_order_change_nothing_else(demo):
     table = pl.read_csv(PANEL).sample(fraction=1, shuffle=True, seed=0)
     result = rocular.devices(table.with_columns(pl.col("concentration") * 1e-12), limit=25e-12)

@@ -58,6 +58,7 @@ def test_every_layout_gives_the_same_panel(tmp_path, text):
         ("device,concentration,yes,no\nA,1,2,3\n", [], "needs the columns negative and positive"),
         ("device,concentration,negative,positive\nA,1,0,0\n", [], "no results"),
         ("concentration,result\n" + "".join(f"{x},1\n" for x in range(1001)), [], "limit is 1,000"),
+        ("concentration,n,result\n5,1,neg\n5,2,neg\n", [], "or only number them"),
         (CLEAN, ["--range", 20, 30], "leaves no level"),
         (CLEAN, ["--range", 30, 20], "lowest level, then the highest"),
         (CLEAN, ["--limit", "nan"], "above 0"),
@@ -70,6 +71,13 @@ def test_bad_input_is_refused_with_its_cause(tmp_path, text, options, words):
     done = run("devices", written(tmp_path, text), *options)
     assert done.exit_code == 2
     assert words in done.stderr
+
+
+def test_adding_up_over_another_column_is_told(tmp_path):
+    text = "device,analyte,concentration,negative,positive\nA,hCG,5,3,1\nA,LH,5,1,3\n"
+    assert (
+        "they differ in 'analyte'" in read_panel(written(tmp_path, text), {}).provenance.warnings[0]
+    )
 
 
 def test_a_tiny_panel_gives_strict_json_and_a_workbook(tmp_path):

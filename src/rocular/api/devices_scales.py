@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rocular.api.devices_tables import frame
+from rocular.api.rasch_tables import frame
 from rocular.api.result import make_table
 from rocular.data.arrays import ratio
 from rocular.inference.bootstrap import Seed

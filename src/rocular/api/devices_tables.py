@@ -1,14 +1,14 @@
 """The tables of `rocular.devices` that need no Rasch fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import special
 
+from rocular.api.rasch_tables import frame, gap_columns
 from rocular.data.arrays import Floats, ratio
-from rocular.inference.estimate import holm
 from rocular.measurement import classical
 from rocular.measurement.assessment import Assessment
 from rocular.measurement.scorings import CORRECT, FPR, POSITIVE, TPR
@@ -18,19 +18,6 @@ from rocular.measurement.uncertain import Uncertain
 MOST_FOR_ALL_PAIRS = 50
 
 NORMAL_QUANTILE = float(special.ndtri(0.975))
-
-
-def frame(columns: Mapping[str, Any]) -> pl.DataFrame:
-    """Make a table of these columns, in which NaN is null. A single text fills its column."""
-    height = max(len(values) for values in columns.values() if not isinstance(values, str))
-    return pl.DataFrame(
-        [
-            pl.Series(name, [values] * height, pl.String)
-            if isinstance(values, str)
-            else pl.Series(name, values, nan_to_null=True)
-            for name, values in columns.items()
-        ]
-    )
 
 
 def quantile(estimate: Uncertain) -> Floats:
@@ -94,17 +81,6 @@ def levels_table(assessment: Assessment) -> pl.DataFrame:
             "fpr": classical.cumulative_rates(panel.negative)[device, level],
         }
     )
-
-
-def gap_columns(value: Floats, se: Floats, df: Floats | float) -> dict[str, Floats]:
-    """Differences with their intervals and p-values, and those adjusted for their number."""
-    df, se = np.minimum(df, 1e9), np.where(se > 0, se, np.nan)
-    p = 2 * special.stdtr(df, -np.abs(value / se))
-    adjusted = np.full_like(p, np.nan)
-    adjusted[np.isfinite(p)] = holm(p[np.isfinite(p)])
-    reach = special.stdtrit(df, 0.975) * se
-    ends = {"lower": value - reach, "upper": value + reach}
-    return {"value": value, "se": se} | ends | {"p": p, "p_holm": adjusted}
 
 
 def differences_table(assessment: Assessment, reference: str | None) -> pl.DataFrame:

@@ -19,6 +19,7 @@ from rocular.words import capitalised, count_of, listing, named
 
 # Identical devices may differ in ROC area by this much before the designs count as unequal.
 _NEGLIGIBLE_AREA = 0.005
+_FEW_RESULTS = 20
 
 _MEANINGS = {
     POSITIVE: "A high ability means a low cut-off, not a good device: one that always said "
@@ -157,6 +158,7 @@ def cautions(assessment: Assessment, tables: Mapping[str, pl.DataFrame]) -> Iter
             "two levels."
         )
     yield from _missing_scales(assessment)
+    yield from _few_results(assessment)
     yield from _rasch_cautions(tables["abilities"])
     yield from _curve_cautions(tables["hit_rates"])
 
@@ -202,6 +204,19 @@ def _why_no_scale(panel: Panel, fit: NoScale) -> str:
         f"they share no scale: {listing(f'({group})' for group in groups)}. Analyse each group by "
         "itself, or test levels that link them."
     )
+
+
+def _few_results(assessment: Assessment) -> Iterator[str]:
+    """Joint maximum likelihood stretches the scale by about k / (k − 1), with k results a level."""
+    if scale := assessment.scales.get(POSITIVE):
+        fitted = np.ix_(scale.fit.persons.fitted, scale.fit.items.fitted)
+        k = assessment.panel.trials[fitted].sum(axis=0).mean()
+        if k < _FEW_RESULTS:
+            yield (
+                f"With only {k:.2g} results to a level, the article's fit stretches the gaps in "
+                f"per-level and correct ability by about {k / (k - 1):.2f} times. For single "
+                "results on shared samples, `rocular rasch` has no such bias."
+            )
 
 
 def _rasch_cautions(abilities: pl.DataFrame) -> Iterator[str]:

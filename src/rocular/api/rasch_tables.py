@@ -1,17 +1,43 @@
-"""The tables of one Rasch fit of right and wrong answers."""
+"""The tables of one Rasch fit of right and wrong answers, and what those of devices share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import special
 
-from rocular.api.devices_tables import frame, gap_columns
-from rocular.data.arrays import Indices
+from rocular.data.arrays import Floats, Indices
 from rocular.data.responses import Responses, Totals
+from rocular.inference.estimate import holm
 from rocular.measurement.misfit import Misfit, gap_errors, misfit, model_separation
 from rocular.measurement.rasch import Measures, NoScale, RaschFit
 from rocular.words import count_of, listing
+
+
+def frame(columns: Mapping[str, Any]) -> pl.DataFrame:
+    """Make a table of these columns, in which NaN is null. A single text fills its column."""
+    height = max(len(values) for values in columns.values() if not isinstance(values, str))
+    return pl.DataFrame(
+        [
+            pl.Series(name, [values] * height, pl.String)
+            if isinstance(values, str)
+            else pl.Series(name, values, nan_to_null=True)
+            for name, values in columns.items()
+        ]
+    )
+
+
+def gap_columns(value: Floats, se: Floats, df: Floats | float) -> dict[str, Floats]:
+    """Differences with their intervals and p-values, and those adjusted for their number."""
+    df, se = np.minimum(df, 1e9), np.where(se > 0, se, np.nan)
+    p = 2 * special.stdtr(df, -np.abs(value / se))
+    adjusted = np.full_like(p, np.nan)
+    adjusted[np.isfinite(p)] = holm(p[np.isfinite(p)])
+    reach = special.stdtrit(df, 0.975) * se
+    ends = {"lower": value - reach, "upper": value + reach}
+    return {"value": value, "se": se} | ends | {"p": p, "p_holm": adjusted}
 
 
 @dataclass(frozen=True, eq=False)

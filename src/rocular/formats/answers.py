@@ -32,8 +32,8 @@ def read_answers(
 
 def read_counts(table: Table, column: str, *, allow_blank: bool = False) -> Floats:
     """Read whole numbers from 0 up. Declare the column as text, so that 1.000 can be noticed."""
-    cells, shown = table.frame[column], f"the {column} count {{{column}}}"
-    shown = shown.replace("count count", "count")
+    cells = table.frame[column]
+    shown = "the count {count}" if column == "count" else f"the {column} count {{{column}}}"
     if not cells.dtype.is_numeric():
         grouped = cells.cast(pl.String).str.contains(r"^\s*[1-9][0-9]{0,2}([.,][0-9]{3})+\s*$")
         table.refuse(

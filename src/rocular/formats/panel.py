@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
+import polars as pl
 
-from rocular.data.arrays import Floats, sum_by
+from rocular.data.arrays import Floats, Indices, sum_by
 from rocular.data.panel import Panel
 from rocular.errors import RocularError
 from rocular.formats.answers import NO_ANSWER, read_answers, read_counts
@@ -104,6 +105,18 @@ def _check_device_column(table: Table, options: ReadOptions) -> None:
     )
 
 
+def _with_pooling_told(table: Table, cell: Indices) -> Table:
+    """Warn if counts were added up over a column that may matter, such as the analyte."""
+    cells = len(np.unique(cell))
+    pooled = [
+        name
+        for name in (table.attributes if cells < len(table) else ())
+        if pl.DataFrame({"cell": cell, "value": table.frame[name]}).n_unique() > cells
+    ]
+    note = f"rows of one device and level were added up, though they differ in {quoted(pooled)}."
+    return table.warning(note) if pooled else table
+
+
 def _read_results(table: Table) -> tuple[Floats, Floats]:
     """Give each row's numbers of negative and positive results."""
     given = [name for name in ("negative", "positive", "total") if name in table]
@@ -120,6 +133,14 @@ def _read_results(table: Table) -> tuple[Floats, Floats]:
         column, remedy = "positive", "Counts of positives need a column negative or total too."
     answers = read_answers(table, column, _POSITIVE, _NEGATIVE, remedy)
     repeats = next((name for name in ("count", "total") if name in table), None)
+    cells = table.frame.select(
+        name for name in ("device", "concentration", column) if name in table
+    )
+    if repeats == "total" and cells.is_duplicated().any():
+        raise RocularError(
+            f"{table.name}: the column {table.headings['total']!r} could count the results or only "
+            "number them. Give --column count=NAME if it counts them, or else --column total=."
+        )
     times = (answers != NO_ANSWER) * (read_counts(table, repeats) if repeats else 1.0)
     return times * (answers == 0), times * (answers == 1)
 
