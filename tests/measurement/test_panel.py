@@ -80,6 +80,11 @@ def test_adding_up_over_another_column_is_told(tmp_path):
     )
 
 
+def test_a_column_that_numbers_the_results_is_not_told(tmp_path):
+    text = "device,replicate,concentration,result\nA,1,5,neg\nA,2,5,pos\nA,1,9,pos\nA,2,9,pos\n"
+    assert not read_panel(written(tmp_path, text), {}).provenance.warnings
+
+
 def test_a_tiny_panel_gives_strict_json_and_a_workbook(tmp_path):
     result = run_json("devices", written(tmp_path, CLEAN), "--limit", 5, "--report", "out.xlsx")
     assert [row["auc"] for row in result["roc"]] == [pytest.approx(5 / 6), None]

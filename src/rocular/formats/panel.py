@@ -88,6 +88,7 @@ def read_panel(source: TableLike, options: ReadOptions) -> Panel:
     counts = [
         sum_by(cell, c[tested], math.prod(shape)).reshape(shape) for c in (negative, positive)
     ]
+    table = _with_pooling_told(table, cell, np.sum(counts))
     panel = Panel(tuple(devices), levels, counts[0], counts[1], table.provenance)
     remedy = "Round the concentrations, or analyse the devices in groups."
     check_limit(table.name, int(panel.tested.sum()), "tested cells", MAX_TESTED_CELLS, remedy)
@@ -105,13 +106,16 @@ def _check_device_column(table: Table, options: ReadOptions) -> None:
     )
 
 
-def _with_pooling_told(table: Table, cell: Indices) -> Table:
-    """Warn if counts were added up over a column that may matter, such as the analyte."""
+def _with_pooling_told(table: Table, cell: Indices, results: float) -> Table:
+    """Warn if counts were added up over a column that may matter, such as the analyte.
+
+    A column that tells every result of a cell apart, such as the replicate, only numbers them.
+    """
     cells = len(np.unique(cell))
     pooled = [
         name
         for name in (table.attributes if cells < len(table) else ())
-        if pl.DataFrame({"cell": cell, "value": table.frame[name]}).n_unique() > cells
+        if cells < pl.DataFrame({"cell": cell, "value": table.frame[name]}).n_unique() < results
     ]
     note = f"rows of one device and level were added up, though they differ in {quoted(pooled)}."
     return table.warning(note) if pooled else table
