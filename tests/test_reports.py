@@ -16,7 +16,7 @@ from rocular.report import canvas
 
 
 def _sheets(path):
-    book = CalamineWorkbook.from_path(path, load_merged_cells=False)
+    book = CalamineWorkbook.from_path(path)
     return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
 
 

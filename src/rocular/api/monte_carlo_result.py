@@ -27,6 +27,8 @@ class MonteCarlo(Result):
         population: Each modality's parameters and true areas.
     """
 
+    title = "Monte Carlo run"
+
     studies: int
     rejection_rate: float
     coverage: float

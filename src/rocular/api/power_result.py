@@ -38,6 +38,8 @@ class Power(Result):
         components: The variance components in use.
     """
 
+    title = "Power and sample size"
+
     power: float | None
     readers: int | None
     cases: int | None

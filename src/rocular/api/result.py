@@ -37,7 +37,7 @@ class Result(ABC):
         sources: The input files and their checksums.
     """
 
-    title: ClassVar[str] = "Rocular report"
+    title: ClassVar[str]
 
     finding: str
     counts: tuple[str, ...] = ()

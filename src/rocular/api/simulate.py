@@ -41,6 +41,8 @@ class Simulation(Result):
         out: Where the study was written, if anywhere.
     """
 
+    title = "Simulated study"
+
     population: pl.DataFrame
     out: str | None
     _study: Study
