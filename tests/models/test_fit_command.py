@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 import pytest
-import slow_fits
 import studies
 from commands import run, run_json
 from matplotlib.figure import Figure
+from models import slow_fits
 from scipy import stats
 
 import rocular

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 import pytest
-import slow_fits
 import studies
+from models import slow_fits
 
 import rocular
 from rocular.data.subsets import repeat_cases

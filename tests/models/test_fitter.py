@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-import slow_fits
+from models import slow_fits
 from scipy import optimize, stats
 
 import rocular
@@ -222,4 +222,5 @@ def test_joining_continuous_ratings_keeps_the_area(model, cases, tolerance):
 
 def test_categories_are_joined_from_the_smallest_cell():
     counts = np.array([[32, 46, 10, 3, 3, 2], [10, 14, 14, 17, 17, 17]], float)
-    assert well_filled_categories(counts).tolist() == [0, 1, 2, 2, 3, 3]
+    # The 2 joins its only neighbour to make 5; then the 3 joins that 5, and not the 10.
+    assert well_filled_categories(counts).tolist() == [0, 1, 2, 3, 3, 3]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import slow_fits
+from models import slow_fits
 from scipy.special import ndtr
 
 import rocular

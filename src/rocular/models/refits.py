@@ -1,11 +1,10 @@
-"""The fitted areas of many tables that each differ a little from one that is already fitted."""
+"""The fitted areas of many tables that are made from the cases of one that is already fitted."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from rocular.data.arrays import Flags, Floats
+from rocular.data.arrays import Floats
 from rocular.models.fitter import Fit
 from rocular.models.flags import Flag
 from rocular.models.limits import known_limit
@@ -15,6 +14,8 @@ from rocular.models.tables import Categories
 
 # A table this short can change its best maximum with one case, and is cheap to search afresh.
 _SHORT = 8
+# A table that has changed by more than this share of a class, as resamples do, starts afresh too.
+_NEAR = 0.1
 # A maximum this far behind in log-likelihood may yet be the best of a nearby table.
 _IN_REACH = 3.0
 # Tables are climbed in batches of this many cuts, which bounds the memory.
@@ -23,39 +24,44 @@ _BATCH_CUTS = 2**14
 
 def refit_areas(fit: Fit, tables: Categories) -> Floats:
     """The area of each of a stack of tables, which may have empty categories or classes."""
-    model, filled = fit.model, tables.counts.sum(axis=1) > 0
-    areas = np.full(len(filled), np.nan)
-    to_search = np.zeros(len(filled), bool)
+    model, warm = fit.model, _warm_starts(fit)
+    moved = np.abs(tables.counts - fit.table.counts).sum(axis=2) / fit.table.totals.T
+    areas = np.full(len(moved), np.nan)
+    near: dict[int, Categories] = {}
+    far: dict[int, Categories] = {}
     for row in np.flatnonzero(tables.totals.min(axis=(1, 2))).tolist():
-        limit = known_limit(model, tables.row(row).without_empty())
-        areas[row], to_search[row] = limit.area if limit else np.nan, limit is None
-    sizes, warm = filled.sum(axis=1), _warm_starts(fit)
-    for size in np.unique(sizes[to_search]).tolist():
-        rows = np.flatnonzero(to_search & (sizes == size))
-        alike = tables.take(rows)
-        kept = alike.counts.transpose(0, 2, 1)[filled[rows]].reshape(len(rows), size, 2)
-        alike = replace(alike, counts=kept.transpose(0, 2, 1))
-        cold = model.starts(alike.row(0) if size == 2 else fit.table)
-        areas[rows], arrived = _areas(model, alike, warm if warm and size > _SHORT else cold)
-        if not arrived.all():
-            lost = np.flatnonzero(~arrived)
-            areas[rows[lost]] = _areas(model, alike.take(lost), [*cold, *warm])[0]
+        table = tables.row(row).without_empty()
+        if limit := known_limit(model, table):
+            areas[row] = limit.area
+        elif warm and table.size > _SHORT and moved[row].max() <= _NEAR:
+            near[row] = table
+        else:
+            far[row] = table
+    for row, area, arrived in _climb(model, near, lambda _: warm):
+        areas[row] = area
+        if not arrived:
+            far[row] = near[row]
+    for row, area, _ in _climb(model, far, model.starts):
+        areas[row] = area
     return areas
 
 
-def _areas(model: Model, tables: Categories, starts: Sequence[Start]) -> tuple[Floats, Flags]:
-    count = len(tables.counts)
-    areas, arrived = np.empty(count), np.empty(count, bool)
-    batches = 1 + count * len(starts) * tables.size // _BATCH_CUTS
-    for rows in np.array_split(np.arange(count), min(batches, count)):
-        batch = tables.take(rows)
-        summits = find_summits(model, batch, starts)
-        shapes = summits.surface.point[summits.best, : len(model.lower)]
-        areas[rows], arrived[rows] = (
-            model.area(shapes.T, batch.lesions),
-            summits.arrived[summits.best],
-        )
-    return areas, arrived
+def _climb(
+    model: Model, tables: Mapping[int, Categories], starts_of: Callable[[Categories], list[Start]]
+) -> Iterator[tuple[int, float, bool]]:
+    """Search tables of one size together. Give each one's key and area, and whether it settled."""
+    starts = {row: starts_of(table) for row, table in tables.items()}
+    alike: dict[tuple[int, int], list[int]] = {}
+    for row, table in tables.items():
+        alike.setdefault((table.size, len(starts[row])), []).append(row)
+    for (size, count), rows in alike.items():
+        step = max(_BATCH_CUTS // (size * count), 1)
+        for batch in (rows[at : at + step] for at in range(0, len(rows), step)):
+            stack = Categories.stack([tables[row] for row in batch])
+            summits = find_summits(model, stack, [each for row in batch for each in starts[row]])
+            shapes = summits.surface.point[summits.best, : len(model.lower)]
+            areas = model.area(shapes.T, stack.lesions)
+            yield from zip(batch, areas, summits.arrived[summits.best], strict=True)
 
 
 def _warm_starts(fit: Fit) -> list[Start]:

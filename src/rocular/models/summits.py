@@ -46,16 +46,16 @@ def find_summits(
     criterion: Criterion = likelihood,
     rivals: int | None = None,
 ) -> Summits:
-    """Climb from every start in each of a stack of tables.
+    """Climb from the starts, of which each table of a stack in turn takes an equal number.
 
-    By default all the starts are `rivals`. With fewer, each set in turn has its own best.
+    By default a table's starts are all `rivals`. With fewer, each set in turn has its own best.
     """
-    rivals = rivals or len(starts)
     count = tables.counts.size // (2 * tables.size)
-    stack = tables.take(np.repeat(np.arange(count), len(starts)))
-    shapes = np.array([start.shape for start in starts] * count)
+    rivals = rivals or len(starts) // count
+    stack = tables.take(np.repeat(np.arange(count), len(starts) // count))
+    shapes = np.array([start.shape for start in starts])
     elements = range(shapes.shape[1])
-    held = np.array([[at in start.held for at in elements] for start in starts] * count)
+    held = np.array([[at in start.held for at in elements] for start in starts])
     bounds = Bounds(
         np.where(held, shapes, model.lower),
         np.where(held, shapes, model.upper),

@@ -92,6 +92,13 @@ class Categories:
     lesions: Lesions = field(default_factory=Lesions)
     cases_searched: float = 0.0
 
+    @classmethod
+    def stack(cls, tables: Sequence[Self]) -> Self:
+        """Put together tables of cases that have the same size and the same kinds of case."""
+        shares = np.array([table.lesions.shares for table in tables])
+        counts = np.array([table.counts for table in tables])
+        return cls(counts, Lesions(tables[0].lesions.per_case, shares))
+
     @property
     def size(self) -> int:
         """The number of categories."""
