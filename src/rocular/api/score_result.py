@@ -83,7 +83,7 @@ class Scoring(Result):
 
     def sections(self) -> list[Section]:
         """The figures, the sensitivities, and the counts behind them."""
-        interval = f"{percent(self.options['confidence_level'])} CI"
+        interval = f"{percent(self.options['confidence_level'])} interval"
         labels = ["modality", "reader"]
         if (self.summary["modality"] == self.summary["reader"]).all():
             labels = ["reader"]

@@ -49,7 +49,8 @@ def state_finding(summary: pl.DataFrame, rule: RuleName, level: float) -> str:
     if summary.height > 1:
         return _compare(summary)
     row = summary.row(0, named=True)
-    interval = f"{percent(level)} CI {number(row['cpm_lower'])} to {number(row['cpm_upper'])}"
+    ends = f"{number(row['cpm_lower'])} to {number(row['cpm_upper'])}"
+    interval = f"{percent(level)} confidence interval {ends}"
     finding = (
         f"The CPM is {number(row['cpm'])}{f' ({interval})' * (row['cpm_lower'] is not None)}: the "
         "mean sensitivity at 1/8 to 8 false marks per case. "

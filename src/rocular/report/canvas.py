@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-GUIDE_COLOUR = "#8C8C8C"
+GUIDE_COLOUR, GRID_COLOUR = "#8C8C8C", "#EBEBEB"
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "osD^vP"
 
@@ -34,7 +34,7 @@ _STYLE: Any = {
     "font.size": 9.5,
     "axes.titlesize": 10.5,
     "legend.fontsize": 9,
-    "legend.frameon": False,
+    "legend.edgecolor": "none",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "pdf.fonttype": 42,
@@ -75,6 +75,12 @@ def legend(ax: "Axes", entries: Sequence[tuple["Artist", str]], loc: Any = "lowe
     box = ax.legend([handle for handle, _ in entries], ["-"] * len(entries), **placed)
     for text, (_, name) in zip(box.get_texts(), entries, strict=True):
         text.set_text(label(name))
+
+
+def grid(ax: "Axes", axis: Literal["both", "y"] = "both") -> None:
+    """Rule faint lines behind the data."""
+    ax.grid(axis=axis, color=GRID_COLOUR, linewidth=0.6)
+    ax.set_axisbelow(True)
 
 
 def thinned(x: Floats, y: Floats, steps: int = 600) -> Indices:

@@ -56,5 +56,4 @@ def frame_curves(ax: "Axes", kind: Kind) -> None:
     ax.set(xlim=(-0.01 * right, 1.01 * right), ylim=(-0.01, 1.01))
     ax.set(xlabel=kind.x_label, ylabel=kind.y_label)
     ax.set_box_aspect(1)
-    ax.grid(color="#EBEBEB", linewidth=0.6)
-    ax.set_axisbelow(True)
+    canvas.grid(ax)

@@ -42,8 +42,7 @@ def draw_froc(ax: "Axes", families: Sequence[FrocFamily]) -> None:
     ax.minorticks_off()
     ax.set(xlim=(CPM_RATES[0] / 1.08, CPM_RATES[-1] * 1.08), ylim=(-0.01, 1.01))
     ax.set(xlabel="False marks per case", ylabel="Sensitivity")
-    ax.grid(color="#EBEBEB", linewidth=0.6)
-    ax.set_axisbelow(True)
+    canvas.grid(ax)
     lowest = min((each.curves[0][1][-1] for each in families), default=1)
     canvas.legend(ax, entries, "lower right" if lowest > 0.4 else "best")
 

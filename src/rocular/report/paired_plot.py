@@ -54,5 +54,4 @@ def draw_paired(
     names = [canvas.label(modality, 28 if crowded else 13) for modality in place]
     ax.set_xticks(range(len(place)), names, rotation=90 if crowded else 0)
     ax.set(xlim=(-0.5, len(place) - 0.5), ylabel=canvas.label(label, 48), xlabel="Modality")
-    ax.grid(axis="y", color="#EBEBEB", linewidth=0.6)
-    ax.set_axisbelow(True)
+    canvas.grid(ax, "y")

@@ -35,7 +35,7 @@ def draw_trade_off(ax: "Axes", lines: Sequence[Series], planned: Point | None, t
     ax.set(xlabel="Readers", ylabel=title, yscale="log")
     ax.locator_params(axis="x", integer=True)
     _plain_log_ticks(ax.yaxis)
-    _grid(ax)
+    canvas.grid(ax)
     canvas.legend(ax, entries, "upper right")
 
 
@@ -53,7 +53,7 @@ def draw_power(ax: "Axes", lines: Sequence[Series], planned: Point | None, targe
     ax.set(xlabel="Cases", ylabel="Power", xscale="log", ylim=(0, 1.01))
     ax.margins(x=0)
     _plain_log_ticks(ax.xaxis)
-    _grid(ax)
+    canvas.grid(ax)
     canvas.legend(ax, entries, "best")
 
 
@@ -76,8 +76,3 @@ def _plain_log_ticks(axis: "Axis") -> None:
         )
     axis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
     axis.set_minor_locator(ticker.NullLocator())
-
-
-def _grid(ax: "Axes") -> None:
-    ax.grid(color="#EBEBEB", linewidth=0.6)
-    ax.set_axisbelow(True)
