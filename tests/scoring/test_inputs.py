@@ -292,3 +292,31 @@ def test_headings_that_name_different_units_are_refused():
 def test_a_diseased_case_without_lesions_is_pointed_out(labels, warned):
     result = score(MARKS, cases={"case": ["c", "b", "a"], "label": labels})
     assert sum("1 case, such as 'c'" in each for each in result.warnings) == warned
+
+
+def test_rows_without_a_place_are_cases_with_nothing_in_them():
+    lesions = saved("l.csv", "case,lesion,x,y,radius\na,1,10,10,3\nb,1,40,40,3\nc,0,,,")
+    marks = pd.DataFrame({"case": list("abc"), "x": [10, None, 5], "y": [11, None, 5]})
+    result = score(marks.assign(rating=[0.9, None, 0.2]), lesions)
+    assert result.summary["lesions", "marks", "hits", "false_marks"].row(0) == (2, 2, 1, 1)
+    assert result.fates["row"].to_list() == [1, 3]
+    assert sum("1 row with no coordinates" in each for each in result.warnings) == 2
+
+
+@pytest.mark.parametrize("row", ["c,1,,,", "c,,,,3", "a,,,,", "d,,,,"])
+def test_a_lesion_that_may_have_lost_its_place_is_refused(row):
+    with pytest.raises(RocularError, match="row 3"):
+        score(MARKS, saved("l.csv", f"case,lesion,x,y,radius\na,1,10,10,3\n{row}"))
+
+
+def test_a_reader_with_only_empty_rows_does_not_vanish():
+    with pytest.raises(RocularError, match="row 3"):
+        score(saved("m.csv", "reader,case,x,y,score\np,a,10,10,1\nq,a,,,"))
+
+
+def test_classes_that_are_not_compared_are_named():
+    marks = pl.DataFrame(MARKS).with_columns(class_name=pl.Series(["mass", "cyst"]))
+    result = score(marks, TWO_LESIONS | {"class_name": ["cyst", "mass"]})
+    assert result.summary["hits"].item() == 1
+    assert any("'class_name' played no part" in each for each in result.warnings)
+    assert not any("played no part" in each for each in score(marks).warnings)

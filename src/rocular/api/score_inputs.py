@@ -20,6 +20,7 @@ from rocular.formats.located import Roster
 from rocular.formats.marks import CasesRead, find_cases, read_readings
 from rocular.formats.masks import ImageSet, check_label_mask, check_same_grid
 from rocular.formats.options import ReadOptions, refuse_options
+from rocular.formats.placeholders import placeholders
 from rocular.formats.places import check_units, read_places, read_targets
 from rocular.formats.table import BLANK, Table
 from rocular.scoring import regions
@@ -28,6 +29,7 @@ from rocular.scoring.rules import RULES
 from rocular.words import count_of
 
 _SLICE = re.compile(r"(slice|frame)(no|number|index|idx|id)?")
+_CLASS = re.compile(r"(class|category|label|type|finding)(name|id)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +85,9 @@ def read_inputs(sources: Sources, request: Request, options: ReadOptions) -> Inp
         lesions,
         ignore,
         reader.roster.close(),
-        reader.provenance + contradicted_truth(sources.cases, lesions.truth),
+        reader.provenance
+        + contradicted_truth(sources.cases, lesions.truth)
+        + _uncompared_classes(tables, sources.lesions),
         reader.notes,
         tuple(dict.fromkeys(name for table in tables for name in table.attributes)),
     )
@@ -109,7 +113,7 @@ class _Reader:
         """The lesions, and any of their regions that the rule ignores."""
         source, ignore = self.sources.lesions, []
         if isinstance(source, Table):
-            table = self._of_category(source)
+            table = self._filled(self._of_category(source), "cases without lesions")
             self._refuse_no_lesions(table.name, len(table))
             return read_lesions(table, self._targets(table), self.cases), []
         masks = self._masks(source, self.request.mask_value)
@@ -150,10 +154,21 @@ class _Reader:
                 source.name, self._images(source, cut), uniform=cut is None
             )
             return self.roster.add_maps(places, ratings, system)
-        table = self._of_category(source)
+        table = self._filled(self._of_category(source), "cases without marks")
         case = find_cases(table, self.cases, self.list_name)
         places = self._finished(read_places(table, case, self.request.anchor), table)
         return self.roster.add_table(table, places, system, self.options)
+
+    def _filled(self, table: Table, meaning: str) -> Table:
+        empty = placeholders(table)
+        if not empty.any():
+            return table
+        find_cases(table, self.cases, self.list_name)
+        self._warn(
+            f"{table.name} has {count_of(int(empty.sum()), 'row')} with no coordinates, such as "
+            f"row {table.rows[int(empty.argmax())]}. Those were taken as {meaning}."
+        )
+        return table.subset(np.flatnonzero(~empty))
 
     def _targets(self, table: Table) -> Places:
         places = read_targets(
@@ -209,6 +224,25 @@ class _Reader:
             raise RocularError(
                 f"{name} has no lesions, so there is no sensitivity to find.{cause * all_too_small}"
             )
+
+
+def _uncompared_classes(marks: list[Table], lesions: Opened) -> Provenance:
+    """In COCO a mark must have its lesion's category, so users may expect that of tables too."""
+
+    def class_column(table: Table) -> str | None:
+        names = (name for name in table.attributes if _CLASS.fullmatch(plain(name)))
+        return next((name for name in names if table.frame[name].drop_nulls().n_unique() > 1), None)
+
+    if not isinstance(lesions, Table) or not class_column(lesions):
+        return Provenance()
+    return Provenance(
+        warnings=tuple(
+            f"{table.name}: {name!r} played no part, so a mark can hit a lesion of any class. If "
+            "classes must agree, score each on its own."
+            for table in marks
+            if (name := class_column(table))
+        )
+    )
 
 
 def _check_same_space(marks: Marks, targets: Places, criterion: Criterion) -> None:

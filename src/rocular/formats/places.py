@@ -115,6 +115,11 @@ def read_targets(
             radius[radius < 0] = unknown_diameter / 2
         unusable = ~((radius > 1 / FARTHEST) & (radius < FARTHEST))
         if needs_size:
+            table.refuse(
+                radius == -0.5,
+                f"the {column} is {{{column}}}, which is no size. If these are LUNA16's files, "
+                f"give --rule luna16. {remedy}",
+            )
             table.refuse(unusable, f"the {column} is {{{column}}}, which is no size. {remedy}")
         return Places(table.name, case, places.centre, np.where(unusable, np.nan, radius))
     if needs_size and not places.low:
