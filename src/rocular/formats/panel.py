@@ -1,6 +1,7 @@
 """The device panel: counts of negative and positive results, or one row for each result."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -9,10 +10,11 @@ from rocular.data.arrays import Floats, Indices, sum_by
 from rocular.data.panel import Panel
 from rocular.errors import RocularError
 from rocular.formats.answers import NO_ANSWER, read_answers, read_counts
-from rocular.formats.columns import Column, MissingColumnError, quoted
+from rocular.formats.columns import Column, MissingColumnError, bare, quoted
+from rocular.formats.concentrations import UNIT, concentration_column, read_concentrations
 from rocular.formats.limits import check_limit
-from rocular.formats.load import TableLike, load_table
-from rocular.formats.options import ReadOptions, refuse_options
+from rocular.formats.load import TableLike, choose_grid, load_table, open_grids
+from rocular.formats.options import ReadOptions, check_read_options, refuse_options
 from rocular.formats.table import Table
 from rocular.words import count_of, natural_key
 
@@ -28,45 +30,34 @@ def _count_column(word: str) -> Column:
     return Column(word, (*synonyms, f"{word} count"), required=False)
 
 
+_PARTICIPANTS = ("laboratory", "lab", "participant")
 DEVICE = Column(
     "device",
-    ("device type", "kit", "assay", "test kit"),
+    ("device type", "kit", "assay", "test kit", "test device"),
     required=False,
-    fallbacks=("method", "product", "instrument", "laboratory", "lab", "participant"),
-)
-CONCENTRATION = Column(
-    "concentration",
-    ("conc", "assigned value", "target value"),
-    numeric=True,
-    fallbacks=("level", "dose", "copies"),
-    any_unit=True,
+    fallbacks=("method", "product", "instrument", "brand", "manufacturer", *_PARTICIPANTS),
 )
 TOTAL = Column(
     "total", ("n", "tested", "trials", "n tested", "number tested", "replicates"), required=False
 )
 RESULT = Column("result", ("outcome", "response", "detected", "test result"), required=False)
 COUNT = Column("count", ("frequency", "freq"), required=False)
-PANEL_COLUMNS = (
-    DEVICE,
-    CONCENTRATION,
-    _count_column("negative"),
-    _count_column("positive"),
-    TOTAL,
-    RESULT,
-    COUNT,
-)
+_OF_A_PANEL = (DEVICE, _count_column("negative"), _count_column("positive"), TOTAL, RESULT, COUNT)
 WEIGHT = Column("weight", ("density", "frequency", "count", "share", "n"), True, required=False)
 
-_POSITIVE = ("1", "+", "positive", "pos", "yes", "true", "detected", "reactive")
-_NEGATIVE = ("0", "-", "−", "negative", "neg", "no", "false", "not detected", "non-reactive")
+_POSITIVE = ("1", "+", "+ve", "p", "pos", "positive", "y", "yes", "true", "detected", "reactive")
+_NEGATIVE = (
+    *("0", "-", "−", "-ve", "n", "neg", "negative", "no", "false"),
+    *("not detected", "non-reactive", "nonreactive"),
+)
+_SUMS = ("total", "totals", "sum", "overall", "all", "all devices", "all methods")
 
 
 def read_panel(source: TableLike, options: ReadOptions) -> Panel:
     """Read and validate a panel. Rows of one device and concentration are added up."""
     for_studies = ["positive", "lower_is_positive", "reader_columns", "modality_columns"]
     refuse_options(options, for_studies, "this is a panel of devices")
-    table = load_table(source, PANEL_COLUMNS, options)
-    _check_device_column(table, options)
+    table = _with_devices_checked(_load(source, _OF_A_PANEL, options, "the table"), options)
     negative, positive = _read_results(table)
     tested = negative + positive > 0
     if not tested.any():
@@ -77,7 +68,7 @@ def read_panel(source: TableLike, options: ReadOptions) -> Panel:
             f"starting on row {table.rows[int(tested.argmin())]}."
         ).subset(np.flatnonzero(tested))
     labels = table.labels("device")
-    levels, level = np.unique(_read_concentrations(table), return_inverse=True)
+    levels, level = np.unique(read_concentrations(table), return_inverse=True)
     used = np.unique(labels.codes)
     check_limit(table.name, len(used), "devices", MAX_DEVICES, "Analyse them in groups.")
     check_limit(table.name, len(levels), "concentrations", MAX_LEVELS, "Round them.")
@@ -95,15 +86,32 @@ def read_panel(source: TableLike, options: ReadOptions) -> Panel:
     return panel
 
 
-def _check_device_column(table: Table, options: ReadOptions) -> None:
-    """Without this, devices under a heading that we do not know would be pooled into one."""
-    if "device" in table or "device" in (options.get("columns") or {}) or not table.attributes:
-        return
-    raise MissingColumnError(
-        f"{table.name} has no column named device; its further columns are "
-        f"{quoted(table.attributes)}. Name it with --column device=NAME, or give --column device= "
-        "if there is only one device."
-    )
+def _load(source: TableLike, others: Sequence[Column], options: ReadOptions, name: str) -> Table:
+    check_read_options(options)
+    grids = open_grids(source, options, name)
+    columns = (concentration_column(grids, others), UNIT, *others)
+    return load_table(choose_grid(grids, [columns], options), columns, options)
+
+
+def _with_devices_checked(table: Table, options: ReadOptions) -> Table:
+    """See that devices are not pooled, mistaken for their users, or joined by their own sum."""
+    further = quoted(table.attributes)
+    if table.attributes and "device" not in (options.get("columns") or {}):
+        if "device" not in table:
+            raise MissingColumnError(
+                f"{table.name} has no column named device; its further columns are {further}. Name "
+                "it with --column device=NAME, or give --column device= if there is only one."
+            )
+        if bare(heading := table.headings["device"]) in _PARTICIPANTS:
+            table = table.warning(
+                f"each {heading!r} was taken as a device. If the devices are in another column "
+                f"({further}), give --column device=NAME."
+            )
+    if "device" in table:
+        names = table.frame["device"].cast(pl.String).str.to_lowercase()
+        is_sum = names.is_in(_SUMS).fill_null(False).to_numpy()
+        table.refuse(is_sum & ~is_sum.all(), "{device} looks like a sum of devices. Delete it.")
+    return table
 
 
 def _with_pooling_told(table: Table, cell: Indices, results: float) -> Table:
@@ -169,22 +177,9 @@ def _read_counted(table: Table, given: list[str]) -> tuple[Floats, Floats]:
     return counts["negative"], counts["positive"]
 
 
-def _read_concentrations(table: Table) -> Floats:
-    levels = table.numbers("concentration")
-    table.refuse(
-        (levels < 0) | (levels > 1e100) | ((levels > 0) & (levels < 1e-100)),
-        "the concentration {concentration} is negative or out of range. Give the concentration "
-        "itself, not its logarithm.",
-    )
-    # Twelve digits make one level of 0.3 and a spreadsheet's 0.1 + 0.2.
-    distinct, level = np.unique(levels, return_inverse=True)
-    return np.array([abs(float(f"{each:.12g}")) for each in distinct])[level]
-
-
 def read_population(source: TableLike, encoding: str | None) -> tuple[Floats, Floats, Table]:
     """Read the concentrations that routine samples have, and how often each occurs."""
-    columns = (CONCENTRATION, WEIGHT)
-    table = load_table(source, columns, {"encoding": encoding}, name="the population")
+    table = _load(source, [WEIGHT], {"encoding": encoding}, "the population")
     if "weight" not in table and table.attributes:
         table = table.warning(
             f"every row counted once, as none of {quoted(table.attributes, 'or')} is named weight."
@@ -193,4 +188,4 @@ def read_population(source: TableLike, encoding: str | None) -> tuple[Floats, Fl
     table.refuse((weights < 0) | np.isinf(weights), "the weight {weight} is negative or infinite.")
     if not weights.any():
         raise RocularError(f"{table.name}: every weight is 0. Say how often each level occurs.")
-    return _read_concentrations(table), weights, table
+    return read_concentrations(table), weights, table
