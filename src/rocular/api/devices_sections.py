@@ -7,6 +7,7 @@ import polars as pl
 
 from rocular.api.devices_risks import POINTS
 from rocular.api.devices_words import meaning
+from rocular.api.rasch_tables import pairs_to_show
 from rocular.measurement.dimensions import SIMULATED_PANELS
 from rocular.measurement.scorings import CORRECT, FPR, NEGATIVE, POSITIVE, TPR
 from rocular.report.cells import decimals_needed
@@ -57,6 +58,8 @@ def _in_percent(title: str, rows: pl.DataFrame, note: str, headings: Mapping[str
 
 
 def _ranking(tables: Tables) -> Iterator[Section]:
+    if tables["ranking"].is_empty():
+        return
     yield _in_percent(
         "Errors on the shared levels (%)",
         tables["ranking"].select("rank", "device", *_with_intervals(*_RATES)),
@@ -65,11 +68,12 @@ def _ranking(tables: Tables) -> Iterator[Section]:
         _RATES,
     )
     pairs = tables["differences"].filter(pl.col("measure") == "mean-error")
+    pairs, which = pairs_to_show(pairs, "device", tables["ranking"]["device"][0])
     yield _in_percent(
-        "Differences in mean error (percentage points)",
+        f"Differences in mean error{which} (percentage points)",
         pairs.drop("measure", "se"),
-        "Device minus reference: below 0, the device made fewer errors. The pairs on every other "
-        "measure are in the table 'differences'.",
+        "Device minus reference: below 0, the device made fewer errors. The table 'differences' "
+        "has all the pairs, on every measure.",
         {"value": "Difference", "p_holm": "Holm p"},
     )
 

@@ -115,8 +115,9 @@ def why_unranked(assessment: Assessment) -> str:
     high = panel.levels >= limit
     sides = {"below": ~high, "at or above": high}
     lacking = [name for name, side in sides.items() if not (side & panel.shared).any()]
+    side = lacking[0] if len(lacking) == 1 else "on either side of"
     return (
-        f"no level {' or '.join(lacking)} the limit of {limit:g} was tested by all of them. "
+        f"no level {side} the limit of {limit:g} was tested by all of them. "
         "Analyse devices that share levels on both sides by themselves, or compare their C50."
     )
 
@@ -151,6 +152,7 @@ def cautions(assessment: Assessment, tables: Mapping[str, pl.DataFrame]) -> Iter
         yield f"No ranking, as {why_unranked(assessment)}"
     if len(panel.devices) > MOST_FOR_ALL_PAIRS and tables["differences"].is_empty():
         yield f"Pairs are compared for up to {MOST_FOR_ALL_PAIRS} devices. Name a --reference."
+    yield from _narrow_ranking(assessment)
     yield from _unequal_designs(assessment)
     if undefined := tables["roc"].filter(pl.col("auc").is_null())["device"].to_list():
         yield (
@@ -161,6 +163,19 @@ def cautions(assessment: Assessment, tables: Mapping[str, pl.DataFrame]) -> Iter
     yield from _few_results(assessment)
     yield from _rasch_cautions(tables["abilities"])
     yield from _curve_cautions(tables["hit_rates"])
+
+
+def _narrow_ranking(assessment: Assessment) -> Iterator[str]:
+    """One rarely tested device can take most of the levels from the ranking of all the others."""
+    panel = assessment.panel
+    used = panel.trials[:, panel.shared].sum() / panel.trials.sum()
+    if assessment.error_rates and used < 0.5:
+        tested = panel.tested.sum(axis=1)
+        yield (
+            f"The ranking uses only {used:.0%} of the results, as few levels are shared: "
+            f"{_names([panel.devices[tested.argmin()]])} was tested at {tested.min()} of "
+            f"{len(panel.levels)}. Leave out rarely tested devices to rank the rest on more."
+        )
 
 
 def _unequal_designs(assessment: Assessment) -> Iterator[str]:

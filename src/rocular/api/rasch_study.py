@@ -90,11 +90,12 @@ def fit_study(study: Study, threshold: float | None, estimator: RaschEstimator) 
             problems.append(f"There are no measures on {truth} cases, as the study has none.")
         elif isinstance(fit, NoScale):
             reason = why_no_scale(answers, fit, NOUNS)
+            reason += " Check --threshold." * (threshold is not None and not fit.groups)
             problems.append(f"There are no measures on the {truth} cases: {reason}")
         else:
             fits[truth] = Fitted(answers, fit, NOUNS)
     if not fits:
-        raise RocularError(" ".join(problems) + " Check --threshold." * (threshold is not None))
+        raise RocularError(" ".join(problems))
     return StudyFits(study, rule, responses, fits, problems)
 
 
@@ -140,7 +141,7 @@ def _person_labels(study: Study) -> pl.Series:
     if len(study.readers) == 1:
         return pl.Series([reading.modality for reading in study.readings])
     return pl.Series(
-        [f"{named('reader', r.reader)}, {named('modality', r.modality)}" for r in study.readings]
+        [f"{named('reader', r.reader)} in {named('modality', r.modality)}" for r in study.readings]
     )
 
 
@@ -160,6 +161,8 @@ def study_finding(fits: StudyFits, readers: pl.DataFrame, hardest: pl.DataFrame)
             f"Their sum was highest for {name}: {row['skill']:.2f} logits "
             f"(SE {row['skill_se']:.2f}) above the average."
         )
+        if not all(fitted.fit.persons.fitted[best] for fitted in fits.fits.values()):
+            sentences.append("That is rough, as the reading was extreme on one class of cases.")
     for (truth,), cases in hardest.group_by("truth", maintain_order=True):
         top = cases.row(0, named=True)
         sentences.append(

@@ -15,6 +15,8 @@ from rocular.measurement.misfit import Misfit, gap_errors, misfit, model_separat
 from rocular.measurement.rasch import Measures, NoScale, RaschFit
 from rocular.words import count_of, listing
 
+_MOST_PAIRS_SHOWN = 15
+
 
 def frame(columns: Mapping[str, Any]) -> pl.DataFrame:
     """Make a table of these columns, in which NaN is null. A single text fills its column."""
@@ -27,6 +29,21 @@ def frame(columns: Mapping[str, Any]) -> pl.DataFrame:
             for name, values in columns.items()
         ]
     )
+
+
+def pairs_to_show(pairs: pl.DataFrame, label: str, best: str) -> tuple[pl.DataFrame, str]:
+    """Of many pairs, keep those with the best, who is made the reference. Say so for the title."""
+    if pairs.height <= _MOST_PAIRS_SHOWN or pairs["reference"].n_unique() == 1:
+        return pairs, ""
+    turned = pairs.filter(pl.col(label) == best).with_columns(
+        pl.col("reference").alias(label),
+        reference=pl.col(label),
+        value=-pl.col("value"),
+        lower=-pl.col("upper"),
+        upper=-pl.col("lower"),
+    )
+    with_best = pl.concat([turned, pairs.filter(pl.col("reference") == best)])
+    return with_best.sort(pl.col("value").abs().round(9), maintain_order=True), " from the best"
 
 
 def gap_columns(value: Floats, se: Floats, df: Floats | float) -> dict[str, Floats]:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from rocular.api.rasch_citations import PENDRILL_2023, WARM_1989
+from rocular.api.rasch_tables import pairs_to_show
 from rocular.data.arrays import Floats
 from rocular.measurement.uncertain import COVERAGE_FACTOR
 from rocular.names import RaschEstimator
@@ -16,7 +17,6 @@ from rocular.words import capitalised, named
 
 Tables = Mapping[str, pl.DataFrame]
 
-_MOST_PAIRS_SHOWN = 15
 _TWO_PLACES = dict.fromkeys(("infit", "outfit", "separation"), 2) | {"se": 3}
 _BARS = "Bars are two standard errors."
 _ALLEY = "The construct alley. Answers to the right of +2 are more erratic than the model expects."
@@ -42,14 +42,11 @@ def response_sections(tables: Tables) -> Iterator[Section]:
     )
     note = "Infit and outfit are about 1 where answers follow the model, and higher where erratic."
     yield _measures("Abilities (logits)", abilities, "person", "Person", note)
-    pairs, title = tables["differences"], "Differences in ability"
-    if pairs.height > _MOST_PAIRS_SHOWN:
-        best = abilities.filter(~pl.col("extreme"))["person"][0]
-        pairs = pairs.filter((pl.col("person") == best) | (pl.col("reference") == best))
-        title += f" with {named('person', best)}"
+    best = abilities.filter(~pl.col("extreme"))["person"][0]
+    pairs, which = pairs_to_show(tables["differences"], "person", best)
     headings = {"value": "Difference", "lower": "95% CI", "p_holm": "Holm p"}
     note = "Person minus reference. The Holm p allows for every pair."
-    yield Section(title, pairs.drop("se"), note, headings)
+    yield Section(f"Differences in ability{which}", pairs.drop("se"), note, headings)
     yield _measures("Hardest items (logits)", tables["hardest"], "item", "Item")
     yield _reliability(tables["reliability"])
 

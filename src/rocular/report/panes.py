@@ -147,7 +147,7 @@ def _legend_size(names: Sequence[str]) -> tuple[float, float]:
     lines = [line for name in names for line in canvas.label(name).splitlines()]
     columns = 1 + len(names) // 21
     width = 0.65 + 0.068 * max(map(len, lines), default=0)
-    return columns * width, 0.6 + (0.14 * len(lines) + 0.07 * len(names)) / columns
+    return columns * width, 0.9 + (0.14 * len(lines) + 0.08 * len(names)) / columns
 
 
 def _legend_entries(names: Sequence[str]) -> list[tuple["Artist", str]]:
