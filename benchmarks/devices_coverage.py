@@ -4,11 +4,13 @@ Usage: python benchmarks/devices_coverage.py [PANELS]
 
 The true hit rates are logistic in log concentration. Each cell's logit is moved by normal scatter
 and its results are drawn. The true value of a measure is what the rates without scatter give.
+Rasch measures count from the levels that were not extreme, so their true values do too.
 """
 
 import sys
 import warnings
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -32,15 +34,19 @@ def hcg_design():
     )
 
 
-def small_design():
-    """Three devices of unlike cut-off and steepness, with 40 results at each of six levels."""
-    levels = np.array([10, 15, 20, 25, 35, 50])
-    curves = {"A": (20, 2.5), "B": (25, 3.0), "C": (28, 2.0)}
+def design_of(levels, curves, trials):
+    """Devices with these cut-offs and steepnesses, and equally many results in each cell."""
+    levels = np.array(levels, float)
     return pl.concat(
         pl.DataFrame(
-            {"device": name, "concentration": levels, "trials": 40, "logit": b * np.log(levels / a)}
+            {
+                "device": str(at),
+                "concentration": levels,
+                "trials": trials,
+                "logit": b * np.log(levels / a),
+            }
         )
-        for name, (a, b) in curves.items()
+        for at, (a, b) in enumerate(curves)
     )
 
 
@@ -87,18 +93,35 @@ def intervals(result):
         )
 
 
+def true_values(exact, result):
+    """The exact panel's measures, with its origin and lines on the levels that were fitted."""
+    fitted = result.difficulties.filter(~pl.col("extreme")).drop_nulls("value")
+    x, difficulty = pl.col("concentration"), pl.col("value")
+    lines = (
+        exact.difficulties.join(fitted, on=["scoring", "concentration"], how="semi")
+        .group_by("scoring")
+        .agg(origin=difficulty.mean(), centre=x.mean(), rise=pl.cov(x, difficulty) / x.var())
+    )
+    abilities, difficulties = (
+        table.join(lines, on="scoring").with_columns(pl.col("value") - pl.col("origin"))
+        for table in (exact.abilities, exact.difficulties)
+    )
+    abilities = abilities.with_columns(limit=pl.col("centre") + pl.col("value") / pl.col("rise"))
+    moved = replace(exact, abilities=abilities, difficulties=difficulties)
+    return {name: dict(zip(keys, value, strict=True)) for name, keys, value, *_ in intervals(moved)}
+
+
 def coverage(design, scatter, weighting, panels):
     """The share of intervals of each kind that held the true value."""
     trials, logit = design["trials"].to_numpy(), design["logit"].to_numpy()
     huge = trials * 100_000
     exact = analyse(design, np.round(huge * special.expit(logit)), huge, weighting)
-    truth = {
-        name: dict(zip(keys, value, strict=True)) for name, keys, value, *_ in intervals(exact)
-    }
-    rng, held = np.random.default_rng(1), defaultdict(list)
+    rng, held, truths = np.random.default_rng(1), defaultdict(list), {}
     for _ in range(panels):
         chance = special.expit(logit + scatter * rng.standard_normal(len(logit)))
         result = analyse(design, rng.binomial(trials, chance), trials, weighting)
+        extremes = tuple(result.difficulties["extreme"])
+        truth = truths[extremes] = truths.get(extremes) or true_values(exact, result)
         for name, keys, _, lowers, uppers in intervals(result):
             held[name] += [
                 lower <= truth[name][key] <= upper
@@ -109,10 +132,13 @@ def coverage(design, scatter, weighting, panels):
 
 
 def main(panels):
+    levels, steep_levels = [10, 15, 20, 25, 35, 50], [5, 12.5, 15, 18.75, 22.5, 25, 50]
     settings = {
         "hCG": (hcg_design(), "counts"),
-        "hCG, percent": (hcg_design(), "percent"),
-        "small": (small_design(), "counts"),
+        "percent": (hcg_design(), "percent"),
+        "small": (design_of(levels, [(20, 2.5), (25, 3), (28, 2)], 40), "counts"),
+        "sparse": (design_of(levels, [(a, 3) for a in np.linspace(18, 30, 8)], 6), "counts"),
+        "steep": (design_of(steep_levels, [(16, 12), (18, 15), (20, 10)], 150), "counts"),
     }
     columns = {
         f"{name}, {scatter:g}": coverage(design, scatter, weighting, panels)
@@ -127,4 +153,4 @@ def main(panels):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", rocular.RocularWarning)
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 500)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 300)

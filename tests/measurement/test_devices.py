@@ -86,10 +86,50 @@ def test_hit_rate_curves_agree_with_r(demo, link, points, errors, fit, at_limit)
     row = demo.hit_rates.filter(device="Device 2", link=link)
     assert row["c5", "c50", "c95"].row(0) == pytest.approx(points)
     assert row["deviance", "p_fit"].row(0) == pytest.approx(fit, rel=1e-4)
-    logs = demo._assessment.hit_curves[1, link].log_concentration(np.array([0.05, 0.5, 0.95]))
-    np.testing.assert_allclose(np.sqrt(logs.binomial), errors, rtol=1e-4)
+    curve = demo._assessment.hit_curves[1, link]
+    log_errors = np.sqrt(curve.predictor(np.array(points)).binomial) / row["slope"][0]
+    np.testing.assert_allclose(log_errors, errors, rtol=1e-4)
     risks = demo.risks.filter(device="Device 2", link=link)["false_positive", "false_negative"]
     assert risks.row(0) == pytest.approx((at_limit, 1 - at_limit), rel=1e-4)
+
+
+def test_fiellers_interval_ends_where_the_band_meets_the_rate():
+    counts = {"concentration": [10, 20, 40], "negative": [5, 3, 0], "positive": [1, 3, 6]}
+    row = rocular.devices(counts).hit_rates.row(0, named=True)
+    # R: roots of abs(predict(fit) - qlogis(q)) = qnorm(0.975) * se.fit, by uniroot
+    assert (row["c50_lower"], row["c50_upper"]) == pytest.approx((8.248697, 33.03845), rel=1e-4)
+    flat = rocular.devices(counts | {"negative": [4, 3, 2], "positive": [2, 3, 4]}).hit_rates
+    assert flat["c50", "c50_lower"].row(0) == (pytest.approx(20), None)
+    assert "slope uncertain" in flat["flags"][0]
+
+
+def test_a_curve_has_at_least_the_scatter_of_its_panel():
+    smooth = exact_panel({"A": 22}, trials=300)
+    rough = exact_panel({"B": 15, "C": 30}, trials=300).with_columns(
+        (pl.col("positive") * pl.Series([1.0, 0.4] * 7)).round()
+    )
+    alone, among = (
+        rocular.devices(table).hit_rates.select(pl.col("c50_upper") - pl.col("c50")).to_series()[:2]
+        for table in (smooth, pl.concat([smooth, rough]))
+    )
+    assert (among > 2 * alone).all()
+    assert among[1] == pytest.approx(among[0], rel=0.2)
+
+
+def test_of_many_pairs_those_with_the_best_are_shown():
+    result = rocular.devices(exact_panel({f"D{c}": c for c in range(10, 45, 5)}), limit=25)
+    shown, ranking = result.sections()[1].rows, result.ranking
+    assert shown["device"].to_list() == ranking["device"][1:].to_list()
+    gaps = ranking["mean_error"][1:] - ranking["mean_error"][0]
+    np.testing.assert_allclose(shown["value"], 100 * gaps)
+    np.testing.assert_allclose(shown["lower"] + shown["upper"], 200 * gaps)
+
+
+def test_a_device_that_takes_most_levels_from_the_ranking_is_named():
+    rare = exact_panel({"rare": 22}, LEVELS[[0, -1]], trials=2)
+    result = rocular.devices(pl.concat([exact_panel({"A": 22, "B": 30}), rare]), limit=25)
+    assert "only 29% of the results" in result.warnings[0]
+    assert "rare was tested at 2 of 7" in result.warnings[0]
 
 
 def test_table_1_of_the_article(demo):

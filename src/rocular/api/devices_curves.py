@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from rocular.api.devices_tables import interval
 from rocular.data.arrays import Floats
 from rocular.measurement.assessment import Assessment
 from rocular.measurement.classical import cumulative_rates
@@ -134,7 +133,7 @@ def _hit_rate_pane(assessment: Assessment, device: int, link: str, cells: pl.Dat
     if isinstance(curve := assessment.hit_curves[device, link], HitCurve):
         grid = np.geomspace(x[0], x[-1], 200)
         z = curve.predictor(grid)
-        chances = 100 * curve.link.chance(np.array([z.value, *interval(z)]))
+        chances = 100 * curve.link.chance(np.array([z.value, *z.interval]))
         marks += _banded(device, np.array([[grid, chance] for chance in chances]))
     return Pane(
         "Concentration",

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rocular.api.devices_tables import interval
 from rocular.api.result import make_table
 from rocular.data.arrays import Floats, ratio
 from rocular.data.panel import Panel
@@ -65,9 +64,9 @@ def hit_rates_table(assessment: Assessment) -> pl.DataFrame:
 
 
 def _curve_columns(curve: HitCurve) -> dict[str, float]:
-    logs = curve.log_concentration(np.array(list(POINTS.values())))
+    logs = curve.log_concentrations(np.array(list(POINTS.values())))
     with np.errstate(over="ignore"):
-        values = np.exp([logs.value, *interval(logs)])
+        values = np.exp(logs)
     intercept, slope = curve.line.value
     return dict(zip(_HIT_NUMBERS, values.T.ravel(), strict=False)) | {
         "intercept": intercept - slope * curve.centre,
@@ -79,7 +78,7 @@ def _curve_columns(curve: HitCurve) -> dict[str, float]:
 
 
 def _flags(curve: HitCurve, row: dict[str, Any], levels: Floats) -> list[str]:
-    lowest, highest = (end[1] for end in interval(curve.line.each(slice(None))))
+    lowest, highest = (end[1] for end in curve.line.each(slice(None)).interval)
     flags = [f"{name} extrapolated" for name in POINTS if not levels[0] <= row[name] <= levels[-1]]
     if lowest <= 0:
         flags.append("falling" if highest < 0 else "slope uncertain")
@@ -92,7 +91,7 @@ def risks_table(assessment: Assessment) -> pl.DataFrame:
     for (device, link), curve in assessment.hit_curves.items():
         if limit and isinstance(curve, HitCurve):
             z = curve.predictor(np.array([limit]))
-            value, lower, upper = np.concatenate([z.value, *interval(z)])
+            value, lower, upper = np.concatenate([z.value, *z.interval])
             risks = curve.link.chance(np.array([value, lower, upper, -value, -upper, -lower]))
             labels = {"device": assessment.panel.devices[device], "link": link}
             rows.append(labels | dict(zip(_RISKS, risks, strict=True)))

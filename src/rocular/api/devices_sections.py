@@ -209,7 +209,8 @@ def _diagnostics(tables: Tables) -> Iterator[Section]:
         "Difficulties of the levels (logits)",
         wide,
         "U is the expanded uncertainty (k = 2). A difficulty without one is extreme: its results "
-        "were all at 0% or 100%.",
+        "were all at 0% or 100%. The others average 0, so abilities and difficulties all shift "
+        "with the set of those levels. Compare them only within one analysis.",
         headings,
         dict.fromkeys(headings, 2) | {"concentration": decimals_needed(wide["concentration"])},
     )

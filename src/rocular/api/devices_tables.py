@@ -12,7 +12,6 @@ from rocular.data.arrays import Floats, ratio
 from rocular.measurement import classical
 from rocular.measurement.assessment import Assessment
 from rocular.measurement.scorings import CORRECT, FPR, POSITIVE, TPR
-from rocular.measurement.uncertain import Uncertain
 
 # Above this, only the comparisons with one device are listed.
 MOST_FOR_ALL_PAIRS = 50
@@ -20,20 +19,9 @@ MOST_FOR_ALL_PAIRS = 50
 NORMAL_QUANTILE = float(special.ndtri(0.975))
 
 
-def quantile(estimate: Uncertain) -> Floats:
-    """The number of standard errors that a 95% interval reaches to each side."""
-    return np.asarray(special.stdtrit(np.minimum(estimate.df, 1e9), 0.975))
-
-
-def interval(estimate: Uncertain) -> tuple[Floats, Floats]:
-    """The ends of each 95% interval."""
-    reach = quantile(estimate) * estimate.se
-    return estimate.value - reach, estimate.value + reach
-
-
 def _share_columns(name: str, share: classical.Share) -> dict[str, Floats]:
     estimate = share.estimate
-    lower, upper = classical.wilson(estimate.value, share.trials, quantile(estimate))
+    lower, upper = classical.wilson(estimate.value, share.trials, estimate.quantile)
     parts = {"": estimate.value, "_se": estimate.se, "_lower": lower, "_upper": upper}
     return {name + suffix: values for suffix, values in parts.items()}
 

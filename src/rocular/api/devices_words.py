@@ -290,6 +290,6 @@ def methods(options: Mapping[str, Any], panel: Panel, *, ranked: bool) -> Method
         "other intervals are 95%, of Wilson's form for rates and areas, and p-values of pairs were "
         "adjusted by Holm's method. Residual principal components were compared with "
         f"{SIMULATED_PANELS} panels simulated from the fit. Hit rates were regressed on log "
-        "concentration with logit and probit links."
+        "concentration with logit and probit links, and C5, C50 and C95 have Fieller's intervals."
     )
     return Methods(text, (rasch_citations.PENDRILL_2023, citations.HOLM_1979))

@@ -96,7 +96,7 @@ class Assessment:
     def hit_curves(self) -> dict[tuple[int, str], HitCurve | Bracket]:
         """The hit-rate curve of each device under each link."""
         return {
-            (device, name): fit_hit_curve(self.panel, device, link)
+            (device, name): fit_hit_curve(self.panel, device, link, self.noise.scatter)
             for device in range(len(self.panel.devices))
             for name, link in LINKS.items()
         }

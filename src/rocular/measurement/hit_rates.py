@@ -8,7 +8,7 @@ from scipy import special
 
 from rocular.data.arrays import Floats, ratio
 from rocular.data.panel import Panel
-from rocular.measurement.regression import Link, Predictors, extra_scatter, regress
+from rocular.measurement.regression import Link, Predictors, Scatter, extra_scatter, regress
 from rocular.measurement.uncertain import Correlated, Uncertain
 
 
@@ -39,11 +39,19 @@ class HitCurve:
         """The chance of a positive result at concentrations above 0."""
         return self.link.chance(self.predictor(concentrations).value)
 
-    def log_concentration(self, chances: Floats) -> Uncertain:
-        """Find ln Cq = centre + (link(q) − a) / b, with its error by the delta method."""
+    def log_concentrations(self, chances: Floats) -> Floats:
+        """Find ln Cq = centre + (link(q) − a) / b, and the ends of Fieller's 95% interval.
+
+        The ends are where the curve's band meets q: the roots of (a + b x − link(q))² = t² Var(a +
+        b x). They are NaN if the slope could be 0, as the interval is then unbounded.
+        """
         intercept, slope = self.line.value
-        x = ratio(self.link.quantile(chances) - intercept, slope)
-        return self.line.function(self.centre + x, -ratio(Predictors.line(x).multiplier, slope))
+        rise, t = self.link.quantile(chances) - intercept, self.line.each(slice(None)).quantile[1]
+        (of_intercept, shared), (_, of_slope) = t**2 * (self.line.binomial + self.line.scatter)
+        square = slope**2 - of_slope if slope**2 > of_slope else np.nan
+        middle = (rise * slope + shared) / square
+        reach = np.sqrt(middle**2 - (rise**2 - of_intercept) / square)
+        return self.centre + np.array([ratio(rise, slope), middle - reach, middle + reach])
 
     @property
     def p_fit(self) -> float:
@@ -63,8 +71,12 @@ class Bracket(NamedTuple):
     upper: float
 
 
-def fit_hit_curve(panel: Panel, device: int, link: Link) -> HitCurve | Bracket:
-    """Fit one device's curve. If results do not overlap, the likelihood has no maximum."""
+def fit_hit_curve(panel: Panel, device: int, link: Link, least: Scatter) -> HitCurve | Bracket:
+    """Fit one device's curve. If results do not overlap, the likelihood has no maximum.
+
+    A steep curve has too few mixed levels to show its own scatter, so it gets at least that of
+    the whole panel, `least`, which is in logits.
+    """
     used = panel.tested[device] & (panel.levels > 0)
     levels, trials = panel.levels[used], panel.trials[device, used]
     positive, negative = panel.positive[device, used], panel.negative[device, used]
@@ -74,7 +86,12 @@ def fit_hit_curve(panel: Panel, device: int, link: Link) -> HitCurve | Bracket:
     centre = float(np.log(levels).mean())
     predictors = Predictors.line(np.log(levels) - centre)
     fit = regress(predictors, positive, trials, link)
-    scatter = extra_scatter(predictors, fit, trials)
+    own = extra_scatter(predictors, fit, trials)
+    per_logit = 0.25 / np.exp(link.log_density(np.zeros(1))[0])
+    scatter = Scatter(
+        max(own.variance, least.variance * per_logit**2),
+        max((each.df for each in (own, least) if each.df < np.inf), default=np.inf),
+    )
     binomial = predictors.covariance(fit.weights)
     extra = predictors.information(scatter.variance * (1 - 1 / trials) * fit.weights**2)
     line = Correlated(fit.coefficients, binomial, binomial @ extra @ binomial, scatter.df)

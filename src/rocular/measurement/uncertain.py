@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy import special
 
 from rocular.data.arrays import Floats, Indices
 
@@ -38,6 +39,17 @@ class Uncertain:
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             df = self.scatter_df * (1 + self.binomial / self.scatter) ** 2
         return np.where(self.scatter > 0, df, np.inf)
+
+    @property
+    def quantile(self) -> Floats:
+        """The number of standard errors that a 95% interval reaches to each side."""
+        return np.asarray(special.stdtrit(np.minimum(self.df, 1e9), 0.975))
+
+    @property
+    def interval(self) -> tuple[Floats, Floats]:
+        """The ends of each 95% interval."""
+        reach = self.quantile * self.se
+        return self.value - reach, self.value + reach
 
     def gaps(self, first: Indices, second: Indices) -> Self:
         """The differences between estimates that are independent."""
