@@ -12,9 +12,8 @@ from rocular.data.arrays import first_repeat
 from rocular.data.build import make_truth
 from rocular.data.provenance import Provenance
 from rocular.data.study import Truth
-from rocular.errors import RocularError
 from rocular.formats.cells import as_labels, as_series, categorical
-from rocular.formats.classes import read_classes
+from rocular.formats.classes import classes_if_known
 from rocular.formats.columns import CASE, CLUSTER, TRUTH, bare, nearest_header, plain
 from rocular.formats.grid import Grid
 from rocular.formats.load import TableLike, choose_grid, load_table, open_grids
@@ -26,7 +25,7 @@ from rocular.words import count_of
 
 CASE_LIST_COLUMNS = (CASE, CLUSTER)
 
-_TRUTH_NAMES = (TRUTH.name, *TRUTH.synonyms)
+_TRUTH_NAMES = (TRUTH.name, *TRUTH.synonyms, "diseased", "label", "class")
 _NAME = "the case list"
 _HEADING = re.compile(r"\D*(id|name|case|patient|subject|file|scan|study|slide|exam|number)s?")
 
@@ -66,11 +65,7 @@ def read_cases(table: Table) -> Truth:
 def contradicted_truth(table: Table, truth: Truth) -> Provenance:
     """Warn if the list calls a case diseased that has no lesion, as when a mask was forgotten."""
     names = [name for name in table.attributes if plain(name) in map(plain, _TRUTH_NAMES)]
-    if not names:
-        return Provenance()
-    try:
-        said = read_classes(table, names[0])
-    except RocularError:
+    if not names or (said := classes_if_known(table, names[0])) is None:
         return Provenance()
     differs = said != truth.diseased[table.labels("case").codes]
     if not differs.any():
@@ -86,7 +81,7 @@ def contradicted_truth(table: Table, truth: Truth) -> Provenance:
 
 def free_name(attribute: str, owner: str, taken: Sequence[str] = ()) -> str:
     """Rename an attribute, such as a patient's weight, that a marks folder would misread."""
-    names = {plain(name) for name in (*taken, *(column.name for column in TRUTH_COLUMNS))}
+    names = {plain(name) for name in (*taken, "truth", *(each.name for each in TRUTH_COLUMNS))}
     return f"{attribute} of {owner}" if names & {plain(attribute), bare(attribute)} else attribute
 
 

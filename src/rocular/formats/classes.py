@@ -12,13 +12,17 @@ from rocular.words import listing
 
 _POSITIVE = {
     "1", "+1", "+", "true", "t", "yes", "y", "positive", "pos", "present", "diseased", "disease",
-    "abnormal", "cancer", "malignant", "signal", "case",
+    "abnormal", "cancer", "malignant", "signal", "case", "checked",
+    "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "vero", "sì", "waar", "verdadeiro", "sim",
 }  # fmt: skip
-_NEGATIVE = {
+NEGATIVE_WORDS = {
     "0", "-1", "-", "false", "f", "no", "n", "negative", "neg", "absent", "nondiseased",
     "nodisease", "normal", "healthy", "noncancer", "nocancer", "benign", "nonmalignant", "noise",
-    "control",
+    "control", "unchecked", "nofinding",
+    "falsch", "nein", "faux", "non", "falso", "onwaar", "nee", "não",
 }  # fmt: skip
+# These letters have a meaning only beside each other: positive and negative, malignant and benign.
+_LETTER_PAIRS = {frozenset("pn"): "p", frozenset("mb"): "m"}
 _MISSING = ("na", "n/a", "#n/a", "nan")
 
 
@@ -52,8 +56,10 @@ def read_classes(
                 f"{found}. It must hold two labels, of which --positive names one."
             )
         return rows_with([wanted])
+    if positive_letter := _LETTER_PAIRS.get(frozenset(meant)):
+        return rows_with([positive_letter])
     # Beside 0 and 1, a label of -1 usually means "uncertain".
-    unknown = meant - _POSITIVE - _NEGATIVE or ({"-1"} if {"-1", "0"} <= meant else set())
+    unknown = meant - _POSITIVE - NEGATIVE_WORDS or ({"-1"} if {"-1", "0"} <= meant else set())
     if unknown:
         at = int(rows_with(unknown).argmax())
         remedy = ", or name the diseased label with --positive" if column == "truth" else ""
@@ -63,6 +69,14 @@ def read_classes(
             f"{found}). Write 0 and 1{remedy}.",
         )
     return rows_with(_POSITIVE)
+
+
+def classes_if_known(table: Table, column: str) -> Flags | None:
+    """Read a further column as yes or no, if that is what it holds."""
+    try:
+        return read_classes(table, column) if table.frame[column].n_unique() < 20 else None
+    except RocularError:
+        return None
 
 
 def _plain_word(label: str) -> str:

@@ -51,21 +51,28 @@ READER = Column(
 )
 CASE = Column(
     "case",
-    ("case id", "seriesuid", "image", "image id", "scan", "scan id", "id"),
-    fallbacks=("exam", "accession", "sample", "specimen", "slide", "file", *PERSON_NAMES),
-)
+    ("case id", "seriesuid", "image", "image id", "scan", "scan id"),
+    fallbacks=(
+        "id", "exam", "accession", "sample", "specimen", "slide", "file", "image path", "file path",
+        "sop instance uid", "series instance uid", "study instance uid", *PERSON_NAMES,
+        "study id", "record id",
+    ),
+)  # fmt: skip
 TRUTH = Column(
     "truth",
-    ("label", "ground truth", "class", "diseased", "y true", "gold standard", "reference standard"),
-    fallbacks=("true label", "gt", "target", "disease", "outcome", "diagnosis", "status"),
+    ("ground truth", "gt", "y true", "true label", "gold standard", "reference standard"),
+    fallbacks=("diseased", "label", "class", "target", "disease", "outcome", "diagnosis", "status"),
 )
 RATING = Column(
     "rating",
     ("score", "probability", "confidence", "y score"),
     numeric=True,
-    fallbacks=("prob", "proba", "y prob", "y proba", "logit", "prediction", "pred", "y pred"),
+    fallbacks=(
+        "prob", "proba", "y prob", "y proba", "pred prob", "pred proba", "y pred proba",
+        "predicted probability", "pred score", "logit", "prediction", "pred", "y pred",
+    ),
     any_unit=True,
-)
+)  # fmt: skip
 LESION = Column("lesion", ("lesion id",))
 WEIGHT = Column("weight", ("lesion weight",), numeric=True, required=False)
 DECISION = Column("decision", ("recall",), required=False)
@@ -76,6 +83,12 @@ COUNT = Column("count", ("counts", "frequency", "freq", "n", "number of cases"))
 PARADIGM = Column("paradigm", required=False)
 DIRECTION = Column("lower_is_positive", required=False)
 
+# How a wide table heads a reader's column.
+READER_HEADING = re.compile(
+    r"(?<![a-z])(?:(?:reader|rater|observer|radiologist)[ _.#-]*(?:[0-9]+|[a-z](?![a-z]))"
+    r"|(?:r|rdr|rad|obs)[ _.#-]*[0-9]+)",
+    re.IGNORECASE,
+)
 _RANGE_OF_VALUES = re.compile(r"[(\[][0-9.,/–]+[)\]]$")
 _UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]$")
 _KIND_OF_LABEL = re.compile(r"(?<=.)\(?(id|name|no|nr|num|number|code|initials|#)\)?$")

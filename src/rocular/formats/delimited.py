@@ -40,7 +40,20 @@ class TextGrid(Grid):
 
     @cached_property
     def _first_records(self) -> list[tuple[int, list[str]]]:
-        return list(islice(self._records(), ROWS_SEARCHED_FOR_HEADER))
+        records = list(islice(self._records(), ROWS_SEARCHED_FOR_HEADER))
+        if self._has_row_names([cells for _, cells in records if cells]):
+            records[0][1].insert(0, "")
+        return records
+
+    def _has_row_names(self, rows: list[list[str]]) -> bool:
+        """R's write.table starts each row with a quoted name, which has no heading."""
+        return (
+            self._separator != ","
+            and re.match(rb'"[^\n]*\n"', self.data) is not None
+            and {len(row) for row in rows[1:]} == {len(rows[0]) + 1}
+            and all(row[-1] for row in rows)
+            and len({row[0] for row in rows}) == len(rows)
+        )
 
     @property
     def top(self) -> list[list[str]]:
@@ -62,7 +75,8 @@ class TextGrid(Grid):
         if self._is_regular():
             lines_above = self._first_records[header][0]
             # Clean numbers are parsed at once. Any other are kept as text, for a closer look.
-            for number_type in (pl.Float64, pl.String):
+            # So are those of a file with decimal commas, where a point may mark thousands.
+            for number_type in (pl.Float64, pl.String)[self.decimal_comma :]:
                 types = {name: number_type if name in numeric else pl.String for name in names}
                 try:
                     return self._parse(lines_above, pl.Schema(types), numeric)

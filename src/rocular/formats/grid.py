@@ -25,8 +25,14 @@ from rocular.formats.table import Table
 
 ROWS_SEARCHED_FOR_HEADER = 100
 
-_INDEX_NAME = re.compile(r"\(column 1\)|Unnamed: 0|\.\.\.1|index")
-_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+_INDEX_NAME = re.compile(r"\(column 1\)|Unnamed: 0(\.[0-9])*|\.\.\.1|index")
+_SUMMARY = re.compile(
+    "((grand )?total[se]?|sum|summe|gesamt|somme|suma|totaal|mean|average|mittelwert|moyenne):?",
+    re.IGNORECASE,
+)
+# These could be labels too, unless the other cases are numbered.
+_STATISTIC = re.compile("(n|count|avg|media|median|sd|std|stdev|min|max|auc|all):?", re.IGNORECASE)
+_FOOTER_ROWS = 5
 
 
 class Grid(ABC):
@@ -101,6 +107,7 @@ class Grid(ABC):
             },
             options_used=self._options_used(header, options),
         )
+        table = _without_side_notes(_without_repeated_header(table), header)
         table = _without_index(without_empty_cells(table))
         _refuse_footer(table)
         return table
@@ -143,11 +150,36 @@ def without_empty_cells(table: Table) -> Table:
     return replace(table, frame=frame).subset(np.flatnonzero(filled.to_numpy()))
 
 
+def _without_repeated_header(table: Table) -> Table:
+    """Drop the copies of the header that are left where files were joined end to end."""
+    if "rating" not in table or table.frame["rating"].dtype != pl.String:
+        return table
+    same = (
+        pl.col(name).cast(pl.String).eq_missing(table.headings[name])
+        for name in table.frame.columns
+        if table.headings[name] != unnamed(table.frame.get_column_index(name))
+    )
+    return _without_rows(table, table.frame.select(pl.all_horizontal(same)).to_series())
+
+
+def _without_side_notes(table: Table, header: Sequence[str]) -> Table:
+    """Drop the rows that hold only a note or a legend to the right of the headings."""
+    headed = max((at + 1 for at, cell in enumerate(header) if cell), default=len(header))
+    if headed == len(header):
+        return table
+    blank = table.frame[:, :headed].select(pl.all_horizontal(pl.all().is_null()))
+    return _without_rows(table, blank.to_series())
+
+
+def _without_rows(table: Table, unwanted: pl.Series) -> Table:
+    return table.subset(np.flatnonzero(~unwanted.to_numpy())) if unwanted.any() else table
+
+
 def _without_index(table: Table) -> Table:
     """Drop the row numbers that R and pandas save as a first column."""
     for name in filter(_INDEX_NAME.fullmatch, table.attributes):
         if table.frame[name].n_unique() == len(table):
-            return without_empty_cells(replace(table, frame=table.frame.drop(name)))
+            table = without_empty_cells(replace(table, frame=table.frame.drop(name)))
     return table
 
 
@@ -155,11 +187,17 @@ def _refuse_footer(table: Table) -> None:
     """Refuse a total or a note below the table, which could pass for one more healthy case."""
     if "case" not in table or len(table) < 3:
         return
-    last = len(table) - 1
-    label = table.cell(last, "case")
-    alone = sum(cell is not None for cell in table.frame.row(last)) == 1
-    others = [table.cell(at, "case") for at in range(max(0, last - 20), last)]
-    numbered = all(re.search("[0-9]", other) and other.count(" ") < 2 for other in others[:-2])
-    is_prose = label.count(" ") >= 2 or not re.search("[0-9]", label)
-    if _SUMMARY.fullmatch(label) or (alone and len(others) > 4 and numbered and is_prose):
-        raise table.error(last, f"{label[:60]!r} looks like a note or a total. Delete the row.")
+    start = max(0, len(table) - 20 - _FOOTER_ROWS)
+    labels = [table.cell(at, "case") for at in range(start, len(table))]
+    for at in range(max(1, len(labels) - _FOOTER_ROWS), len(labels)):
+        label, above = labels[at], labels[:at]
+        alone = sum(cell is not None for cell in table.frame.row(start + at)) == 1
+        numbered = len(above) > 4 and not any(map(_is_prose, above[:-2]))
+        is_note = numbered and (_STATISTIC.fullmatch(label) or (alone and _is_prose(label)))
+        if label and (_SUMMARY.fullmatch(label) or is_note):
+            message = f"{label[:60]!r} looks like a note or a total. Delete the row."
+            raise table.error(start + at, message)
+
+
+def _is_prose(label: str) -> bool:
+    return label.count(" ") >= 2 or not re.search("[0-9]", label)

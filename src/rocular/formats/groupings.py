@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 from rocular.data.provenance import Provenance
-from rocular.errors import RocularError
 from rocular.formats.cells import categorical
 from rocular.formats.columns import PERSON_NAMES, bare, plain, quoted
 from rocular.formats.options import ReadOptions
@@ -20,14 +19,14 @@ _USUAL_ATTRIBUTES = re.compile(
 _CLUSTER_WORDS = re.compile("cluster|patient|subject|participant|person|mrn|pid|pat$|pt$")
 
 
-def _settled(name: str, options: ReadOptions) -> bool:
+def settled(name: str, options: ReadOptions) -> bool:
     """Whether the user has named this column, or said that there is none."""
     return any(plain(ours) == name for ours in options.get("columns") or {})
 
 
 def _could_have_clusters(table: Table, options: ReadOptions) -> bool:
     allowed = any(column.name == "cluster" for column in table.known) and "case" in table
-    return allowed and "cluster" not in table and not _settled("cluster", options)
+    return allowed and "cluster" not in table and not settled("cluster", options)
 
 
 def cluster_by_person(table: Table, options: ReadOptions) -> Table:
@@ -55,7 +54,7 @@ def grouping_warnings(table: Table, options: ReadOptions) -> Provenance:
     absent = [
         name
         for name in ("modality", "reader")
-        if name in known and name not in table and not _settled(name, options)
+        if name in known and name not in table and not settled(name, options)
     ]
     if absent and (suspects := [name for name in table.attributes if _groups_rows(table, name)]):
         warnings.append(
@@ -71,20 +70,7 @@ def grouping_warnings(table: Table, options: ReadOptions) -> Provenance:
             if _names_clusters(name)
             and 1 < table.frame[name].n_unique() < table.frame["case"].n_unique()
         ]
-    return Provenance(warnings=(*warnings, *_prediction_warnings(table, options)))
-
-
-def _prediction_warnings(table: Table, options: ReadOptions) -> list[str]:
-    """A prediction may be a class, and the score behind it in another column."""
-    heading = table.headings.get("rating", "")
-    if "pred" not in plain(heading) or _settled("rating", options):
-        return []
-    return [
-        f"{table.name}: {heading!r} was taken as the rating. If that is {name!r}, give "
-        f"--column rating={as_argument(name)}."
-        for name in table.attributes
-        if re.search("prob|score|conf|logit", plain(name))
-    ]
+    return Provenance(warnings=tuple(warnings))
 
 
 def _names_clusters(name: str) -> bool:
@@ -120,14 +106,3 @@ def hint_for_repeat(table: Table, earlier: int, later: int) -> str:
         f" The two rows differ in {name!r}; if that is the reader or the modality, say so: "
         f"--column {role}={as_argument(name)}."
     )
-
-
-def refuse_row_numbers_as_cases(table: Table, readings: int, options: ReadOptions) -> None:
-    """Refuse a column 'id' that numbers the rows: as the case, it would unpair the readings."""
-    by_chance = plain(table.headings.get("case", "")) == "id" and not _settled("case", options)
-    if by_chance and readings > 1 and table.frame["case"].n_unique() == len(table):
-        raise RocularError(
-            f"{table.name}: the column {table.headings['case']!r} differs on every row, so it may "
-            "number the rows and not the cases. Name the case column with --column case=NAME, "
-            f"which is {table.headings['case']} if no case was read twice."
-        )

@@ -139,7 +139,7 @@ def _stacked(false: Table, true: Table) -> Table:
     )
     frames = []
     for table in (false, true):
-        ratings = table.numbers("rating")
+        ratings = table.numbers("rating", rating=True)
         table.refuse(
             np.isinf(ratings),
             "the rating {rating} is not a mark. Delete the row if it is unmarked.",

@@ -73,6 +73,8 @@ def open_grids(source: TableLike, options: ReadOptions, name: str = "the table")
         from rocular.formats.sheets import sheet_grids
 
         return sheet_grids(path, data)
+    if data.startswith(b"\x1f\x8b"):
+        raise RocularError(f"{path} is compressed with gzip. Unpack it first.")
     if data.startswith(b"PAR1") and b"\0" in data:
         return [parquet_grid(path, data)]
     return text_grids(str(path), *as_utf8(path, data, options.get("encoding")))
@@ -90,12 +92,17 @@ def choose_grid(
         fitting = (grid for grid in grids if not grid.lacks(columns, options))
         if first := next(fitting, None):
             if first.sheet is not None and (others := list(fitting)):
-                raise RocularError(
-                    f"{first.file} has several sheets that could be the "
-                    f"table: {sheet_names([first, *others])}. Choose one with --sheet NAME."
-                )
+                raise several_sheets_error([first, *others])
             return first
     return min(grids, key=lambda grid: (len(grid.lacks(layouts[0], options)), not grid.top))
+
+
+def several_sheets_error(grids: Sequence[Grid]) -> RocularError:
+    """Make the error that asks which of these sheets is meant."""
+    return RocularError(
+        f"{grids[0].file} has several sheets that could be the table: {sheet_names(grids)}. "
+        "Choose one with --sheet NAME, or stack them in one, with a column that tells them apart."
+    )
 
 
 def sheet_names(grids: Sequence[Grid]) -> str:

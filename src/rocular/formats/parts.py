@@ -48,7 +48,7 @@ def read_pairs(table: Table) -> Pairs:
 
 def read_ratings(table: Table, options: ReadOptions, *, allow_blank: bool = False) -> Floats:
     """Read the ratings, turned so that higher means more suspicious."""
-    ratings = table.numbers("rating", allow_blank=allow_blank)
+    ratings = table.numbers("rating", allow_blank=allow_blank, rating=True)
     return -ratings if is_reversed(table, options) else ratings
 
 

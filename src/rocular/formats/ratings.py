@@ -1,6 +1,7 @@
 """The ratings table: one row for each case that a reader rated in a modality."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -22,7 +23,13 @@ from rocular.formats.columns import (
     READER,
     TRUTH,
 )
-from rocular.formats.groupings import grouping_warnings, refuse_row_numbers_as_cases
+from rocular.formats.doubts import (
+    rating_warnings,
+    refuse_confidence_in_call,
+    refuse_rival_truth,
+    refuse_unpaired_cases,
+)
+from rocular.formats.groupings import grouping_warnings
 from rocular.formats.layout import clear_of, on_own_scale, reading_rows, unread_cases
 from rocular.formats.options import ReadOptions
 from rocular.formats.parts import (
@@ -50,18 +57,22 @@ def study_from_ratings(
     `truth_only` flags the rows that are there only to list a case that nobody read.
     """
     _refuse_counts(table)
+    table = _with_truth_on_every_row(table)
     pairs, case = read_pairs(table), table.labels("case")
-    refuse_row_numbers_as_cases(table, len(pairs.names), options)
-    diseased = check_one_truth(table, case, read_classes(table, "truth", options.get("positive")))
+    refuse_unpaired_cases(table, pairs, case, options)
+    classes = read_classes(table, "truth", options.get("positive"))
+    refuse_rival_truth(table, classes, options)
+    diseased = check_one_truth(table, case, classes)
     ratings = read_ratings(table, options, allow_blank=True)
     rated = ~np.isnan(ratings)
     if not rated.any():
         raise RocularError(f"{table.name}: every rating is blank. Fill in the rating column.")
+    refuse_confidence_in_call(table, ratings, options)
     decisions = read_decisions(table, rated)
     cases, varying = read_case_attributes(table, case)
     truth = make_truth(diseased, cases)
 
-    readings, warnings = [], []
+    readings, warnings = [], rating_warnings(table, ratings, options)
     for (modality, reader), rows in zip(
         pairs.names, rows_by(pairs.codes, len(pairs.names)), strict=True
     ):
@@ -94,6 +105,29 @@ def study_from_ratings(
         reversed_scale=is_reversed(table, options),
         unused_columns=tuple(varying),
     )
+
+
+def _with_truth_on_every_row(table: Table) -> Table:
+    """Spread what is said of a case only once: on one of its rows, or on a row of its own.
+
+    REDCap exports the second kind, which has no reader and no rating.
+    """
+    frame = table.frame
+    if not frame["truth"].has_nulls() or frame["case"].has_nulls():
+        return table
+    unread = [pl.col(name).is_null() for name in ("reader", "rating") if name in table]
+    own_row = pl.all_horizontal(unread) & pl.col("truth").is_not_null() & ("reader" in table)
+    spare = frame.select(own_row & (~own_row).any().over("case")).to_series()
+    names = ["truth"]
+    if spare.any():
+        further = [*table.attributes, *({"cluster"} & set(frame.columns))]
+        names += [name for name in further if frame[name].filter(~spare).is_null().all()]
+    once = pl.col(names).drop_nulls()
+    spread = pl.when(once.n_unique() == 1).then(once.first()).over("case")
+    frame = frame.with_columns(pl.col(names).fill_null(spread))
+    # A row that contradicts the others stays, to be refused.
+    agreed = frame.select(pl.col("truth").n_unique().over("case") == 1).to_series()
+    return replace(table, frame=frame).subset(np.flatnonzero(~(spare & agreed).to_numpy()))
 
 
 def _refuse_counts(table: Table) -> None:

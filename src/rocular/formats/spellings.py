@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from rocular.formats.cells import distinct_text, respelt
+from rocular.formats.groupings import MOST_GROUPS
 from rocular.formats.table import Table
 from rocular.words import listing
 
@@ -15,7 +16,8 @@ IDENTIFIERS = ("modality", "reader", "case", "lesion", "cluster", "device", "per
 def unify_spellings(tables: Sequence[Table]) -> list[Table]:
     """Give each label its commonest spelling in all these tables, with a warning."""
     tables = list(tables)
-    for name in IDENTIFIERS:
+    groupings = [name for table in tables for name in table.attributes if _has_text(table, name)]
+    for name in dict.fromkeys([*IDENTIFIERS, *groupings]):
         holders = [at for at, table in enumerate(tables) if _has_text(table, name)]
         changes = _changes([tables[at].frame[name] for at in holders])
         for at in holders if changes else ():
@@ -24,17 +26,18 @@ def unify_spellings(tables: Sequence[Table]) -> list[Table]:
 
 
 def _has_text(table: Table, name: str) -> bool:
-    return (
-        name in table
-        and name not in table.attributes
-        and isinstance(table.frame[name].dtype, pl.Categorical)
-    )
+    """Whether a column holds labels: those that we know, or the groups that cases fall into."""
+    if name not in table or not isinstance(table.frame[name].dtype, pl.Categorical):
+        return False
+    if name not in table.attributes:
+        return True
+    return "case" in table and len(distinct_text(table.frame[name])) <= MOST_GROUPS
 
 
 def folded(labels: pl.Series) -> pl.Series:
     """Reduce labels to what tells them apart. A gap between digits does: '1 12' is not '11 2'."""
     text = labels.str.normalize("NFKC").str.to_lowercase()
-    text = text.str.replace_all(r"[\u200b\ufeff]|\b[.,;]$", "")
+    text = text.str.replace_all(r"\x1b\[[0-9;]*m|[\x00\u200b\ufeff]|\b[.,;]$", "")
     text = text.str.replace_all(r"([^0-9\s])\s+", "$1").str.replace_all(r"\s+([^0-9\s])", "$1")
     return text.str.replace_all(r"\s+", " ").str.replace(r"^([0-9]+)\.0$", "$1")
 

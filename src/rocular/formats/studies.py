@@ -1,6 +1,7 @@
 """Open a study in whichever form it comes."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,10 +11,11 @@ import numpy as np
 from rocular.data.study import Study
 from rocular.errors import RocularError
 from rocular.formats import imrmc, jafroc, lrc, wide
-from rocular.formats.columns import CASE, COUNT, LESION, RATING, TRUTH, MissingColumnError
+from rocular.formats.columns import CASE, COUNT, LESION, RATING, TRUTH, MissingColumnError, plain
 from rocular.formats.delimited import TextGrid
 from rocular.formats.folder import TABLE_NAMES, load_marks, read_folder
 from rocular.formats.grid import Grid
+from rocular.formats.groupings import settled
 from rocular.formats.load import (
     TableLike,
     choose_grid,
@@ -21,6 +23,7 @@ from rocular.formats.load import (
     load_table,
     open_grids,
     reconcile,
+    several_sheets_error,
 )
 from rocular.formats.options import (
     WIDE_OPTIONS,
@@ -34,6 +37,8 @@ from rocular.words import listing
 
 # The columns by which a table is recognised, the fullest layout first.
 _LAYOUTS = ((CASE, TRUTH, RATING), (TRUTH, RATING), (CASE, RATING), (CASE, TRUTH), (TRUTH,))
+# Further columns that could not be a case's label.
+_NOT_A_LABEL = re.compile("y?(pred|prob|logit).*|fold|split|age|sex|gender")
 
 
 def open_study(source: Study | TableLike, options: ReadOptions) -> Study:
@@ -56,7 +61,17 @@ def open_study(source: Study | TableLike, options: ReadOptions) -> Study:
         return lrc.read_lrc(grids[0], options)
     if (start := imrmc.start_of_data(grids[0])) is not None:
         return imrmc.read_imrmc(grids[0], start, options)
-    return _read_table(choose_grid(grids, _LAYOUTS, options), options)
+    return _read_table(_choose_table(grids, options), options)
+
+
+def _choose_table(grids: Sequence[Grid], options: ReadOptions) -> Grid:
+    """Pick a sheet or a separator. A wide sheet has as good a claim as a long one."""
+    if grids[0].sheet is None or options.get("sheet"):
+        return choose_grid(grids, _LAYOUTS, options)
+    fitting = [g for g in grids if wide.looks_wide(g, options) or not g.lacks(_LAYOUTS[0], options)]
+    if len(fitting) > 1:
+        raise several_sheets_error(fitting)
+    return choose_grid(fitting or grids, _LAYOUTS, options)
 
 
 def _read_table(grid: Grid, options: ReadOptions) -> Study:
@@ -64,7 +79,8 @@ def _read_table(grid: Grid, options: ReadOptions) -> Study:
     missing = grid.lacks(RATINGS_COLUMNS, options)
     asked_wide = any(options.get(name) for name in WIDE_OPTIONS)
     names_rating = "rating" in (options.get("columns") or {})
-    if asked_wide or ("rating" in missing and "truth" not in missing and not names_rating):
+    no_rating = "rating" in missing and "truth" not in missing
+    if asked_wide or (not names_rating and (no_rating or wide.looks_wide(grid, options))):
         table = wide.load_wide(grid, options)
         table.require_rows()
         numbered = table if "case" in table else _with_case_numbers(table)
@@ -106,8 +122,15 @@ def _check_rows_are_cases(
     table: Table, further: Sequence[str], grid: Grid, options: ReadOptions
 ) -> None:
     """Without a case column each row is a case, unless another column could tell otherwise."""
-    if further or "reader" in table or "modality" in table:
+    if (options.get("columns") or {}).get("case"):
         raise grid.missing_column_error((CASE, TRUTH), options)
+    if "reader" in table or "modality" in table:
+        raise grid.missing_column_error((CASE, TRUTH), options)
+    if not all(_NOT_A_LABEL.fullmatch(plain(n)) for n in further) and not settled("case", options):
+        raise MissingColumnError(
+            f"{grid.missing_column_error((CASE, TRUTH), options)} If each row is a case of its "
+            "own, give --column case= with no name."
+        )
 
 
 def _read_without_truth(grid: Grid, options: ReadOptions) -> Study:

@@ -160,9 +160,14 @@ class Table:
             raise self._error_of_many(wrong, f"the {column} is {cell}. Mend its formula.")
         return labels
 
-    def numbers(self, column: str, *, allow_blank: bool = False) -> Floats:
-        """Read a column of numbers, with NaN for a blank where that is allowed."""
-        values, problem = parse_numbers(self.frame[column], decimal_comma=self.decimal_comma)
+    def numbers(self, column: str, *, allow_blank: bool = False, rating: bool = False) -> Floats:
+        """Read a column of numbers, with NaN for a blank where that is allowed.
+
+        A `rating` may also be a named category.
+        """
+        values, problem = parse_numbers(
+            self.frame[column], decimal_comma=self.decimal_comma, categories=rating
+        )
         if problem:
             cell = self.cell(int(problem.rows.argmax()), column)
             raise self._error_of_many(problem.rows, f"the {column} {cell!r} {problem.explanation}")

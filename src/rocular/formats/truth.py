@@ -7,7 +7,8 @@ import polars as pl
 
 from rocular.data.arrays import Flags, Floats, Indices, first_repeat, sum_by
 from rocular.data.study import Truth
-from rocular.formats.columns import CASE, CLUSTER, LESION, PARADIGM, WEIGHT, Column
+from rocular.formats.classes import NEGATIVE_WORDS, classes_if_known
+from rocular.formats.columns import CASE, CLUSTER, LESION, PARADIGM, WEIGHT, Column, plain
 from rocular.formats.layout import clear_of
 from rocular.formats.numbers import BLANK_WORDS
 from rocular.formats.parts import check_one_truth, read_case_attributes, text_at
@@ -15,7 +16,12 @@ from rocular.formats.table import BLANK, Labels, Table, encode
 
 TRUTH_COLUMNS = (CASE, LESION, WEIGHT, CLUSTER, PARADIGM)
 
-_NO_LESION = (*BLANK_WORDS, "-", "–", "—", ".", "-1", "no", "false", "normal", "fp", "nl")
+# Lesions may be lettered, so no single letter means that there is none.
+_NO_LESION = (
+    *BLANK_WORDS,
+    *(word for word in NEGATIVE_WORDS if word not in ("f", "n")),
+    *("–", "—", "fp", "nl", "nil", "nolesion", "nolesions", "falsepositive", "keine", "aucune"),
+)
 
 # Three weights of 0.33 are meant to sum to 1.
 WEIGHT_TOLERANCE = 0.01 + 1e-9
@@ -26,6 +32,7 @@ def read_truth(table: Table) -> Truth:
     case, lesion = table.labels("case"), read_lesion_labels(table)
     is_lesion = lesion.codes != BLANK
     check_one_truth(table, case, is_lesion)
+    _refuse_contradiction(table, is_lesion)
     keys = case.codes.astype(np.int64) * (len(lesion.names) + 1) + lesion.codes
     if repeat := first_repeat(keys):
         earlier, later = repeat
@@ -43,11 +50,22 @@ def read_truth(table: Table) -> Truth:
     return Truth(cases, pl.DataFrame(lesions), case.codes[rows].astype(np.intp), weights[rows])
 
 
+def _refuse_contradiction(table: Table, is_lesion: Flags) -> None:
+    for name in table.attributes:
+        if plain(name) == "truth" and (said := classes_if_known(table, name)) is not None:
+            table.refuse(
+                said != is_lesion,
+                "the truth of case {case} disagrees with its lesion, {lesion}. Give each lesion "
+                "of a diseased case a label, and write 0 for any other case.",
+            )
+
+
 def read_lesion_labels(table: Table) -> Labels:
     """Read the lesion column, in which 0 and blank mean no lesion, and 2.0 is 2."""
     raw = table.labels("lesion", allow_blank=True)
     names = raw.names.str.replace(r"^([0-9]+)[.,]0*$", "$1")
-    no_lesion = names.str.contains("^0+$") | names.str.to_lowercase().is_in(_NO_LESION)
+    words = names.str.to_lowercase().str.replace_all(r"(\w)[\s_-](\w)", "$1$2")
+    no_lesion = names.str.contains("^0+$") | words.is_in(_NO_LESION)
     clean = encode(names.set(no_lesion, ""))
     return Labels(raw.recoded(clean.codes), clean.names)
 

@@ -17,10 +17,12 @@ from rocular.formats.columns import (
     DIRECTION,
     MODALITY,
     READER,
+    READER_HEADING,
     TRUTH,
     MissingColumnError,
     candidates,
     find_header,
+    nearest_header,
     plain,
     quoted,
 )
@@ -39,11 +41,6 @@ WIDE_COLUMNS = (MODALITY, READER, CASE.optional(), TRUTH, CLUSTER, DIRECTION)
 _Role = dict[str, str]
 
 _GAP = " _.:/-"
-_READER = re.compile(
-    r"(?<![a-z])(?:(?:reader|rater|observer|radiologist)[ _.#-]*(?:[0-9]+|[a-z](?![a-z]))"
-    r"|(?:r|rdr|rad|obs)[ _.#-]*[0-9]+)",
-    re.IGNORECASE,
-)
 _MODALITY = re.compile(
     r"(?:model|modality|treatment|method|algorithm)(?:[ _.#-]+\w.*|[0-9]+|[a-z])|(?:un)?aided",
     re.IGNORECASE,
@@ -52,7 +49,9 @@ _RATING_WORD = re.compile(
     r"(?<![a-z])(?:rating|score|prob|probability|confidence)s?(?![a-z])", re.IGNORECASE
 )
 _OTHER_WORD = re.compile(
-    r"time|sec|date|decision|recall|size|label|pred|class|\(column", re.IGNORECASE
+    r"time|(?<![a-z])(secs?|seconds|side|name|age)(?![a-z])|date|decision|recall|size|label|pred|"
+    r"class|density|location|comment|note|version|quality|\(column",
+    re.IGNORECASE,
 )
 
 
@@ -80,9 +79,26 @@ def load_wide(grid: Grid, options: ReadOptions) -> Table:
     continues = all(below[at].strip() in ("", header[at]) for at in known if at < len(below))
     if continues and names_repeat(below):
         header, row = _joined(header, below, header, known), row + 1
-    elif row > 0 and names_repeat(header):
+    elif row > 0 and (names_repeat(header) or _groups_readers(grid.top[row - 1], header)):
         header = _joined(grid.top[row - 1], header, header, known)
     return grid.table_below(row, header, columns, options)
+
+
+def _groups_readers(upper: Sequence[str], header: Sequence[str]) -> bool:
+    """Whether the row above puts the readers in several groups, as a title would not."""
+    pairs = zip(upper, header, strict=False)
+    return len({above.strip() for above, name in pairs if READER_HEADING.search(name)} - {""}) > 1
+
+
+def looks_wide(grid: Grid, options: ReadOptions) -> bool:
+    """Whether there is a truth, and headings that name readers instead of one rating column."""
+    renamed = options.get("columns") or {}
+    row, missing = nearest_header(grid.top, (TRUTH,), renamed)
+    if missing:
+        return False
+    ratings = len(candidates(grid.top[row], RATINGS_COLUMNS, renamed)["rating"])
+    headings = grid.top[max(row - 1, 0) if ratings else row]
+    return ratings != 1 and sum(bool(READER_HEADING.search(cell)) for cell in headings) > 1
 
 
 def _joined(
@@ -115,9 +131,8 @@ def lengthen(table: Table, options: ReadOptions) -> Table:
     check_shape(table.name, len(table) * len(roles), table.frame.width - len(roles) + 3)
     rows = np.tile(np.arange(len(table)), len(roles))
     column = np.repeat(np.arange(len(roles)), len(table))
-    added = [
-        pl.Series("rating", np.concatenate([table.numbers(n, allow_blank=True) for n in roles]))
-    ]
+    ratings = [table.numbers(name, allow_blank=True, rating=True) for name in roles]
+    added = [pl.Series("rating", np.concatenate(ratings))]
     for key in next(iter(roles.values())):
         if key in table:
             raise RocularError(
@@ -139,7 +154,8 @@ def _number_columns(table: Table, among: Sequence[str]) -> list[str]:
     """The columns that hold mostly numbers."""
     names = []
     for name in among:
-        values, _ = parse_numbers(table.frame[name].drop_nulls().head(1_000), decimal_comma=True)
+        cells = table.frame[name].drop_nulls().head(1_000)
+        values, _ = parse_numbers(cells, decimal_comma=True, categories=True)
         if np.isnan(values).sum() < len(values) / 2:
             names.append(name)
     return names
@@ -148,9 +164,12 @@ def _number_columns(table: Table, among: Sequence[str]) -> list[str]:
 def _evident_roles(table: Table) -> dict[str, _Role]:
     """Find the columns of ratings where their headings leave no doubt, and else ask."""
     names = table.attributes
-    readers = [name for name in names if _READER.search(name)]
+    readers = [name for name in names if READER_HEADING.search(name)]
     modalities = [name for name in names if _MODALITY.fullmatch(_without_rating_word(name))]
     chosen = readers or modalities
+    rest = [name for name in chosen if not _OTHER_WORD.search(name)]
+    if readers and len(rest) > 1 and all(map(_RATING_WORD.search, rest)):
+        readers = chosen = rest
     worded = {bool(_RATING_WORD.search(name)) for name in chosen}
     if len(chosen) > 1 and len(worded) == 1 and not any(map(_OTHER_WORD.search, chosen)):
         if not readers:
@@ -182,9 +201,9 @@ def _reader_roles(names: Sequence[str]) -> dict[str, _Role] | None:
     roles = {}
     for name in names:
         modality, _, reader = (part.strip() for part in name.rpartition(":"))
-        if _READER.fullmatch(modality):
-            modality, reader = reader, modality
-        elif not modality and (found := _READER.search(name)):
+        if READER_HEADING.fullmatch(modality):
+            modality, reader = _without_rating_word(reader), modality
+        elif not modality and (found := READER_HEADING.search(name)):
             rest = name[: found.start()].rstrip(_GAP) + " " + name[found.end() :].lstrip(_GAP)
             modality, reader = _without_rating_word(rest).strip("()"), found.group()
         roles[name] = {"reader": reader} | ({"modality": modality} if modality else {})
