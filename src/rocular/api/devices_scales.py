@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rocular.api.rasch_tables import frame
-from rocular.api.result import make_table
+from rocular.api.result import make_table, table_of_columns
 from rocular.data.arrays import ratio
 from rocular.inference.bootstrap import Seed
 from rocular.measurement.assessment import Assessment
@@ -20,6 +19,17 @@ from rocular.measurement.uncertain import COVERAGE_FACTOR, Uncertain
 
 _MEASURE = ("value", "se", "uncertainty", "model_se", "infit", "outfit", "infit_z", "outfit_z")
 _LINE = ("slope", "intercept", "limit", "limit_uncertainty", "width")
+_SCALE = (
+    "limit",
+    "slope",
+    "intercept",
+    "separation",
+    "reliability",
+    "propagated_reliability",
+    "level_separation",
+    "level_reliability",
+    "unexplained",
+)
 
 
 def _stacked(tables: Iterable[pl.DataFrame], kinds: Mapping[str, Any]) -> pl.DataFrame:
@@ -37,7 +47,7 @@ def _measure_columns(estimate: Uncertain, measures: Measures, fit: Misfit) -> di
         "se": estimate.se,
         "uncertainty": COVERAGE_FACTOR * estimate.se,
         "model_se": measures.se,
-        "extreme": ~measures.fitted & np.isfinite(measures.value),
+        "extreme": measures.extreme,
     } | vars(fit)
 
 
@@ -60,9 +70,13 @@ def measure_tables(assessment: Assessment) -> tuple[pl.DataFrame, pl.DataFrame]:
         device = _measure_columns(scale.abilities, scale.fit.persons, of_devices)
         # Agreement with the limit is lowest at the limit, so it follows no line.
         line = {} if name == CORRECT else _line_columns(scale)
-        abilities.append(frame({"scoring": name, "device": panel.devices} | device | line))
+        abilities.append(
+            table_of_columns({"scoring": name, "device": panel.devices} | device | line)
+        )
         level = _measure_columns(scale.difficulties, scale.fit.items, of_levels)
-        difficulties.append(frame({"scoring": name, "concentration": panel.levels} | level))
+        difficulties.append(
+            table_of_columns({"scoring": name, "concentration": panel.levels} | level)
+        )
     measure = _floats(*_MEASURE) | {"extreme": pl.Boolean}
     return (
         _stacked(
@@ -94,23 +108,12 @@ def scales_table(assessment: Assessment) -> pl.DataFrame:
     return make_table(rows, labels=["scoring"], numbers=_SCALE)
 
 
-_SCALE = (
-    "limit",
-    "slope",
-    "intercept",
-    "separation",
-    "reliability",
-    "propagated_reliability",
-    "level_separation",
-    "level_reliability",
-    "unexplained",
-)
-
-
 def zroc_table(assessment: Assessment) -> pl.DataFrame:
     """The z-ROC lines, fitted and predicted."""
     lines = assessment.z_roc
-    found = [frame({"device": assessment.panel.devices} | lines._asdict())] if lines else []
+    found = (
+        [table_of_columns({"device": assessment.panel.devices} | lines._asdict())] if lines else []
+    )
     return _stacked(found, {"device": pl.String} | _floats(*ZRoc._fields))
 
 
@@ -128,7 +131,7 @@ def bands_table(assessment: Assessment) -> pl.DataFrame:
                 "z": z.value[device, level],
                 "uncertainty": COVERAGE_FACTOR * z.se[device, level],
             }
-            tables.append(frame(columns))
+            tables.append(table_of_columns(columns))
     labels = {"scoring": pl.String, "device": pl.String}
     return _stacked(tables, labels | _floats("concentration", "z", "uncertainty"))
 
@@ -146,7 +149,7 @@ def components_table(assessment: Assessment, rng: Seed) -> pl.DataFrame:
     if found is None:
         return _stacked([], kinds)
     as_large = np.sum(found.simulated >= found.eigenvalues - 1e-9, axis=0)
-    return frame(
+    return table_of_columns(
         {
             "component": np.arange(len(found.eigenvalues)) + 1,
             "eigenvalue": found.eigenvalues,

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from rocular.api.rasch_tables import frame, gap_columns
+from rocular.api.rasch_tables import gap_columns
+from rocular.api.result import table_of_columns
 from rocular.data.arrays import Floats, ratio
 from rocular.measurement import classical
 from rocular.measurement.assessment import Assessment
@@ -37,7 +38,11 @@ def ranking_table(assessment: Assessment) -> pl.DataFrame:
     for name, share in assessment.error_rates.items():
         columns |= _share_columns(name, share)
     rank = pl.col("mean_error").round(12).rank("min").cast(pl.Int64)
-    return frame(columns).select(rank.alias("rank"), pl.all()).sort("rank", maintain_order=True)
+    return (
+        table_of_columns(columns)
+        .select(rank.alias("rank"), pl.all())
+        .sort("rank", maintain_order=True)
+    )
 
 
 def roc_table(assessment: Assessment) -> pl.DataFrame:
@@ -46,7 +51,7 @@ def roc_table(assessment: Assessment) -> pl.DataFrame:
     for name, share in assessment.areas.items():
         columns |= _share_columns(name, share)
     slopes, intercepts = assessment.linacre
-    return frame(columns | {"linacre_slope": slopes, "linacre_intercept": intercepts})
+    return table_of_columns(columns | {"linacre_slope": slopes, "linacre_intercept": intercepts})
 
 
 def levels_table(assessment: Assessment) -> pl.DataFrame:
@@ -56,7 +61,7 @@ def levels_table(assessment: Assessment) -> pl.DataFrame:
     trials = panel.trials[device, level]
     rate = ratio(panel.positive[device, level], trials)
     lower, upper = classical.wilson(rate, trials, NORMAL_QUANTILE)
-    return frame(
+    return table_of_columns(
         {
             "device": pl.Series(panel.devices).gather(device),
             "concentration": panel.levels[level],
@@ -86,7 +91,7 @@ def differences_table(assessment: Assessment, reference: str | None) -> pl.DataF
     labels = pl.Series(devices)
     pairs = {"device": labels.gather(first), "reference": labels.gather(second)}
     return pl.concat(
-        frame({"measure": name} | pairs | gap_columns(gap.value, gap.se, gap.df))
+        table_of_columns({"measure": name} | pairs | gap_columns(gap.value, gap.se, gap.df))
         for name, gap in gaps.items()
     ).drop_nulls("value")
 
@@ -101,7 +106,7 @@ def correlations_table(assessment: Assessment) -> pl.DataFrame:
     # Fisher's interval. An r of exactly 1 comes from devices that repeat each other, and has none.
     z = np.arctanh(np.where(np.abs(r) < 1 - 1e-12, r, np.nan))
     reach = NORMAL_QUANTILE / np.sqrt(np.where(count > 3, count - 3, np.nan))
-    return frame(
+    return table_of_columns(
         {
             "measure": [x for x, _ in pairs],
             "against": [y for _, y in pairs],

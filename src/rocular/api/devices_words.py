@@ -12,14 +12,13 @@ from rocular.data.panel import Panel
 from rocular.measurement.assessment import Assessment
 from rocular.measurement.classical import areas_of_identical_devices
 from rocular.measurement.dimensions import SIMULATED_PANELS
-from rocular.measurement.rasch import NoScale
+from rocular.measurement.rasch import NoScale, notable_stretch
 from rocular.measurement.scorings import CORRECT, FPR, NEGATIVE, POSITIVE, TPR
 from rocular.report.document import Methods
 from rocular.words import capitalised, count_of, listing, named
 
 # Identical devices may differ in ROC area by this much before the designs count as unequal.
 _NEGLIGIBLE_AREA = 0.005
-_FEW_RESULTS = 20
 
 _MEANINGS = {
     POSITIVE: "A high ability means a low cut-off, not a good device: one that always said "
@@ -222,14 +221,13 @@ def _why_no_scale(panel: Panel, fit: NoScale) -> str:
 
 
 def _few_results(assessment: Assessment) -> Iterator[str]:
-    """Joint maximum likelihood stretches the scale by about k / (k − 1), with k results a level."""
     if scale := assessment.scales.get(POSITIVE):
         fitted = np.ix_(scale.fit.persons.fitted, scale.fit.items.fitted)
         k = assessment.panel.trials[fitted].sum(axis=0).mean()
-        if k < _FEW_RESULTS:
+        if stretch := notable_stretch(k):
             yield (
                 f"With only {k:.2g} results to a level, the article's fit stretches the gaps in "
-                f"per-level and correct ability by about {k / (k - 1):.2f} times. For single "
+                f"per-level and correct ability by about {stretch:.2f} times. For single "
                 "results on shared samples, `rocular rasch` has no such bias."
             )
 

@@ -16,7 +16,7 @@ from rocular.errors import RocularError, announce
 from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
 from rocular.formats.responses import open_responses_or_study
-from rocular.measurement.rasch import NoScale, fit_rasch
+from rocular.measurement.rasch import NoScale, fit_rasch, notable_stretch
 from rocular.names import RaschEstimator, check_choice
 from rocular.report.document import Chart, Methods, Section
 from rocular.words import count_of, listing, named, p_value
@@ -208,18 +208,18 @@ def _finding(fitted: Fitted, differences: pl.DataFrame) -> str:
 
 
 def _bias_warning(fits: list[Fitted], estimator: RaschEstimator) -> list[str]:
-    """Joint maximum likelihood stretches the scale by about k / (k − 1), with k answers each."""
     if estimator != "jmle":
         return []
-    k = min(
+    fewest = min(
         totals.trials[side.fitted].mean()
         for each in fits
         for totals, side in zip(
             each.responses.totals, (each.fit.persons, each.fit.items), strict=True
         )
     )
-    warning = (
-        f"With so few answers to each item or by each person, jmle stretches the measures by about "
-        f"{k / (k - 1):.2f} times. The default estimator does not."
-    )
-    return [warning] if k < 20 else []
+    if not (stretch := notable_stretch(fewest)):
+        return []
+    return [
+        "With so few answers to each item or by each person, jmle stretches the measures by about "
+        f"{stretch:.2f} times. The default estimator does not."
+    ]

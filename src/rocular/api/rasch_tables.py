@@ -1,13 +1,13 @@
 """The tables of one Rasch fit of right and wrong answers, and what those of devices share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import special
 
+from rocular.api.result import table_of_columns
 from rocular.data.arrays import Floats, Indices
 from rocular.data.responses import Responses, Totals
 from rocular.inference.estimate import holm
@@ -16,19 +16,6 @@ from rocular.measurement.rasch import Measures, NoScale, RaschFit
 from rocular.words import count_of, listing
 
 _MOST_PAIRS_SHOWN = 15
-
-
-def frame(columns: Mapping[str, Any]) -> pl.DataFrame:
-    """Make a table of these columns, in which NaN is null. A single text fills its column."""
-    height = max(len(values) for values in columns.values() if not isinstance(values, str))
-    return pl.DataFrame(
-        [
-            pl.Series(name, [values] * height, pl.String)
-            if isinstance(values, str)
-            else pl.Series(name, values, nan_to_null=True)
-            for name, values in columns.items()
-        ]
-    )
 
 
 def pairs_to_show(pairs: pl.DataFrame, label: str, best: str) -> tuple[pl.DataFrame, str]:
@@ -79,7 +66,9 @@ class Fitted:
         first, second = first[both], second[both]
         se = gap_errors(self.fit)[first, second] if len(first) else np.empty(0)
         gaps = gap_columns(persons.value[first] - persons.value[second], se, np.inf)
-        return frame({"person": labels.gather(first), "reference": labels.gather(second)} | gaps)
+        return table_of_columns(
+            {"person": labels.gather(first), "reference": labels.gather(second)} | gaps
+        )
 
     def reliability(self) -> pl.DataFrame:
         """How well the persons are told apart, and how well the items are."""
@@ -92,23 +81,22 @@ class Fitted:
     def extremes(self) -> Iterator[str]:
         """Count the persons and the items that took no part in the fit."""
         for noun, side in zip(self.nouns, (self.fit.persons, self.fit.items), strict=True):
-            unmeasured = int(np.isnan(side.value).sum())
-            if extreme := int(np.sum(~side.fitted)) - unmeasured:
-                yield f"{count_of(extreme, f'extreme {noun}')}"
-            if unmeasured:
+            if extreme := int(side.extreme.sum()):
+                yield count_of(extreme, f"extreme {noun}")
+            if unmeasured := int(np.isnan(side.value).sum()):
                 yield f"{count_of(unmeasured, noun)} without a measure"
 
 
 def _measures_table(
     labels: pl.Series, measures: Measures, fit: Misfit, totals: Totals
 ) -> pl.DataFrame:
-    return frame(
+    return table_of_columns(
         {labels.name: labels, "value": measures.value, "se": measures.se}
         | vars(fit)
         | {
             "correct": totals.successes.astype(np.int64),
             "tried": totals.trials.astype(np.int64),
-            "extreme": ~measures.fitted & np.isfinite(measures.value),
+            "extreme": measures.extreme,
         }
     )
 

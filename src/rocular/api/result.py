@@ -117,12 +117,22 @@ def make_table(
 ) -> pl.DataFrame:
     """Make a table with these text and number columns, even if it is empty. NaN becomes null."""
     listed = list(rows)
-    text = [pl.Series(name, [row[name] for row in listed], pl.String) for name in labels]
-    figures = [
-        pl.Series(name, np.array([row[name] for row in listed], np.float64), nan_to_null=True)
-        for name in numbers
-    ]
-    return pl.DataFrame(text + figures)
+    text = {name: pl.Series([row[name] for row in listed], dtype=pl.String) for name in labels}
+    figures = {name: np.array([row[name] for row in listed], np.float64) for name in numbers}
+    return table_of_columns(text | figures)
+
+
+def table_of_columns(columns: Mapping[str, Any]) -> pl.DataFrame:
+    """Make a table in which NaN becomes null, and a single text fills its column."""
+    height = max(len(values) for values in columns.values() if not isinstance(values, str))
+    return pl.DataFrame(
+        [
+            pl.Series(name, [values] * height, pl.String)
+            if isinstance(values, str)
+            else pl.Series(name, values, nan_to_null=True)
+            for name, values in columns.items()
+        ]
+    )
 
 
 def _text(value: Any) -> str:

@@ -14,6 +14,8 @@ from rocular.names import RaschEstimator
 # Winsteps moves an extreme total this far inwards to give it a finite measure.
 EXTREME_ADJUSTMENT = 0.3
 
+_FEW_TRIALS = 20
+
 
 @dataclass(frozen=True, eq=False)
 class Measures:
@@ -22,12 +24,17 @@ class Measures:
     Attributes:
         value: The measure; NaN for one with no cell among those fitted.
         se: Its standard error under the model.
-        fitted: Whether it took part in the fit. Any other with a measure is extreme.
+        fitted: Whether it took part in the fit.
     """
 
     value: Floats
     se: Floats
     fitted: Flags
+
+    @property
+    def extreme(self) -> Flags:
+        """Whether each was all right or all wrong, and so was measured only after the fit."""
+        return ~self.fitted & np.isfinite(self.value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +114,11 @@ def fit_rasch(responses: Responses, estimator: RaschEstimator) -> RaschFit | NoS
     centre = items.value[items.fitted].mean()
     persons, items = (Measures(sign * (m.value - centre), m.se, m.fitted) for m in (persons, items))
     return RaschFit(persons, items, responses.persons_are_rows, groups, point)
+
+
+def notable_stretch(trials: float) -> float | None:
+    """About how far "jmle" stretches the scale with so many trials to an item, if by over 5%."""
+    return trials / (trials - 1) if trials < _FEW_TRIALS else None
 
 
 def _no_scale(core: Cells, split: list[Indices], persons_are_rows: bool) -> NoScale:
