@@ -33,7 +33,8 @@ def written(tmp_path, text):
         "B,0.5,1,0\nB,10,,\nC,7,0,0\n",
         "kit,dose,result\nA,0.5,neg\nA,0.5,-\nA,0.5,POS\n"
         "A,10,+\nA,10,Detected\nB,0.5,Not detected\nB,10,\n",
-        "device,concentration,positive\nA,0.5,0\nA,0.5,0\nA,0.5,1\nA,10,1\nA,10,1\nB,0.5,0\n",
+        "device,concentration,positive\n"
+        "A,0.5,0\nA,0.5,0.0\nA,0.5,1.000e+00\nA,10,1E+00\nA,10,1\nB,0.5,0\n",
         "device,concentration,result,count\nA,0.5,negative,2\nA,0.5,positive,1\nA,10,positive,2\nB,0.5,negative,1\n",
         "device,concentration,result,n\nA,0.5,negative,2\nA,0.5,positive,1\nA,10,positive,2\nB,0.5,negative,1\n",
     ],

@@ -165,3 +165,28 @@ def test_the_command_prints_and_draws(tmp_path):
     assert (tmp_path / "study.html").read_text().count("<svg") == 3
     assert "Hardest items" in run("rasch", written(tmp_path, WIDE), "--plot", "map.svg").stdout
     assert "m10" in (tmp_path / "map.svg").read_text()
+
+
+PREDICTED = {
+    "model": [*"aaaabbbb"],
+    "filename": [*"wxyz"] * 2,
+    "label": [0, 1, 0, 1] * 2,
+    "prediction": [0, 1, 0, 0, 1, 0, 0, 1],
+}
+
+
+def test_marks_beside_labels_and_predictions_are_read_as_marks():
+    result = rocular.rasch(PREDICTED | {"correct": [1, 1, 1, 0, 0, 0, 1, 1]})
+    assert result.differences["value"].to_list() == pytest.approx([-np.log(2)])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {name.replace("prediction", "response"): cells for name, cells in PREDICTED.items()},
+        {"item": [*"xyz"], "key": [1, 0, 1], "a": [1, 0, 0], "b": [0, 1, 1]},
+    ],
+)
+def test_answers_beside_their_key_do_not_pass_for_marks(table):
+    with pytest.raises(rocular.RocularError, match="may be answers and not marks"):
+        rocular.rasch(table)

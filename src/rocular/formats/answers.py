@@ -8,10 +8,14 @@ from numpy.typing import NDArray
 
 from rocular.data.arrays import Floats
 from rocular.formats.numbers import BLANK_WORDS
+from rocular.formats.options import WIDE_OPTIONS
 from rocular.formats.table import Table
 
 NO_ANSWER = -1
 MAX_COUNT = 1_000_000_000
+
+# The options that only a reader study takes.
+STUDY_OPTIONS = ("positive", "lower_is_positive", *WIDE_OPTIONS)
 
 
 def read_answers(
@@ -20,7 +24,7 @@ def read_answers(
     """Read 1 for a word of `yes`, 0 for a word of `no`, and `NO_ANSWER` for a blank."""
     meaning = dict.fromkeys(BLANK_WORDS, NO_ANSWER) | dict.fromkeys(no, 0) | dict.fromkeys(yes, 1)
     labels, unknown = table.labels(column, allow_blank=True), 2
-    words = labels.names.str.to_lowercase().str.replace(r"^([01])[.,]0*$", "$1")
+    words = labels.names.str.to_lowercase().str.replace(r"^([01])([.,]0*)?(e\+?0+)?$", "$1")
     by_label = [meaning.get(word, unknown) for word in words]
     answers = np.array([*by_label, NO_ANSWER], np.int8)[labels.codes]
     if unknown in by_label:

@@ -9,7 +9,7 @@ import polars as pl
 from rocular.data.arrays import Floats, Indices, sum_by
 from rocular.data.panel import Panel
 from rocular.errors import RocularError
-from rocular.formats.answers import NO_ANSWER, read_answers, read_counts
+from rocular.formats.answers import NO_ANSWER, STUDY_OPTIONS, read_answers, read_counts
 from rocular.formats.columns import Column, MissingColumnError, bare, quoted
 from rocular.formats.concentrations import UNIT, concentration_column, read_concentrations
 from rocular.formats.limits import check_limit
@@ -55,8 +55,7 @@ _SUMS = ("total", "totals", "sum", "overall", "all", "all devices", "all methods
 
 def read_panel(source: TableLike, options: ReadOptions) -> Panel:
     """Read and validate a panel. Rows of one device and concentration are added up."""
-    for_studies = ["positive", "lower_is_positive", "reader_columns", "modality_columns"]
-    refuse_options(options, for_studies, "this is a panel of devices")
+    refuse_options(options, STUDY_OPTIONS, "this is a panel of devices")
     table = _with_devices_checked(_load(source, _OF_A_PANEL, options, "the table"), options)
     negative, positive = _read_results(table)
     tested = negative + positive > 0

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from rocular.data.provenance import Provenance
 from rocular.data.responses import Responses
 from rocular.data.study import Study
 from rocular.errors import RocularError
-from rocular.formats.answers import NO_ANSWER, read_answers
+from rocular.formats.answers import NO_ANSWER, STUDY_OPTIONS, read_answers
 from rocular.formats.classes import read_classes
 from rocular.formats.columns import (
     CASE,
@@ -44,11 +45,15 @@ PERSON = Column(
     fallbacks=("algorithm", "system", "reader", "rater", "participant", "subject"),
 )
 ITEM = Column(
-    "item", ("question", "task"), fallbacks=("case", "example", "instance", "sample", "image")
+    "item",
+    ("question", "task"),
+    fallbacks=("case", "example", "instance", "sample", "image", "file"),
 )
 SCORE = Column(
     "score", ("correct", "is correct", "right", "success"), fallbacks=("response", "resp")
 )
+_MARK = Column("correct", SCORE.synonyms)
+_KEY = Column("key", ("answer", "answer key", "correct answer", "gold", "truth", *TRUTH.synonyms))
 RESPONSES_COLUMNS = (PERSON, ITEM, SCORE)
 
 _RIGHT = ("1", "true", "yes", "right", "correct", "pass")
@@ -71,13 +76,16 @@ def open_responses_or_study(
         return open_study(source, options)
     grids = open_grids(source, options)
     long = [grid for grid in grids if not grid.lacks(RESPONSES_COLUMNS, options)]
-    if long and not _could_be_ratings(long[0], options):
+    if long and not _could_be_ratings(long[0], options, rated=rated):
         if rated:
             raise RocularError(
                 f"--threshold is for a reader study, and {long[0].name} holds responses, without a "
                 "truth. Leave it out."
             )
-        return _from_rows(_load(choose_grid(grids, [RESPONSES_COLUMNS], options), options))
+        table = _load(choose_grid(grids, [RESPONSES_COLUMNS], options), options)
+        if plain(table.headings["score"]) in SCORE.fallbacks and "score" not in _renamed(options):
+            _refuse_key(table)
+        return _from_rows(table)
     try:
         return open_study(source, options)
     except MissingColumnError:
@@ -94,9 +102,22 @@ def open_responses_or_study(
     return _from_wide(grid, options)
 
 
-def _could_be_ratings(grid: Grid, options: ReadOptions) -> bool:
+def _renamed(options: ReadOptions) -> Mapping[str, str]:
+    return options.get("columns") or {}
+
+
+def _refuse_key(table: Table) -> None:
+    """Beside the true answer, 0 and 1 may be the answers given and not marks for being right."""
+    if found := candidates(table.attributes, [_KEY], {})["key"]:
+        raise RocularError(
+            f"{table.name} has the column {table.attributes[found[0]]!r}, so its responses may be "
+            "answers and not marks. Write 1 for right and 0 for wrong, and delete that column."
+        )
+
+
+def _could_be_ratings(grid: Grid, options: ReadOptions, *, rated: bool) -> bool:
     """Whether a score stands beside a truth, and so is a rating and not a mark for being right."""
-    if grid.lacks([TRUTH, RATING], options):
+    if grid.lacks([TRUTH, RATING], options) or not (rated or grid.lacks([_MARK], options)):
         return False
     return bool(grid.lacks([Column("person"), Column("item")], options))
 
@@ -111,8 +132,7 @@ def _study_of_decisions(grid: Grid, options: ReadOptions) -> Study:
 
 
 def _refuse_study_options(options: ReadOptions) -> None:
-    for_studies = ["positive", "lower_is_positive", "reader_columns", "modality_columns"]
-    refuse_options(options, for_studies, "the table holds responses, without a truth")
+    refuse_options(options, STUDY_OPTIONS, "the table holds responses, without a truth")
 
 
 def _load(grid: Grid, options: ReadOptions) -> Table:
@@ -160,6 +180,7 @@ def _from_wide(grid: Grid, options: ReadOptions) -> Responses:
     """Read a row for each person and a column for each item, or the reverse if it is so headed."""
     _refuse_study_options(options)
     table, side = _load_wide(grid, options)
+    _refuse_key(table)
     remedy = (
         f"{_REMEDY} If the table has one answer to a row, name its columns with --column "
         "person=NAME, --column item=NAME and --column score=NAME."
@@ -183,7 +204,7 @@ def _load_wide(grid: Grid, options: ReadOptions) -> tuple[Table, str]:
     widths = [sum(bool(cell.strip()) for cell in row) for row in grid.top]
     row = next((at for at, width in enumerate(widths) if width > 1), 0)
     header = list(grid.top[row]) if grid.top else []
-    found = candidates(header, RESPONSES_COLUMNS, options.get("columns") or {})
+    found = candidates(header, RESPONSES_COLUMNS, _renamed(options))
     named = [column for column in RESPONSES_COLUMNS if len(found[column.name]) == 1]
     if len(header) < 3 - (not named) or len(named) > 1 or SCORE in named:
         # This is a table of one answer to a row, and the error names the column that it lacks.
