@@ -61,3 +61,18 @@ def test_bad_arrays_are_refused(truth, scores, message):
 def test_identical_scores_give_no_p():
     with pytest.warns(rocular.RocularWarning, match="zero estimated variance"):
         assert rocular.compare(TRUTH, OLD, OLD * 2).p is None
+
+
+def test_series_whose_indexes_disagree_on_the_order_are_refused():
+    truth, old = pd.Series(TRUTH.to_list()), pd.Series(OLD.to_list())
+    with pytest.raises(rocular.RocularError, match="same index in different orders"):
+        rocular.auc(truth, old.sort_values())
+    # After a split, the truth keeps its old row numbers and the predictions have new ones.
+    assert rocular.auc(truth.set_axis(truth.index + 5), old) == rocular.auc(TRUTH, OLD)
+
+
+def test_one_column_is_taken_and_two_are_explained():
+    column = OLD.to_numpy()[:, None]
+    assert rocular.auc(pd.DataFrame(TRUTH.to_list()), column) == rocular.auc(TRUTH, OLD)
+    with pytest.raises(rocular.RocularError, match=r"y_score has 2 columns.*\[:, 1\]"):
+        rocular.auc(TRUTH, np.hstack([-column, column]))

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -125,11 +127,40 @@ def _read(
     y_true: ArrayLike, scores: dict[str, ArrayLike], positive: str | int | None
 ) -> tuple[Flags, list[Floats]]:
     columns = [Column("truth"), *(Column(name, numeric=True) for name in scores)]
-    table = load_table({"truth": y_true, **scores}, columns, {}, name="the arrays")
+    _check_order({"y_true": y_true, **scores})
+    arrays = {name: _one_column(name, each) for name, each in scores.items()}
+    table = load_table(
+        {"truth": _one_column("y_true", y_true), **arrays}, columns, {}, name="the arrays"
+    )
     diseased = read_classes(table, "truth", positive)
     if diseased.all() or not diseased.any():
         raise RocularError("y_true holds one class only. An ROC area needs both.")
     return diseased, [table.numbers(name) for name in scores]
+
+
+def _check_order(arrays: dict[str, ArrayLike]) -> None:
+    """Refuse pandas objects that would pair up differently by position and by index."""
+    indexes: dict[str, Any] = {name: getattr(each, "index", None) for name, each in arrays.items()}
+    pandas = [(name, index) for name, index in indexes.items() if hasattr(index, "equals")]
+    for (one, first), (other, second) in combinations(pandas, 2):
+        if len(first) == len(second) and not first.equals(second) and first.isin(second).all():
+            raise RocularError(
+                f"{one} and {other} have the same index in different orders. Pair them by index "
+                f"with {other}.loc[{one}.index], or by position with {other}.to_numpy()."
+            )
+
+
+def _one_column(name: str, values: ArrayLike) -> ArrayLike:
+    """Flatten a single column, as a network's output or a one-column frame is."""
+    shape: tuple[int, ...] = getattr(values, "shape", ())
+    if len(shape) != 2:
+        return values
+    if shape[1] != 1:
+        raise RocularError(
+            f"{name} has {shape[1]} columns. Give only that of the positive class, such as "
+            "predict_proba(X)[:, 1]."
+        )
+    return np.asanyarray(values)[:, 0]
 
 
 def _area_and_influence(diseased: Flags, scores: Floats) -> tuple[float, Floats]:
