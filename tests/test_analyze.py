@@ -105,7 +105,7 @@ def test_fewer_false_marks_are_better():
     marks = marks.filter(pl.col("modality") == "A")
     clean = marks.filter(pl.col("lesion") > 0).with_columns(modality=pl.lit("clean"))
     study = rocular.from_marks(truth, pl.concat([marks, clean]))
-    assert "better with clean" in rocular.analyze(study, metric="nlf").finding
+    assert "lower with clean" in rocular.analyze(study, metric="nlf").finding
 
 
 def test_one_reader_is_a_fixed_reader():
@@ -186,3 +186,59 @@ def test_a_reversed_scale_is_reported_and_never_guessed():
 def test_options_that_do_not_fit_are_refused(options, message):
     with pytest.raises(rocular.RocularError, match=message):
         rocular.analyze(RATINGS, **options)
+
+
+@pytest.mark.parametrize("collect", [np.array, pl.Series, set, iter])
+def test_readers_can_be_chosen_by_any_collection(collect):
+    result = rocular.analyze(RATINGS, readers=collect([1, 3]), modalities=None)
+    assert result.scores["reader"].to_list() == ["1", "3", "1", "3"]
+    assert sorted(result.to_dict()["options"]["readers"]) == ["1", "3"]
+
+
+@pytest.mark.parametrize(
+    ("job", "options"),
+    [
+        (rocular.analyze, {"metric": "partial-auc", "max_fpf": 0.2}),
+        (rocular.analyze, {"metric": "sensitivity", "threshold": -3}),
+        (rocular.curve, {}),
+        (rocular.thresholds, {"threshold": -3}),
+    ],
+)
+def test_whatever_rests_on_the_roc_curve_warns_of_a_reversed_scale(job, options):
+    table = ratings_table().with_columns(-pl.col("rating"))
+    assert "below chance" in job(table, **options).warnings[0]
+    assert not job(table, lower_is_positive=True, **options).warnings
+
+
+def test_laxer_readers_have_a_higher_sensitivity_and_not_a_better_performance():
+    strict = ratings_table().filter(modality="A")
+    lax = strict.with_columns(pl.col("rating") + 2, modality=pl.lit("lax"))
+    finding = rocular.analyze(pl.concat([strict, lax]), metric="sensitivity", threshold=4).finding
+    assert finding.startswith("The sensitivity at ratings ≥ 4 was higher with lax than with")
+
+
+@pytest.mark.parametrize(
+    ("options", "said", "unsaid"),
+    [
+        ({}, "shared one pooled error term", "its own error term"),
+        ({"fixed": "readers"}, "readers as fixed", "Hillis"),
+        ({"metric": "wafroc"}, "highest false mark on a non-diseased case", "any case"),
+        ({"metric": "afroc1"}, "highest false mark on any case", "weighted"),
+        ({"metric": "sensitivity"}, "positive if it has any mark", "highest mark"),
+        ({"modalities": ["A", "B"], "goal": 0.5}, "Holm", "error term"),
+    ],
+)
+def test_the_methods_say_what_was_done(options, said, unsaid):
+    text = rocular.analyze(MARKS, **options).methods().text
+    assert said in text
+    assert unsaid not in text
+
+
+@pytest.mark.parametrize("split_by", ["reader", "modality"])
+def test_the_methods_say_whether_an_incomplete_design_pools_its_errors(split_by):
+    table = ratings_table()
+    third = table.filter(modality="A").with_columns(pl.col("rating") // 2, modality=pl.lit("C"))
+    block = pl.col(split_by).rank("dense") % 2
+    result = rocular.analyze(pl.concat([table, third]).filter(block == pl.col("case") % 2))
+    pooled = result.differences["se"].n_unique() == 1
+    assert pooled == (split_by == "reader") == ("one pooled error term" in result.methods().text)

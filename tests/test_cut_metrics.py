@@ -168,7 +168,7 @@ def test_a_function_of_unknown_direction_gets_no_verdict_of_better():
     table = ratings_table().with_columns(
         pl.col("rating") + 9 * pl.col("truth") * (pl.col("modality") == "B")
     )
-    assert rocular.analyze(table, metric=_pairs_won).finding.startswith("The figure was higher")
+    assert rocular.analyze(table, metric=_pairs_won).finding.startswith("The _pairs_won was higher")
     with pytest.raises(rocular.RocularError, match="direction"):
         rocular.analyze(table, metric=_pairs_won, reference="A", margin=0.1)
 
@@ -187,3 +187,10 @@ def test_a_function_of_unknown_direction_gets_no_verdict_of_better():
 def test_settings_that_do_not_fit_are_refused(options, message):
     with pytest.raises(rocular.RocularError, match=message):
         rocular.analyze(MARKS, **options)
+
+
+def test_a_false_mark_rate_past_the_end_of_the_curve_is_pointed_out():
+    result = rocular.analyze(MARKS, metric="llf-at-nlf", at=8, draws=100)
+    assert "the curve ends before the rate asked for" in result.warnings[0]
+    whole = rocular.analyze(MARKS, metric="llf").scores["value"]
+    assert result.scores["value"].to_list() == pytest.approx(whole.to_list())

@@ -155,3 +155,22 @@ def test_a_question_without_one_meaning_is_refused(arguments, message):
     done = run("analyze", "r.csv", *arguments)
     assert done.exit_code == 2
     assert message in done.stderr
+
+
+def test_a_selection_keeps_the_system_and_the_reference():
+    own = pl.when(READER == 1).then(pl.lit("AI")).otherwise("modality")
+    table = ratings_table().filter(~(IN_B & (READER == 1))).with_columns(modality=own)
+    found = rocular.analyze(table, standalone="1", modalities=["A"], readers=[2, 3])
+    expected = rocular.analyze(table.filter(~IN_B, READER < 4), standalone="1")
+    assert found.standalone == expected.standalone
+    assert rocular.analyze(MARKS, modalities=["C"], reference="A").differences.equals(
+        rocular.analyze(MARKS, modalities=["A", "C"]).differences
+    )
+
+
+def test_a_system_that_was_judged_on_other_cases_than_the_readers_is_pointed_out():
+    table = ratings_table().filter(~IN_B)
+    fewer = rocular.analyze(table.filter((READER == 1) | (CASE % 2 == 0)), standalone="1")
+    assert "from 40 cases and the readers' from 20, with 20 in common" in fewer.warnings[0]
+    split = table.filter((READER == 1) | (CASE % 2 == READER % 2))
+    assert not rocular.analyze(split, standalone="1").warnings

@@ -123,3 +123,18 @@ def test_a_column_that_makes_no_subgroups_is_refused(column, message):
     table = _with_sites().with_columns(one=1, time=pl.int_range(pl.len()))
     with pytest.raises(rocular.RocularError, match=message):
         rocular.analyze(table, by=column)
+
+
+def test_a_standalone_system_has_its_own_figure_in_each_subgroup():
+    table = _with_sites().filter(modality="A")
+    found = rocular.analyze(table, by="site", standalone="1").subgroup_system.filter(subgroup="1")
+    alone = rocular.analyze(table.filter(Site="1", reader=1)).scores
+    columns = ("value", "se", "lower", "upper")
+    assert found[columns].row(0) == pytest.approx(alone[columns].row(0))
+
+
+def test_a_subgroup_counts_only_the_cases_that_were_read():
+    table = _with_sites().filter((pl.col("modality") == "B") | (CASE % 4 < 2))
+    found = rocular.analyze(table, by="site", modalities=["A"]).subgroup_modalities
+    read = table.filter(modality="A", reader=1, Site="0")["truth"]
+    assert found["non_diseased", "diseased"].row(0) == (len(read) - read.sum(), read.sum())

@@ -9,6 +9,7 @@ import polars as pl
 from rocular.api.analysis_charts import analysis_charts
 from rocular.api.analysis_methods import describe_methods
 from rocular.api.analysis_tables import OverallTest, Standalone
+from rocular.api.evidence import Evidence
 from rocular.api.question import Question
 from rocular.api.result import Result
 from rocular.api.subgroups import Subgroups
@@ -39,6 +40,7 @@ class Analysis(Result):
         noninferiority: Each difference against the margin: bound, one-sided p, and `shown`.
         goals: Each modality, or the system, against the goal: likewise.
         subgroup_modalities: Each modality's mean in each subgroup.
+        subgroup_system: The standalone system's own figure in each subgroup.
         subgroups: Each difference, or the system minus the readers, in each subgroup.
         interactions: The test of whether each of those differs between the subgroups.
         covariances: The mean covariances of the figures over cases.
@@ -58,12 +60,14 @@ class Analysis(Result):
     noninferiority: pl.DataFrame | None
     goals: pl.DataFrame | None
     subgroup_modalities: pl.DataFrame | None
+    subgroup_system: pl.DataFrame | None
     subgroups: pl.DataFrame | None
     interactions: pl.DataFrame | None
     covariances: Covariances
     variance_components: pl.DataFrame
     dbm: pl.DataFrame | None
     _question: Question
+    _evidence: Evidence
     _subgroups: Subgroups | None
 
     def sections(self) -> list[Section]:
@@ -96,7 +100,7 @@ class Analysis(Result):
 
     def methods(self) -> Methods:
         """The metric, the covariance and the tests."""
-        return describe_methods(self._question, self.design, self._subgroups)
+        return describe_methods(self._question, self._evidence, self.design, self._subgroups)
 
     def _section(self, title: str, rows: pl.DataFrame, value: str, note: str = "") -> Section:
         headings = {
@@ -142,6 +146,8 @@ class Analysis(Result):
             note = "The subgroups' p-values are not adjusted for their number."
             yield self._section(f"Differences {by}", groups.differences, "Difference", note)
             yield self._section(f"{label} {by}", groups.means, "Mean")
+            if groups.system is not None:
+                yield self._section(f"The standalone system {by}", groups.system, "Value")
             yield Section(
                 f"Interaction with {groups.column}",
                 groups.interactions,

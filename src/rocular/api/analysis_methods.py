@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from rocular.api import citations
+from rocular.api.evidence import Evidence
 from rocular.api.question import Question
 from rocular.api.subgroups import Subgroups
 from rocular.inference.bootstrap import seed_of
@@ -13,20 +14,22 @@ from rocular.words import percent
 # A sentence, and then the works that it cites.
 _Cited = tuple[str, ...]
 
-_RANDOM = {
-    None: "readers and cases as random effects",
+_FIXED = {
     "readers": "cases as a random effect and readers as fixed",
     "cases": "readers as a random effect and cases as fixed",
 }
 
 
-def describe_methods(question: Question, design: str, subgroups: Subgroups | None) -> Methods:
+def describe_methods(
+    question: Question, evidence: Evidence, design: str, subgroups: Subgroups | None
+) -> Methods:
     """Say what was done, in the words of a paper."""
     parts = [
         *_metric(question),
-        *_test(question, design),
+        *_test(question, evidence, design),
         _covariance(question),
         *_one_sided(question),
+        *_holm(question, evidence),
     ]
     if subgroups:
         parts.append(
@@ -49,12 +52,19 @@ def _metric(question: Question) -> Iterator[_Cited]:
         "from the cases that the reader read.",
     )
     if chosen.metric.curve in ("afroc", "wafroc"):
+        case = "any case" if chosen.name.endswith("1") else "a non-diseased case"
         yield (
-            "It is the chance that a lesion is rated above the highest false mark on a case, "
-            "with ties counted as half (JAFROC; Chakraborty and Berbaum 2004).",
+            "The whole area is the chance that a lesion is rated above the highest false mark on "
+            f"{case}, with ties counted as half (JAFROC; Chakraborty and Berbaum 2004).",
             citations.CHAKRABORTY_2004,
         )
-    if chosen.metric.curve == "roc" and question.study.paradigm != "roc":
+    if chosen.metric.curve == "wafroc":
+        yield ("Lesions were weighted so that each diseased case counted equally.",)
+    if question.study.reversed_scale:
+        yield ("Lower ratings were taken to point to disease.",)
+    if chosen.calls:
+        yield (chosen.calls,)
+    elif chosen.metric.curve == "roc" and question.study.paradigm != "roc":
         yield ("Each case was given the rating of its highest mark.",)
     if chosen.name == "cpm":
         yield (
@@ -65,31 +75,46 @@ def _metric(question: Question) -> Iterator[_Cited]:
         yield ("The partial area was not divided by its width.",)
     if chosen.metric.covariance == "bootstrap" or chosen.settings.max_fpf is not None:
         yield ("The empirical curve was interpolated linearly between its operating points.",)
+    if chosen.metric.covariance == "bootstrap" and chosen.metric.curve == "froc":
+        yield ("Past its last point, it was taken to stay level.",)
 
 
-def _test(question: Question, design: str) -> Iterator[_Cited]:
-    several = len({reading.reader for reading in question.panel}) > 1
-    random = _RANDOM[question.fixed if several else "readers"]
-    yield (
-        "The figures were analysed by the method of Obuchowski and Rockette (1995) with the "
-        f"degrees of freedom of Hillis (2007), taking {random}.",
-        citations.OBUCHOWSKI_1995,
-        citations.HILLIS_2007,
-    )
+def _test(question: Question, evidence: Evidence, design: str) -> Iterator[_Cited]:
+    method = "The figures were analysed by the method of Obuchowski and Rockette (1995)"
+    if fixed := question.fixed or ("readers" if all(evidence.of_one_reader) else None):
+        yield f"{method}, taking {_FIXED[fixed]}.", citations.OBUCHOWSKI_1995
+    else:
+        yield (
+            f"{method} with the degrees of freedom of Hillis (2007), taking readers and cases as "
+            "random effects.",
+            citations.OBUCHOWSKI_1995,
+            citations.HILLIS_2007,
+        )
     if design != "crossed":
         yield (
-            f"The design ({design}) was not fully crossed, so each difference was tested with its "
-            "own error term (Hillis 2014), and no reading was imputed.",
+            f"The design ({design}) was not fully crossed, so the method was used in its general "
+            "form (Hillis 2014), and no reading was imputed.",
             citations.HILLIS_2014,
+        )
+    if len(evidence.comparison.differences) > 1:
+        yield (
+            "The differences between modalities shared one pooled error term."
+            if evidence.comparison.share_error
+            else "Each difference between modalities had its own error term.",
         )
     if question.standalone is not None:
         yield (
             f"The standalone system ({question.standalone}) was taken as fixed, and compared with "
             "the readers through the mean of its differences from each of them.",
         )
-    if len({reading.modality for reading in question.panel}) > 2:
+
+
+def _holm(question: Question, evidence: Evidence) -> Iterator[_Cited]:
+    goals = question.goal is not None and len(evidence.system or evidence.comparison.means) > 1
+    if goals or len(evidence.comparison.differences) > 1:
         yield (
-            "P-values of differences are also given as adjusted by Holm (1979).",
+            "Where several p-values answer one question, conclusions follow their adjustment by "
+            "Holm (1979). Intervals and bounds were not adjusted.",
             citations.HOLM_1979,
         )
 

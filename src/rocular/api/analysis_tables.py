@@ -1,7 +1,7 @@
 """The named tables of an analysis."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from rocular.api.result import make_table
 from rocular.errors import RocularError
 from rocular.inference import components
 from rocular.inference.components import Covariances
-from rocular.inference.contrasts import f_test, mean_of
+from rocular.inference.contrasts import Contrast, f_test, mean_of
 from rocular.inference.covariance import groups_of
 from rocular.inference.estimate import Estimate, FTest, holm
 from rocular.inference.modalities import Comparison, Difference
@@ -75,15 +75,15 @@ def scores(question: Question, every: Scores) -> pl.DataFrame:
     return table.hstack([pl.Series("cases", [len(r.cases) for r in question.readings])])
 
 
-def modalities(question: Question, comparison: Comparison) -> pl.DataFrame:
+def modalities(question: Question, means: Mapping[str, Contrast]) -> pl.DataFrame:
     """Each modality's mean over readers."""
     rows = (
         {"modality": modality}
         | estimate_row(mean.estimate(question.fixed), question.confidence_level, question.bounds)
-        for modality, mean in comparison.means.items()
+        for modality, mean in means.items()
     )
     table = make_table(rows, labels=("modality",), numbers=("value", "se", "df", *INTERVAL))
-    return table.hstack([pl.Series("readers", [int(m.readers) for m in comparison.means.values()])])
+    return table.hstack([pl.Series("readers", [int(m.readers) for m in means.values()])])
 
 
 def differences(question: Question, pairs: Sequence[Difference]) -> pl.DataFrame:

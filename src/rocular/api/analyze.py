@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, Unpack
 
+import numpy as np
+
 from rocular.api import analysis_tables as tables
 from rocular.api import findings, one_sided
 from rocular.api.analysis import Analysis
 from rocular.api.evidence import Evidence, weigh
 from rocular.api.metrics import MetricLike, choose_metric
 from rocular.api.question import Question
-from rocular.api.readings import unpaired_warnings, variance_warnings
+from rocular.api.readings import system_warnings, unpaired_warnings, variance_warnings
 from rocular.api.subgroups import analyze_subgroups
 from rocular.data.design import Design, cases_read, recognise_design
 from rocular.data.study import Study
-from rocular.data.subsets import select_readings
+from rocular.data.subsets import label_list, select_compared
 from rocular.empirical.metrics import Settings
 from rocular.errors import RocularError, announce
 from rocular.formats.load import TableLike
@@ -93,17 +95,21 @@ def analyze(
         >>> result.test.p < 0.05
         True
     """
-    study = select_readings(open_study(study, reading), modalities, readers)
+    modalities, readers = label_list(modalities), label_list(readers)
+    reference, standalone = (
+        None if each is None else str(each) for each in (reference, standalone)
+    )
+    study = select_compared(open_study(study, reading), modalities, readers, reference, standalone)
     settings = Settings(threshold, max_fpf, at)
     chosen = choose_metric(study, metric, settings)
     question = Question(
         study,
         chosen,
-        None if reference is None else str(reference),
+        reference,
         fixed,
         confidence_level,
         Estimator(covariance or chosen.metric.covariance, draws, rng),
-        None if standalone is None else str(standalone),
+        standalone,
         margin,
         goal,
     )
@@ -118,7 +124,7 @@ def _answer(question: Question, by: str | None, dbm: bool, options: dict[str, An
     panel, comparison = evidence.panel, evidence.comparison
     design = recognise_design(evidence.scored.readings[: len(panel.values)])
     covariances = average_covariances(panel)
-    modalities = tables.modalities(question, comparison)
+    modalities = tables.modalities(question, comparison.means)
     differences = tables.differences(question, comparison.differences)
     test = tables.overall_test(question, comparison)
     standalone = tables.standalone(question, evidence)
@@ -156,6 +162,7 @@ def _answer(question: Question, by: str | None, dbm: bool, options: dict[str, An
             *study.provenance.warnings,
             *evidence.scored.warnings,
             *unpaired_warnings(panel, comparison),
+            *system_warnings(evidence.scored, evidence.standalone),
             *variance_warnings(modalities, tables.differences(question, evidence.main_differences)),
             *(subgroups.warnings if subgroups else []),
         ),
@@ -171,12 +178,14 @@ def _answer(question: Question, by: str | None, dbm: bool, options: dict[str, An
         noninferiority=noninferiority,
         goals=goals,
         subgroup_modalities=subgroups.means if subgroups else None,
+        subgroup_system=subgroups.system if subgroups else None,
         subgroups=subgroups.differences if subgroups else None,
         interactions=subgroups.interactions if subgroups else None,
         covariances=covariances,
         variance_components=tables.variance_components(panel, covariances),
         dbm=tables.dbm(question, evidence, covariances) if dbm else None,
         _question=question,
+        _evidence=evidence,
         _subgroups=subgroups,
     )
 
@@ -190,10 +199,14 @@ def _check_dbm(question: Question, design: Design) -> None:
 
 def _further_counts(question: Question, evidence: Evidence) -> list[str]:
     truth, counts = question.study.truth, []
-    if unread := truth.cases.height - len(cases_read(question.readings)):
+    read = cases_read(question.readings)
+    if question.chosen.calls:
+        counts.append(question.chosen.calls)
+    if unread := truth.cases.height - len(read):
         counts.append(f"No reader read {unread:,} of the cases, which therefore take no part.")
     if truth.clusters is not None:
-        counts.append(f"The cases form {count_of(truth.units, 'cluster')}, each sampled as one.")
+        clusters = count_of(len(np.unique(truth.clusters[read])), "cluster")
+        counts.append(f"The cases form {clusters}, each sampled as one.")
     if pair := evidence.standalone:
         system = question.readings[-1]
         readers = listing((evidence.panel.readers[at] for at in pair.minus), most=12)

@@ -7,6 +7,7 @@ from typing import Unpack
 import polars as pl
 
 from rocular.api import citations
+from rocular.api.readings import below_chance
 from rocular.api.result import Result
 from rocular.api.tracing import Banding, Tracing, open_for_curves
 from rocular.data.study import Study
@@ -126,7 +127,11 @@ def curve(
         finding=f"{count_of(len(traced), f'{KINDS[kind].name} curve')}, each of one reader in one "
         "modality.",
         counts=(study.describe(),),
-        warnings=study.provenance.warnings + ((left_out,) if undefined else ()),
+        warnings=(
+            *study.provenance.warnings,
+            *(below_chance(study.readings) if kind == "roc" else ()),
+            *((left_out,) if undefined else ()),
+        ),
         options={"kind": kind, "lower_is_positive": study.reversed_scale}
         | ({"confidence_level": confidence_level, "seed": seed_of(rng)} if bands else {}),
         sources=study.provenance.sources,

@@ -9,6 +9,7 @@ from rocular.api.question import Question
 from rocular.api.readings import ScoredReadings, score_readings
 from rocular.data.study import Reading
 from rocular.errors import RocularError
+from rocular.inference.contrasts import Contrast, mean_of
 from rocular.inference.modalities import Comparison, Difference, compare_modalities
 from rocular.inference.scores import Scores
 from rocular.inference.standalone import standalone_difference
@@ -34,6 +35,18 @@ class Evidence:
     def main_differences(self) -> list[Difference]:
         """The differences that a margin, a subgroup and the finding are about."""
         return [self.standalone] if self.standalone else self.comparison.differences
+
+    @property
+    def system(self) -> dict[str, Contrast]:
+        """A standalone system's own figure by its name, as `comparison.means` has a modality's."""
+        pair = self.standalone
+        return {pair.modality: mean_of(self.scored.usable, pair.plus[:1])} if pair else {}
+
+    @property
+    def of_one_reader(self) -> list[bool]:
+        """Whether each main result rests on one reader, who is then fixed."""
+        contrasts = [pair.contrast for pair in self.main_differences]
+        return [each.scatter_df == 0 for each in contrasts or self.comparison.means.values()]
 
 
 def weigh(question: Question, readings: Sequence[Reading]) -> Evidence:

@@ -74,7 +74,7 @@ def on_goal(question: Question, tests: pl.DataFrame) -> str:
         return f"That the {question.chosen.label} is {beyond} is {_shown_for(tests)}."
     owner = ""
     if question.standalone or len(question.study.modalities) > 1:
-        owner = f" of {named('system' if question.standalone else 'modality', first['modality'])}"
+        owner = f" for {named('system' if question.standalone else 'modality', first['modality'])}"
     return (
         f"This study {'shows' if first['shown'] else 'does not show'} that the "
         f"{question.chosen.label}{owner} is {beyond}: it is {number(first['value'])}"
@@ -85,7 +85,10 @@ def on_goal(question: Question, tests: pl.DataFrame) -> str:
 def on_subgroups(question: Question, subgroups: Subgroups) -> str:
     """Say whether the effect depends on the subgroup."""
     tests, column = subgroups.interactions, subgroups.column
-    subject = "difference" if subgroups.differences.height else question.chosen.label
+    subject = question.chosen.label
+    if subgroups.differences.height:
+        sides = "system and the readers" if question.standalone else "modalities"
+        subject = f"difference between the {sides}"
     if tests["p"].is_null().all():
         return f"There is no test of whether the {subject} depends on {column}."
     varying = int((tests["p"] < 1 - question.confidence_level).sum())
@@ -104,8 +107,7 @@ def state_scope(question: Question, evidence: Evidence) -> str:
         return "Cases are fixed: the result applies to new readers, on these cases only."
     if question.fixed == "readers":
         return "Readers are fixed: the result applies to new cases, with these readers only."
-    contrasts = [pair.contrast for pair in evidence.main_differences]
-    alone = [each.scatter_df == 0 for each in contrasts or evidence.comparison.means.values()]
+    alone = evidence.of_one_reader
     if all(alone):
         return "One reader means a fixed reader: the result applies to new cases only."
     random = "Readers and cases are random: the result applies to new readers and new cases."
@@ -131,20 +133,23 @@ def _is_significant(question: Question, row: Row) -> bool:
 def _two_sided(
     question: Question, one: str, other: str, values: tuple[float, float], difference: Row
 ) -> str:
-    figures = (
-        f"{question.chosen.label} {number(values[0])} against {number(values[1])}, a difference "
-        f"of {number(difference['value'])} ({_uncertainty(question, difference)})"
+    label, metric = question.chosen.label, question.chosen.metric
+    numbers = (
+        f"{number(values[0])} against {number(values[1])}, a difference of "
+        f"{number(difference['value'])} ({_uncertainty(question, difference)})"
     )
+    # A label such as "sensitivity at a specificity of 0.9" must not run into the figure.
+    figures = f"the {label} was {numbers}" if label[-1].isdigit() else f"{label} {numbers}"
     if difference["p"] is None:
         return f"This study cannot tell whether {one} and {other} differ: {figures}."
     if not _is_significant(question, difference):
         return f"This study does not show a difference between {one} and {other}: {figures}."
-    ahead = question.better * difference["value"] > 0
-    if question.chosen.metric.lower_is_better is None:
-        verdict = f"The figure was {'higher' if ahead else 'lower'}"
-    else:
-        verdict = f"Performance was {'better' if ahead else 'worse'}"
-    return f"{verdict} with {one} than with {other}: {figures}."
+    # A rate at one threshold is not performance: a laxer reader has a higher sensitivity.
+    if metric.lower_is_better is None or "threshold" in metric.optional:
+        side = "higher" if difference["value"] > 0 else "lower"
+        return f"The {label} was {side} with {one} than with {other}: {numbers}."
+    side = "better" if question.better * difference["value"] > 0 else "worse"
+    return f"Performance was {side} with {one} than with {other}: {figures}."
 
 
 def _uncertainty(question: Question, row: Row) -> str:

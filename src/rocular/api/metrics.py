@@ -20,12 +20,16 @@ MetricLike: TypeAlias = MetricName | Metric | Callable[..., Any]
 
 @dataclass(frozen=True)
 class ChosenMetric:
-    """A metric with its settings in the study's own scale, and its name in a sentence."""
+    """A metric with its settings in the study's own scale, and its name in a sentence.
+
+    `calls` says what counts as a positive case, where no threshold in the label does.
+    """
 
     name: str
     label: str
     metric: Metric
     settings: Settings
+    calls: str = ""
 
     def figure(self, reading: Reading) -> Figure:
         """The figure of merit of one reading."""
@@ -45,13 +49,18 @@ def choose_metric(study: Study, given: MetricLike | None, settings: Settings) ->
     if settings.max_fpf is not None:
         label = f"partial {label} up to a false-positive fraction of {settings.max_fpf:g}"
         metric = replace(metric, bounds=(0.0, settings.max_fpf))
+    calls = ""
     if settings.threshold is not None:
         label += f" at ratings {'≤' if study.reversed_scale else '≥'} {settings.threshold:g}"
         sign = -1 if study.reversed_scale else 1
         settings = replace(settings, threshold=sign * settings.threshold)
-    elif "threshold" in metric.optional and study.paradigm == "roc":
-        settings = replace(settings, threshold=_implied_threshold(study, name))
-    return ChosenMetric(name, label, metric, settings)
+    elif "threshold" in metric.optional and not metric.needs_marks:
+        threshold, rule = _implied_calls(study, name)
+        settings, calls = (
+            replace(settings, threshold=threshold),
+            f"A case counts as positive {rule}.",
+        )
+    return ChosenMetric(name, label, metric, settings, calls)
 
 
 def _look_up(given: MetricLike) -> tuple[str, Metric]:
@@ -80,13 +89,15 @@ def _check_settings(name: str, metric: Metric, settings: Settings) -> None:
         raise RocularError(f"--at is {settings.at:g}. Give a number of false marks above 0.")
 
 
-def _implied_threshold(study: Study, name: str) -> float | None:
-    """Without a threshold, a ratings study needs decisions, or ratings that are decisions."""
+def _implied_calls(study: Study, name: str) -> tuple[float | None, str]:
+    """Find what stands in for a threshold: decisions, marks, or ratings that are decisions."""
     if all(reading.decisions is not None for reading in study.readings):
-        return None
+        return None, "by the reader's recorded decision"
+    if study.paradigm != "roc":
+        return None, "if it has any mark, on a lesion or not"
     no, yes = (-1.0, 0.0) if study.reversed_scale else (0.0, 1.0)
     if all(np.isin(reading.ratings, (no, yes)).all() for reading in study.readings):
-        return yes
+        return yes, f"if it is rated {0 if study.reversed_scale else 1}"
     raise RocularError(
         f"The metric {name} needs to know which cases were called positive. Give --threshold, or "
         "add a decision column."

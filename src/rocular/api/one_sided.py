@@ -10,7 +10,6 @@ from rocular.api.evidence import Evidence
 from rocular.api.question import Question
 from rocular.api.result import make_table
 from rocular.errors import RocularError
-from rocular.inference.contrasts import mean_of
 from rocular.inference.covariance import sample_size
 from rocular.inference.estimate import Estimate, Share, holm
 
@@ -33,13 +32,9 @@ def noninferiority(question: Question, evidence: Evidence, margin: float) -> pl.
 def goals(question: Question, evidence: Evidence, goal: float) -> pl.DataFrame:
     """Test whether each modality's mean, or a standalone system, is better than the goal."""
     usable, readings = evidence.scored.usable, evidence.scored.readings
-    subjects = {name: usable.rows(name) for name in evidence.panel.panels}
-    if evidence.standalone:
-        subjects = {evidence.standalone.modality: evidence.standalone.plus[:1]}
-    means = evidence.comparison.means
     rows = []
-    for name, members in subjects.items():
-        mean = mean_of(usable, members) if evidence.standalone else means[name]
+    for name, mean in (evidence.system or evidence.comparison.means).items():
+        members = evidence.standalone.plus[:1] if evidence.standalone else usable.rows(name)
         estimate = mean.estimate(question.fixed)
         if math.isfinite(question.bounds[1] - question.bounds[0]):
             size = min(

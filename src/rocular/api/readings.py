@@ -8,12 +8,16 @@ import numpy as np
 import polars as pl
 
 from rocular.api.question import Question
+from rocular.data.arrays import Floats
+from rocular.data.design import cases_read
 from rocular.data.study import Reading
+from rocular.empirical import tally
+from rocular.empirical.area import Area
 from rocular.empirical.figure import Figure
 from rocular.errors import RocularError
-from rocular.inference.modalities import Comparison
+from rocular.inference.modalities import Comparison, Difference
 from rocular.inference.scores import Scores
-from rocular.words import listing
+from rocular.words import count_of, listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +81,9 @@ def score_readings(question: Question, readings: Sequence[Reading]) -> ScoredRea
         if which.any()
     ]
     warnings = [f"For {_names(some)}: {caution}." for caution, some in cautions.items()]
-    warnings += [*left_out, *_below_chance(question, usable)]
+    warnings += left_out
+    if chosen.metric.curve == "roc":
+        warnings += below_chance(readings, every.values if chosen.name == "auc" else None)
     return ScoredReadings(every, usable, list(compress(readings, keep)), left_out, warnings)
 
 
@@ -99,6 +105,21 @@ def unpaired_warnings(scores: Scores, comparison: Comparison) -> Iterator[str]:
         )
 
 
+def system_warnings(scored: ScoredReadings, pair: Difference | None) -> Iterator[str]:
+    """Say so if a standalone system and its readers were judged on different cases."""
+    if pair is None:
+        return
+    own = scored.readings[pair.plus[0]].cases
+    theirs = cases_read(scored.readings[at] for at in pair.minus)
+    both = len(np.intersect1d(own, theirs, assume_unique=True))
+    if both < max(len(own), len(theirs)):
+        yield (
+            f"The system's figure is from {count_of(len(own), 'case')} and the readers' from "
+            f"{len(theirs):,}, with {both:,} in common. The comparison is fair only if the two "
+            "sets are equally difficult; otherwise give only the cases in common."
+        )
+
+
 def variance_warnings(modalities: pl.DataFrame, differences: pl.DataFrame) -> Iterator[str]:
     """Explain a standard error of zero."""
     names = [
@@ -114,19 +135,14 @@ def variance_warnings(modalities: pl.DataFrame, differences: pl.DataFrame) -> It
         )
 
 
-def _below_chance(question: Question, scores: Scores) -> Iterator[str]:
-    chance = question.chosen.metric.chance
-    below = [
-        f"reader {reader} in modality {modality}"
-        for modality, reader, value in zip(
-            scores.modalities, scores.readers, scores.values, strict=True
-        )
-        if chance is not None and value < chance - 1e-9
-    ]
-    if below:
+def below_chance(readings: Sequence[Reading], areas: Floats | None = None) -> Iterator[str]:
+    """Warn of a scale that may run the wrong way. Give the ROC areas if they are at hand."""
+    if areas is None:
+        areas = np.array([Area(tally.roc(reading)).value() for reading in readings])
+    if below := [reading.name for reading in compress(readings, areas < 0.5 - 1e-9)]:
         yield (
-            f"The {question.chosen.label} is below chance for {listing(below, most=4)}. Higher "
-            "ratings must point to disease; if lower ones do, use --lower-is-positive."
+            f"The ROC area is below chance for {listing(below, most=4)}. Higher ratings must "
+            "point to disease; if lower ones do, use --lower-is-positive."
         )
 
 

@@ -1,7 +1,7 @@
 """An analysis repeated in each subgroup, and the test of whether the subgroups differ."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -12,7 +12,8 @@ from rocular.api.evidence import Evidence, weigh
 from rocular.api.question import Question
 from rocular.api.result import make_table
 from rocular.data.arrays import Indices
-from rocular.data.subsets import Partition, Subgroup, partition
+from rocular.data.design import cases_read
+from rocular.data.subsets import Partition, partition
 from rocular.errors import RocularError
 from rocular.inference.estimate import FTest
 from rocular.inference.interaction import interaction_between_panels, interaction_within_readers
@@ -30,6 +31,7 @@ class Subgroups:
 
     column: str
     means: pl.DataFrame
+    system: pl.DataFrame | None
     differences: pl.DataFrame
     interactions: pl.DataFrame
     description: str
@@ -47,7 +49,7 @@ def analyze_subgroups(question: Question, whole: Evidence, column: str) -> Subgr
     found, warnings = {}, list(_blank_warning(split))
     for subgroup in split.subgroups:
         try:
-            found[subgroup] = weigh(question, subgroup.readings(whole.scored.readings))
+            found[subgroup.label] = weigh(question, subgroup.readings(whole.scored.readings))
         except RocularError:
             warnings.append(
                 f"There is no result for {split.column} {subgroup.label}, as the "
@@ -56,33 +58,44 @@ def analyze_subgroups(question: Question, whole: Evidence, column: str) -> Subgr
             )
         else:
             where = f"In {split.column} {subgroup.label}"
-            warnings += [f"{where}: {each}" for each in found[subgroup].scored.left_out]
+            warnings += [f"{where}: {each}" for each in found[subgroup.label].scored.left_out]
     if not found:
         raise RocularError(f"--by {column}: no subgroup has {question.chosen.metric.needs}.")
-    means = _stack(
-        question, {g: tables.modalities(question, e.comparison) for g, e in found.items()}
+    means = _stack(question, found, lambda each: tables.modalities(question, each.comparison.means))
+    system = None
+    if whole.standalone:
+        system = _stack(question, found, lambda each: tables.modalities(question, each.system))
+        system = system.rename({"modality": "system"}).drop("df")
+    return Subgroups(
+        split.column,
+        means,
+        system,
+        _stack(question, found, lambda each: tables.differences(question, each.main_differences)),
+        _interactions(question, whole, found),
+        _describe(split),
+        warnings,
     )
-    differences = _stack(
-        question, {g: tables.differences(question, e.main_differences) for g, e in found.items()}
-    )
-    interactions = _interactions(question, whole, {g.label: each for g, each in found.items()})
-    return Subgroups(split.column, means, differences, interactions, _describe(split), warnings)
 
 
-def _stack(question: Question, parts: dict[Subgroup, pl.DataFrame]) -> pl.DataFrame:
-    truth = question.study.truth
-    return pl.concat(
-        (
-            table.select(
-                pl.repeat(subgroup.label, pl.len(), dtype=pl.String).alias("subgroup"),
+def _stack(
+    question: Question, found: dict[str, Evidence], table_of: Callable[[Evidence], pl.DataFrame]
+) -> pl.DataFrame:
+    """One table of each subgroup, with the numbers of its cases that were read."""
+    parts = []
+    for label, evidence in found.items():
+        diseased = question.study.truth.diseased[cases_read(evidence.scored.readings)]
+        parts.append(
+            table_of(evidence)
+            .select(
+                pl.repeat(label, pl.len(), dtype=pl.String).alias("subgroup"),
                 pl.exclude("p_holm", "readers"),
-            ).with_columns(
-                non_diseased=pl.lit(np.sum(subgroup.cases & ~truth.diseased), pl.Int64),
-                diseased=pl.lit(np.sum(subgroup.cases & truth.diseased), pl.Int64),
             )
-            for subgroup, table in parts.items()
-        ),
-    )
+            .with_columns(
+                non_diseased=pl.lit(np.sum(~diseased), pl.Int64),
+                diseased=pl.lit(np.sum(diseased), pl.Int64),
+            )
+        )
+    return pl.concat(parts)
 
 
 def _interactions(question: Question, whole: Evidence, found: dict[str, Evidence]) -> pl.DataFrame:

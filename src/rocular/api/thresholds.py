@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from rocular.api import citations
+from rocular.api.readings import below_chance
 from rocular.api.result import Result, make_table
 from rocular.api.tracing import Banding, Tracing, open_for_curves
 from rocular.data.arrays import Flags, Floats
@@ -116,7 +117,7 @@ class Thresholds(Result):
 def thresholds(
     study: Study | TableLike,
     *,
-    threshold: float | Sequence[float] = (),
+    threshold: float | Sequence[float] | None = None,
     prevalence: float | None = None,
     modalities: Sequence[str] = (),
     readers: Sequence[str] = (),
@@ -149,7 +150,7 @@ def thresholds(
         (1.0, 0.75, 4.0, 0.5)
     """
     study = open_for_curves(study, reading, modalities, readers, intervals=True)
-    given = np.unique(np.array(threshold, np.float64, ndmin=1))
+    given = np.unique(np.array(() if threshold is None else threshold, np.float64, ndmin=1))
     _check(given, prevalence, confidence_level)
     usable = [each for each in study.readings if 0 < each.diseased.sum() < len(each.cases)]
     if not usable:
@@ -181,7 +182,7 @@ def thresholds(
     result = Thresholds(
         finding=_finding(study, average_points),
         counts=(study.describe(),),
-        warnings=study.provenance.warnings
+        warnings=(*study.provenance.warnings, *below_chance(usable))
         + ((f"Left out, for want of cases of both classes: {left_out}.",) if left_out else ()),
         options={
             "threshold": given.tolist() or None,

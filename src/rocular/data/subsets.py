@@ -1,6 +1,6 @@
 """Parts of a study: some of its readings, cases or lesions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,20 +23,46 @@ def check_label(option: str, label: str, noun: str, labels: Sequence[str]) -> No
         )
 
 
-def select_readings(study: Study, modalities: Sequence[object], readers: Sequence[object]) -> Study:
+def label_list(given: object) -> list[str]:
+    """Take one label, or any collection of them such as a pandas column, as text."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [str(label) for label in given]
+    return [] if given is None else [str(given)]
+
+
+def select_readings(study: Study, modalities: object, readers: object) -> Study:
     """Keep these modalities and readers. An empty list keeps all."""
     keep = study.readings
     for noun, wanted, labels in (
         ("modality", modalities, study.modalities),
         ("reader", readers, study.readers),
     ):
-        chosen = [wanted] if isinstance(wanted, str) else [str(label) for label in wanted]
+        chosen = label_list(wanted)
         for label in chosen:
             check_label(f"--{noun}", label, noun, labels)
         keep = tuple(each for each in keep if not chosen or getattr(each, noun) in chosen)
     if not keep:
         raise RocularError("None of those readers read those modalities. Choose others.")
     return study if len(keep) == len(study.readings) else replace(study, readings=keep)
+
+
+def select_compared(
+    study: Study,
+    modalities: list[str],
+    readers: list[str],
+    reference: str | None,
+    system: str | None,
+) -> Study:
+    """Keep these modalities and readers, and the reference and system that they are set against."""
+    if modalities and reference in study.modalities:
+        modalities = [*modalities, reference]
+    if readers and system in study.readers:
+        readers = [*readers, system]
+    kept = select_readings(study, modalities, readers)
+    if system in kept.readers or system not in study.readers:
+        return kept
+    own = tuple(each for each in study.readings if each.reader == system)
+    return replace(kept, readings=kept.readings + own)
 
 
 def repeat_cases(reading: Reading, times: Indices) -> Reading:
@@ -162,7 +188,8 @@ def _find_column(study: Study, name: str) -> str:
                 return column
             raise RocularError(
                 f"--by {name}: that column does not hold one value for each case or lesion. Give "
-                "each case one value in a ratings table, or put the column in truth.csv."
+                "each case one value in a ratings table, or put the column in truth.csv. For a "
+                "group of readers, choose them with --reader."
             )
     choices = f"Choose {listing(attributes, 'or')}." if attributes else "Add it to the truth."
     raise RocularError(f"--by {name}: the cases and lesions have no such column. {choices}")

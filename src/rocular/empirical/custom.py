@@ -36,7 +36,8 @@ def custom_metric(
         name: What the result calls it; the function's own name by default.
         takes: With "ratings" it is called as `function(y_true, y_score)`, on samples that hold
             both classes. On marks, a case scores its highest rating, or -inf without a mark.
-            With "reading" it is called with a `rocular.Reading`.
+            With "reading" it is called with a `rocular.Reading`. Either way, ratings are negated
+            if lower ones point to disease.
         lower_is_better: Its direction. Without one, a finding says "higher", never "better",
             and there is no test against a margin or goal.
         bounds: Its lowest and highest possible values, to which intervals are cut.
@@ -51,7 +52,7 @@ def custom_metric(
         3.0
     """
     check_choice("takes", takes, Takes)
-    label = name or getattr(function, "__name__", "custom metric")
+    label = name or getattr(function, "__name__", "<lambda>").replace("<lambda>", "custom metric")
 
     def of_reading(reading: Reading) -> Any:
         if takes == "reading":

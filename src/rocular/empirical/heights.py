@@ -85,8 +85,10 @@ class PartialArea(_CutFigure):
 
 
 def _outside_the_points(tally: Tally, where: float) -> list[str]:
-    """A point on a slanted line to either corner of the plot is one that no threshold gives."""
+    """No threshold gives a point past a curve's end, or on a slanted line to a corner."""
     x, y = tally.points()
+    if where > x[-1] + 1e-12:
+        return ["the curve ends before the rate asked for, so the figure is its last height"]
     slanted = (x[:-1] < where - 1e-12) & (where + 1e-12 < x[1:]) & (y[:-1] < y[1:])
     to_a_corner = (x[:-1] + y[:-1] == 0) | ((x[1:] == 1) & (y[1:] == 1))
     if not np.any(slanted & to_a_corner):

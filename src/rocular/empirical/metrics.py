@@ -40,7 +40,6 @@ class Metric:
         figure: Makes the figure of one reading.
         needs: What a reading must hold for the figure to be defined, for messages.
         bounds: The lowest and highest possible values.
-        chance: The value of a reader who guesses, if a lower one suggests a reversed scale.
         lower_is_better: Whether a better reader has a lower figure; None if that is not known.
         needs_marks: Whether it is about locations, which a ratings study does not have.
         required: The settings that it cannot do without.
@@ -53,7 +52,6 @@ class Metric:
     figure: Callable[[Reading, Settings], Figure]
     needs: str = "both non-diseased and diseased cases"
     bounds: tuple[float, float] = (0.0, 1.0)
-    chance: float | None = None
     lower_is_better: bool | None = False
     needs_marks: bool = False
     required: tuple[str, ...] = ()
@@ -119,7 +117,7 @@ _CUT, _PARTIAL, _AT = ("threshold",), ("max_fpf",), ("at",)
 _DISEASED = "diseased cases"
 
 METRICS: dict[str, Metric] = {
-    "auc": Metric("ROC area", _area(tally.roc), chance=0.5),
+    "auc": Metric("ROC area", _area(tally.roc)),
     "partial-auc": Metric("ROC area", _area(tally.roc), required=_PARTIAL),
     "afroc": _afroc("AFROC area", weighted=False, every_case=False),
     "wafroc": _afroc("wAFROC area", weighted=True, every_case=False),

@@ -44,11 +44,13 @@ class Comparison:
         means: Each modality's mean over the readers who take part in a difference.
         differences: Every pair with the earlier label as reference, or each against the one named.
         pooled: The error term of the overall test; None if the readers allow no such test.
+        share_error: Whether every difference has that error term, and not its own.
     """
 
     means: dict[str, Contrast]
     differences: list[Difference]
     pooled: Contrast | None
+    share_error: bool
 
 
 def compare_modalities(
@@ -66,7 +68,8 @@ def compare_modalities(
     pairs = [difference(scores, later, earlier) for earlier, later in combinations(modalities, 2)]
     pooled = _pool_all(scores, pairs)
     panels = list(scores.panels.values())
-    if pooled and same_cases and all(panel.keys() == panels[0].keys() for panel in panels):
+    share_error = same_cases and all(panel.keys() == panels[0].keys() for panel in panels)
+    if pooled and share_error:
         pairs = [replace(pair, contrast=with_error_of(pair.contrast, pooled)) for pair in pairs]
     if reference is not None:
         pairs = [pair.reversed() if pair.modality == reference else pair for pair in pairs]
@@ -80,7 +83,7 @@ def compare_modalities(
         modality: mean_of(scores, np.array(sorted(rows)) if rows else scores.rows(modality))
         for modality, rows in used.items()
     }
-    return Comparison(means, pairs, pooled)
+    return Comparison(means, pairs, pooled, share_error)
 
 
 def difference(scores: Scores, modality: str, reference: str) -> Difference:
