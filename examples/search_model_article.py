@@ -23,10 +23,10 @@ DISEASED_CASES = [13, 2, 5, 4, 2, 4, 20]
 SIMULATED_READER = rocular.SearchModel(mu=1.73, lam=1.29, nu=0.617, lesions={1: 2, 2: 48})
 
 # The reader of Figure 2: non-diseased and diseased cases by highest rating, from 0 (no mark) to 5.
-# These are counts of reader 1 in the study of Chakraborty and Svahn (2011).
+# The article does not print them. They are those of reader 1 in RJafroc's dataset01.
 READER = {
-    "tomosynthesis": ([32, 46, 10, 3, 3, 2], [10, 14, 14, 17, 17, 17]),
-    "mammography": ([32, 37, 13, 11, 2, 1], [17, 19, 21, 18, 9, 5]),
+    "(a) tomosynthesis": ([32, 46, 10, 3, 3, 2], [10, 14, 14, 17, 17, 17]),
+    "(b) mammography": ([32, 37, 13, 11, 2, 1], [17, 19, 21, 18, 9, 5]),
 }
 CASES_WITH_ONE_AND_TWO_LESIONS = (83, 6)
 
@@ -93,6 +93,8 @@ def figure_2_fits():
 
 
 def main(folder):
+    if any(folder.glob("figure-[12].png")):
+        sys.exit(f"{folder} has the figures already. Delete them, or name another folder.")
     study = article_study()
     curves = {kind: rocular.curve(study, kind=kind) for kind in ("froc", "afroc", "roc")}
     for number, result in enumerate(curves.values(), 1):
@@ -100,8 +102,7 @@ def main(folder):
     fits = figure_2_fits()
     print(f"FIGURE 2\n{fits}")
     folder.mkdir(exist_ok=True)
-    with (folder / "figure-1.png").open("xb") as file:
-        figure_1(curves).savefig(file, dpi=300)
+    figure_1(curves).savefig(folder / "figure-1.png", dpi=300)
     rocular.write_plot(fits, folder / "figure-2.png")
 
 

@@ -99,6 +99,16 @@ def test_warnings_of_clusters_and_of_no_unmarked_case():
     assert any("no case is unmarked" in each for each in marked.warnings)
 
 
+def test_a_nu_that_the_marks_contradict_is_shown_beside_them():
+    # Every diseased case is marked, but only a quarter of them on the lesion.
+    result = rocular.fit(marks_study([*range(6), *range(20, 35)], 5))
+    assert result.fits["lesions_marked"].to_list() == [0.25]
+    assert any("in fact marked" in each for each in result.warnings)
+    assert not any(
+        "in fact marked" in each for each in rocular.fit(marks_study(range(6), 14)).warnings
+    )
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

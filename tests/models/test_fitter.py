@@ -172,8 +172,42 @@ def test_a_hard_table_is_flagged(counts, flag, areas):
     if areas:
         assert fits["auc"].to_list() == pytest.approx(areas, abs=0.005)
     if flag in ("degenerate", "boundary"):
-        assert fits["se"].is_null().all()
+        assert fits["standard_errors"].struct.unnest().null_count().row(0) == (4,) * 8
         assert fits["p"].is_null().all()
+    if flag == "degenerate":
+        assert fits["se"].is_null().all()
+
+
+@pytest.mark.parametrize("model", ["search", "cbm"])
+def test_at_a_boundary_the_area_gets_the_jackknifes_standard_error(model):
+    # With μ = ∞ and no other overlap, the area is (1 + α)/2, and α is a binomial share.
+    counts = np.array([[40, 20, 10, 0], [10, 3, 1, 26]])
+    row, variance = fit(counts.tolist(), model), 0
+    for truth, cases in enumerate(counts):
+        fewer = [
+            counts - np.outer(np.eye(2, dtype=int)[truth], one) for one in np.eye(4, dtype=int)
+        ]
+        areas = [fit(each.tolist(), model)["auc"] for each in fewer if each.min() >= 0]
+        variance += (cases.sum() - 1) * np.repeat(areas, cases[cases > 0]).var()
+    assert row["flags"] == ["boundary"]
+    assert row["se"] == pytest.approx(math.sqrt(variance), rel=1e-3)
+    large = fit((counts * 10**7).tolist(), model)
+    assert large["se"] == pytest.approx(math.sqrt(0.65 * 0.35 / 40e7) / 2, rel=0.02)
+
+
+def test_an_area_that_the_lowest_category_decides_is_flagged():
+    fits = rocular.fit(
+        slow_fits.counts_table(a=[[81, 6, 5, 2, 1, 1], [26, 12, 14, 12, 13, 12]]),
+        model=["binormal", "search"],
+    ).fits
+    assert fits["auc"][0] > fits["auc"][1] + 0.05
+    assert fits["flags"].to_list() == [["mostly extrapolated"], []]
+
+
+def test_the_binormal_search_follows_b_all_the_way_to_zero():
+    row = fit([[31, 1, 2, 0, 0], [1, 0, 1, 2, 19]], "binormal")
+    assert row["flags"] == ["boundary"]
+    assert row["auc"] == pytest.approx(22 / 23, abs=1e-3)
 
 
 def test_what_a_table_leaves_open_is_null():

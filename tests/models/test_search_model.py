@@ -131,8 +131,8 @@ def test_the_example_gives_the_articles_tables(kind, x, y):
 @pytest.mark.parametrize(
     ("modality", "search", "proproc", "areas"),
     [
-        ("tomosynthesis", (2.05, 1.06, 0.698), (-0.132, 1.2), (0.815, 0.799)),
-        ("mammography", (1.19, 1.05, 0.486), (-0.082, 0.628), (0.681, 0.670)),
+        ("(a) tomosynthesis", (2.05, 1.06, 0.698), (-0.132, 1.2), (0.815, 0.799)),
+        ("(b) mammography", (1.19, 1.05, 0.486), (-0.082, 0.628), (0.681, 0.670)),
     ],
 )
 def test_the_example_gives_the_articles_fits(modality, search, proproc, areas):

@@ -90,6 +90,8 @@ def fit(
     if estimator and not has_marks:
         one_each = "" if given else ", and each diseased case to have one lesion"
         counts.append(f"The search model takes the lowest rating to mean no mark{one_each}.")
+    if estimator == "constrained":
+        counts.append("The search fit joins categories until each has five cases of both classes.")
     result = Fits(
         finding=state_finding(fitted, by_modality, estimator),
         counts=tuple(counts),
@@ -106,7 +108,11 @@ def fit(
         },
         sources=data.provenance.sources,
         fits=tables.fits_table(
-            fitted, names, confidence_level, free_threshold=estimator not in (None, "marked")
+            fitted,
+            names,
+            confidence_level,
+            free_threshold=estimator not in (None, "marked"),
+            has_marks=has_marks,
         ),
         modalities=by_modality,
         curves=tables.curves_table(fitted),

@@ -27,6 +27,7 @@ class FittedReading:
         name: The model's name.
         cases: The reading's ROC table, with a category for every rating.
         fit: The fit; None if the reading lacks a class.
+        se: The standard error of its area.
         site_rate: The profile interval of λ, where the lowest threshold was fitted.
         checks: The tests of the false marks, where they were all fitted.
     """
@@ -35,6 +36,7 @@ class FittedReading:
     name: ModelName
     cases: Categories
     fit: Fit | None = None
+    se: float = math.nan
     site_rate: tuple[float, float] = (math.nan, math.nan)
     checks: FalseMarkChecks | None = None
 
@@ -46,6 +48,11 @@ class FittedReading:
             "reader": self.reading.reader,
             "model": self.name,
         }
+
+    @property
+    def lesions_marked(self) -> float:
+        """The share of the lesions that have a mark, which only a study of marks can tell."""
+        return float(self.reading.hit.mean()) if isinstance(self.reading, Reading) else math.nan
 
     @property
     def flags(self) -> list[Flag]:
@@ -78,4 +85,4 @@ def fit_reading(
         site_rate = (math.nan, math.nan)
         if isinstance(recipe.model, FreeSearch):
             site_rate = site_rate_interval(recipe.model, fit, level)
-        yield FittedReading(reading, name, cases, fit, site_rate, checks)
+        yield FittedReading(reading, name, cases, fit, recipe.area_error(fit), site_rate, checks)

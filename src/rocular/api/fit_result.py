@@ -10,6 +10,7 @@ from rocular.api.fit_readings import FittedReading
 from rocular.api.fit_words import MEANINGS, describe_methods
 from rocular.api.result import Result
 from rocular.models.estimators import MODELS
+from rocular.models.flags import Flag
 from rocular.names import ModelName
 from rocular.report.document import Chart, Methods, Section
 from rocular.words import capitalised, percent
@@ -25,8 +26,9 @@ class Fits(Result):
     Attributes:
         fits: One row for each reading and model: the area with its standard error and interval,
             the empirical area, the log-likelihood, the chi-square test, the `parameters` and
-            their `standard_errors`, and the `flags`. With a fitted lowest `threshold`, also the
-            profile interval of λ and `marked_auc`, the area if the curve ends at that threshold.
+            their `standard_errors`, and the `flags`. For marks, the share of `lesions_marked`.
+            With a fitted lowest `threshold`, also the profile interval of λ and `marked_auc`, the
+            area if the curve ends at that threshold.
         modalities: Each modality's mean areas and median parameters.
         curves: The x and y of each fitted ROC curve.
         checks: The tests of the assumptions of the "froc" estimator; otherwise None.
@@ -73,15 +75,13 @@ class Fits(Result):
         rows = self.fits.select(
             *self._labels, "auc", "se", "lower", "upper", "empirical_auc", "flags"
         )
-        note = ""
+        notes = []
+        if any(each.se > 0 and Flag.BOUNDARY in each.flags for each in self._fitted):
+            notes.append("At a boundary, the standard error is from the jackknife.")
         if rows["se"].has_nulls():
-            note = (
-                "A degenerate fit, or one at a limit of its parameters, has no standard error from "
-                f"the likelihood. `rocular analyze --metric {self._models[0]}-auc` gives "
-                "jackknife errors, and tests the modalities."
-            )
+            notes.append("Where a standard error is missing, the flag says why.")
         headings = {"auc": "Fitted", "lower": self._interval, "empirical_auc": "Empirical"}
-        return Section("ROC areas", rows, note, headings)
+        return Section("ROC areas", rows, " ".join(notes), headings)
 
     def _parameters(self, name: ModelName) -> Iterator[Section]:
         model, of_model = MODELS[name], pl.col("model") == name
@@ -95,6 +95,10 @@ class Fits(Result):
             else:
                 columns.append(pl.col("standard_errors").struct.field(each).alias(f"{each}_se"))
                 headings[f"{each}_se"] = "SE"
+        if name == "search" and self._has_marks:
+            columns.append(pl.col("lesions_marked"))
+            headings["lesions_marked"] = "Marked"
+            note += " Marked: the share of lesions that have a mark, as counted."
         if on_ridge:
             columns += [pl.col("threshold"), pl.col("marked_auc")]
             headings |= {

@@ -24,10 +24,15 @@ _WITH_THRESHOLD = ("lambda_lower", "lambda_upper", "threshold", "marked_auc")
 
 
 def fits_table(
-    fitted: Sequence[FittedReading], names: Sequence[str], level: float, *, free_threshold: bool
+    fitted: Sequence[FittedReading],
+    names: Sequence[str],
+    level: float,
+    *,
+    free_threshold: bool,
+    has_marks: bool,
 ) -> pl.DataFrame:
     """One row for each reading and model. `names` are the parameters of all the models."""
-    numbers = _NUMBERS + (_WITH_THRESHOLD if free_threshold else ())
+    numbers = _NUMBERS + _WITH_THRESHOLD * free_threshold + ("lesions_marked",) * has_marks
     rows = [
         dict.fromkeys(numbers, math.nan) | each.labels | _numbers(each, level) for each in fitted
     ]
@@ -92,13 +97,14 @@ def _numbers(each: FittedReading, level: float) -> dict[str, Any]:
     row = {
         "auc": fit.area,
         "empirical_auc": each.cases.empirical_area,
+        "lesions_marked": each.lesions_marked,
         "loglik": fit.loglik,
         "categories": fit.table.size,
         **asdict(fit.goodness),
     }
-    if fit.errors:
-        share = Share(Estimate(fit.area, fit.errors[-1]), int(each.cases.totals.min()))
-        row["se"], (row["lower"], row["upper"]) = fit.errors[-1], share.interval(level)
+    if each.se > 0:
+        share = Share(Estimate(fit.area, each.se), int(each.cases.totals.min()))
+        row["se"], (row["lower"], row["upper"]) = each.se, share.interval(level)
     if isinstance(fit.model, FreeSearch):
         row["lambda_lower"], row["lambda_upper"] = each.site_rate
         row["threshold"] = lowest_threshold(fit)

@@ -11,6 +11,7 @@ from rocular.data.study import Study
 from rocular.models.estimators import MODELS
 from rocular.models.flags import CAUTIONS
 from rocular.models.tables import BINS, LONGEST_SCALE, MOST_RUNS
+from rocular.models.traces import fitted_reader, lowest_threshold
 from rocular.names import ModelName, SearchEstimator
 from rocular.report.document import Methods
 from rocular.words import capitalised, count_of, listing, named, percent
@@ -61,6 +62,7 @@ _ESTIMATORS: dict[SearchEstimator, str] = {
     "false marks as Poisson counts at one rate in both classes; both assumptions were tested.",
 }
 _MOST_NAMED = 4
+_NU_STRAYS = 0.1
 
 
 def cite_model(name: ModelName) -> tuple[str, ...]:
@@ -96,7 +98,7 @@ def state_finding(
 def _in_words(row: Mapping[str, Any], several: bool, with_sites: bool) -> str:
     mu, lam, nu = row["parameters"]["mu"], row["parameters"]["lambda"], row["parameters"]["nu"]
     place = f"in {named('modality', row['modality'])} " if several else ""
-    reader = "the median reader" if row["readers"] > 1 else "the reader"
+    reader = "the model's median reader" if row["readers"] > 1 else "the model's reader"
     sentence = f"{place}{reader} finds {nu:.0%} of the lesions (ν)"
     if with_sites:
         sentence += f" and {lam:.2f} false sites per case (λ)"
@@ -120,6 +122,12 @@ def fit_warnings(fitted: Sequence[FittedReading], study: Study | None) -> Iterat
             f"For {_names(always)}: no case is unmarked, so the lowest rating stands for the "
             "unmarked. The search model's area holds, but μ, λ and ν depend on that choice."
         )
+    if has_marks and (belied := [each for each in fitted if _misses_marks(each)]):
+        yield (
+            f"For {_names(belied)}: ν is far from the share of lesions that were in fact marked. "
+            "The fit sees only each case's highest rating, so its ROC area holds, but μ, λ and ν "
+            "do not describe the marks."
+        )
     if study is not None and study.truth.clusters is not None:
         yield (
             "These standard errors and tests take the cases as independent, but the cases are "
@@ -136,6 +144,15 @@ def _nothing_unmarked(each: FittedReading, has_marks: bool) -> bool:
     return bool(
         table.size > LONGEST_SCALE and table.counts[:, 0].sum() < 0.01 * table.totals.sum() + 1
     )
+
+
+def _misses_marks(each: FittedReading) -> bool:
+    """Whether the search model's last LLF misses the count by much, and by more than chance."""
+    if each.name != "search" or each.fit is None or each.checks:
+        return False
+    predicted = fitted_reader(each.fit).end_point("froc", threshold=lowest_threshold(each.fit))[1]
+    error = each.fit.errors[2] if each.fit.errors else _NU_STRAYS
+    return abs(predicted - each.lesions_marked) > max(2 * error, _NU_STRAYS)
 
 
 def _names(fitted: Sequence[FittedReading]) -> str:
@@ -179,9 +196,9 @@ def describe_methods(
     if estimator not in (None, "marked"):
         sentences.append(f"The {level} interval of λ is from the profile likelihood.")
     sentences += [
-        "Standard errors are from the observed information by the delta method, and were not "
-        f"given for fits at a limit of the parameters. The {level} intervals of areas are Wilson "
-        "intervals at the effective sample size.",
+        "Standard errors are from the observed information by the delta method. At a limit of the "
+        "parameters, any standard error of the area is from the jackknife over cases. The "
+        f"{level} intervals of areas are Wilson intervals at the effective sample size.",
         "Goodness of fit was tested by Pearson's chi-square, after joining categories until each "
         "held five cases of both classes.",
     ]

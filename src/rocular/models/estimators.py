@@ -1,13 +1,16 @@
 """The models and the search model's estimators by name."""
 
+import math
 from dataclasses import dataclass
 
 from rocular.models.binormal import Binormal, Proproc
 from rocular.models.cbm import Cbm
 from rocular.models.constrained import constrained_likelihood
 from rocular.models.fitter import Fit, fit_table
+from rocular.models.flags import Flag
 from rocular.models.likelihood import likelihood
 from rocular.models.model import Model
+from rocular.models.refits import jackknife_error
 from rocular.models.search_forms import FreeSearch, MarkedSearch, SearchOfMarks
 from rocular.models.summits import Criterion
 from rocular.models.tables import Categories, well_filled_categories
@@ -40,9 +43,24 @@ class Recipe:
         cases = cases.coarse()
         if marks is not None:
             return fit_table(self.model, marks.coarse(), cases=cases)
+        table = cases
         if self.fills_categories and (category := well_filled_categories(cases.counts)).any():
-            cases = cases.joined(category)
-        return fit_table(self.model, cases, criterion=self.criterion)
+            table = cases.joined(category)
+        return fit_table(self.model, table, criterion=self.criterion, cases=cases)
+
+    def area_error(self, fit: Fit) -> float:
+        """The area's standard error: by the likelihood, or at a boundary by the jackknife.
+
+        The jackknife serves only plain maximum likelihood on a table of cases. Otherwise, NaN.
+        """
+        if fit.errors:
+            return fit.errors[-1]
+        is_plain = self.criterion is likelihood and not fit.table.cases_searched
+        # Refits that jump between rival maxima would say nothing of the spread around this one.
+        unsettled = fit.flags & {Flag.AMBIGUOUS, Flag.NOT_CONVERGED}
+        if is_plain and Flag.BOUNDARY in fit.flags and not unsettled:
+            return jackknife_error(fit)
+        return math.nan
 
 
 SEARCH_RECIPES: dict[SearchEstimator, Recipe] = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rocular.data.arrays import Floats
-from rocular.models.flags import Flag, misses_area, misses_points, table_flags
+from rocular.models.flags import Flag, area_flags, misses_points, table_flags
 from rocular.models.goodness import Goodness, goodness_of_fit
 from rocular.models.likelihood import cells, likelihood
 from rocular.models.limits import Limit, chance_line, known_limit
@@ -69,14 +69,14 @@ def fit_table(
         model: The model.
         table: The counts.
         criterion: What is maximised.
-        cases: The ROC table to judge the fit by, if `table` counts marks.
+        cases: The ROC table to judge the fit by, if `table` counts marks or joins its categories.
     """
     cases = cases or table
     limit = known_limit(model, table)
     fit = _at_limit(model, table, limit) if limit else _search(model, table, criterion)
     flags = {*fit.flags, *table_flags(model, table, cases)}
-    if misses_area(cases, fit.area) and not flags & {Flag.DEGENERATE, Flag.BELOW_CHANCE}:
-        flags.add(Flag.POOR_FIT)
+    if not flags & {Flag.DEGENERATE, Flag.BELOW_CHANCE}:
+        flags.update(area_flags(table, cases, fit.area))
     regular = not flags & {Flag.DEGENERATE, Flag.BOUNDARY, Flag.NOT_CONVERGED}
     if Flag.DEGENERATE in flags:
         # Both go without saying.

@@ -34,7 +34,7 @@ CAUTIONS = {
     Flag.AT_CHANCE: "the best fit is the chance line, which leaves the parameters of CBM and the "
     "search model undetermined",
     Flag.BOUNDARY: "the likelihood is highest at a limit of the parameters (such as ν = 1, "
-    "μ = ∞, z₁ = −∞ or d_a = 0), so they say less than the area does",
+    "μ = ∞, z₁ = −∞ or d_a = 0); the area can be used, but read the parameters with care",
     Flag.EXTRAPOLATED: "much of the curve lies far from any operating point, so the area is "
     "largely the model's extrapolation, and other models may give quite different ones",
     Flag.POOR_FIT: "the fitted curve strays from the operating points; compare its area with the "
@@ -77,16 +77,22 @@ def table_flags(model: Model, table: Categories, cases: Categories) -> Iterator[
 def misses_points(table: Categories, probabilities: Floats, goodness: Goodness) -> bool:
     """Whether the curve misses an operating point by more than chance, and by enough to matter."""
     fitted = np.cumsum(probabilities[:, :0:-1], axis=1)[:, ::-1]
-    variance = fitted * (1 - fitted)
+    # Near an edge the fitted rate has almost no variance, and any gap would look large beside it.
+    midway = (fitted + table.points) / 2
+    variance = midway * (1 - midway)
     if table.cases_searched:
-        variance[0] = fitted[0]
+        variance[0] = midway[0]
     gap = np.abs(fitted - table.points)
     # The chi-square test often has no degree of freedom; three standard errors then decide.
     beyond_chance = (goodness.p < 0.01) | (gap**2 > 9 * variance / table.totals)
     return bool((beyond_chance & (gap > _STRAY)).any())
 
 
-def misses_area(cases: Categories, area: float) -> bool:
-    """Whether the area is far from that of any rising curve through the operating points."""
-    tied = float((cases.counts / cases.totals).prod(axis=0).sum())
-    return abs(area - cases.empirical_area) > tied / 2 + _STRAY
+def area_flags(table: Categories, cases: Categories, area: float) -> Iterator[Flag]:
+    """Say why a fitted area is far from the empirical one, if it is."""
+    gap = abs(area - cases.empirical_area)
+    # Half of this is the most that a rising curve through the operating points can gain or lose.
+    tied = (cases.counts / cases.totals).prod(axis=0).sum()
+    if gap > _STRAY:
+        between_points = gap < tied / 2 and not table.cases_searched
+        yield Flag.EXTRAPOLATED if between_points else Flag.POOR_FIT

@@ -146,9 +146,9 @@ def _propose(here: Surface, bounds: Bounds, damping: Floats) -> tuple[Floats, Fl
     step = np.concatenate([shape_step, cut_step], axis=1)
 
     closing = (cut_step[:, :-1] - cut_step[:, 1:]) / np.maximum(cuts[:, 1:] - cuts[:, :-1], 1e-100)
-    excess = np.maximum(
-        closing.max(axis=1, initial=0) / 0.9, np.abs(step).max(axis=1) / _LONGEST_STEP
-    )
+    # As the binormal b goes to 0 its cuts run into the hundreds, and must take longer steps.
+    length = np.abs(step) / np.maximum(np.abs(here.point) / 6, _LONGEST_STEP)
+    excess = np.maximum(closing.max(axis=1, initial=0) / 0.9, length.max(axis=1))
     share = 1 / np.maximum(excess, 1)
     step *= share[:, None]
     target = here.point + step

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from rocular.data.arrays import Floats
+from rocular.data.arrays import Floats, sum_by
 from rocular.models.fitter import Fit
 from rocular.models.flags import Flag
 from rocular.models.limits import known_limit
@@ -44,6 +44,22 @@ def refit_areas(fit: Fit, tables: Categories) -> Floats:
     for row, area, _ in _climb(model, far, model.starts):
         areas[row] = area
     return areas
+
+
+def jackknife_error(fit: Fit) -> float:
+    """The standard error of the area, from refits that leave out a case of each cell in turn.
+
+    Unlike the error from the likelihood's curvature, it holds at a limit of the parameters.
+    """
+    truth, category = np.nonzero(fit.table.counts)
+    counts, cases = fit.table.counts[truth, category], fit.table.totals[truth, 0]
+    # Among very many cases, one alone moves the area by less than the search resolves.
+    left_out = np.clip(cases / 1000, 1, counts)
+    tables = fit.table.take(np.zeros(len(counts), np.intp))
+    tables.counts[np.arange(len(counts)), truth, category] -= left_out
+    shifts = (refit_areas(fit, tables) - fit.area) / left_out
+    shifts -= sum_by(truth, shifts * counts / cases, 2)[truth]
+    return float(np.sqrt(np.sum(counts * shifts**2 * (cases - 1) / cases)))
 
 
 def _climb(
