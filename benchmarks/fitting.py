@@ -11,8 +11,6 @@ from harness import best_time, report, run_r
 
 import rocular
 
-FRANKEN = Path(__file__).parents[2] / "shared/conformance/data/franken.csv"
-
 # Each peer fits every reading of the study once, and the median time is compared.
 PEER_FITS = {
     "binormal": ("RJafroc", "FitBinormalRoc(study)$AUC", "≥ 10"),
@@ -29,8 +27,10 @@ timed <- sapply(split(ratings, list(ratings$reader, ratings$modality)), function
 }})
 result <- list(seconds = median(timed[1, ]), areas = unname(timed[2, ]))
 """
+# MRMCaov ships the Franken study, and writes it out for us.
 MRMCAOV_TEST = """
-ratings <- read.csv(args[1])
+ratings <- with(Franken, data.frame(modality = treatment, reader, case, truth, rating))
+write.csv(ratings, args[1], row.names = FALSE)
 seconds <- system.time(
   test <- mrmc(binormalLR_auc(truth, rating), modality, reader, case, data = ratings)
 )[["elapsed"]]
@@ -69,13 +69,13 @@ def main(scratch):
         what = f"{model}, 100,000 continuous ratings / 5 categories"
         report(what, fit_time(many, model), ours, "≤ 20")
 
-    path = FRANKEN if FRANKEN.exists() else path
-    ours = best_time(lambda: rocular.analyze(path, metric="proproc-auc"))
     peer = run_r("MRMCaov", MRMCAOV_TEST, path)
+    ours = best_time(lambda: rocular.analyze(path, metric="proproc-auc"))
     if peer:
         p = rocular.analyze(path, metric="proproc-auc").test.p
         np.testing.assert_allclose(p, peer["p"], rtol=0.05)
-    report(f"`proproc-auc` test of {path.name} / MRMCaov", ours, peer and peer["seconds"], "≥ 10")
+    study = "the Franken study" if peer else "a simulated study"
+    report(f"`proproc-auc` test of {study} / MRMCaov", ours, peer and peer["seconds"], "≥ 10")
 
 
 if __name__ == "__main__":
