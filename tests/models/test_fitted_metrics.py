@@ -86,7 +86,7 @@ def test_flags_reach_the_user_and_a_hard_reading_stays_in_the_test():
     )
     result = rocular.analyze(table, metric="proproc-auc")
     assert any("too few operating points" in warning for warning in result.warnings)
-    assert not any("Left out" in warning for warning in result.warnings)
+    assert not any("Left out" in each or "parameters with care" in each for each in result.warnings)
     assert result.scores["value"].max() == 1
 
 

@@ -11,7 +11,7 @@ from rocular.data.study import Reading
 from rocular.empirical import tally
 from rocular.empirical.figure import Figure, Groups
 from rocular.models.fitter import Fit, fit_table
-from rocular.models.flags import CAUTIONS, in_order
+from rocular.models.flags import CAUTIONS, Flag, in_order
 from rocular.models.model import Model
 from rocular.models.refits import refit_areas
 from rocular.models.tables import Categories, Lesions, coarse_categories, lesions_in_cases
@@ -82,8 +82,9 @@ class FittedArea(Figure):
         return np.concatenate(areas)[alike]
 
     def cautions(self) -> list[str]:
-        """The flags of the fit, in words."""
-        return [CAUTIONS[flag] for flag in in_order(self._fit.flags)] if self._fit else []
+        """The flags of the fit, in words. A boundary troubles only the parameters."""
+        flags = self._fit.flags - {Flag.BOUNDARY} if self._fit else frozenset()
+        return [CAUTIONS[flag] for flag in in_order(flags)]
 
     @cached_property
     def _fit(self) -> Fit | None:
