@@ -8,12 +8,13 @@ import polars as pl
 
 from rocular.api.analysis_charts import analysis_charts
 from rocular.api.analysis_methods import describe_methods
-from rocular.api.analysis_tables import OverallTest, Standalone
+from rocular.api.analysis_tables import Standalone
 from rocular.api.evidence import Evidence
 from rocular.api.question import Question
 from rocular.api.result import Result
 from rocular.api.subgroups import Subgroups
 from rocular.inference.components import Covariances
+from rocular.inference.estimate import FTest
 from rocular.report.document import Chart, Methods, Section
 from rocular.words import capitalised, p_value, percent
 
@@ -55,7 +56,7 @@ class Analysis(Result):
     modalities: pl.DataFrame
     differences: pl.DataFrame
     reader_differences: pl.DataFrame
-    test: OverallTest | None
+    test: FTest | None
     standalone: Standalone | None
     noninferiority: pl.DataFrame | None
     goals: pl.DataFrame | None
@@ -151,7 +152,8 @@ class Analysis(Result):
             yield Section(
                 f"Interaction with {groups.column}",
                 groups.interactions,
-                headings={"statistic": "F", "df1": "df1", "df2": "df2"},
+                headings={"statistic": "F", "df1": "df1", "df2": "df2"}
+                | ({"modality": "System"} if self.standalone else {}),
                 decimals={"statistic": 2, "df1": 1, "df2": 1},
             )
 

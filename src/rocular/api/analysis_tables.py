@@ -23,16 +23,6 @@ INTERVAL = ("lower", "upper")
 
 
 @dataclass(frozen=True)
-class OverallTest:
-    """The F test of all modalities at once. With fixed readers `df2` is infinite."""
-
-    statistic: float
-    df1: float
-    df2: float
-    p: float
-
-
-@dataclass(frozen=True)
 class Standalone:
     """A system's figure minus the mean of the `readers` in the `reference` modality."""
 
@@ -133,17 +123,11 @@ def reader_differences(question: Question, evidence: Evidence) -> pl.DataFrame:
     return make_table(rows, labels=labels, numbers=("value", "se", *INTERVAL, "p"))
 
 
-def overall_test(question: Question, comparison: Comparison) -> OverallTest | None:
+def overall_test(question: Question, comparison: Comparison) -> FTest | None:
     """The test of all modalities at once, where there is one."""
     if comparison.pooled is None:
         return None
-    return with_p(f_test(comparison.pooled, len(comparison.means) - 1, question.fixed))
-
-
-def with_p(test: FTest) -> OverallTest:
-    """An F test with its p-value."""
-    df2 = math.nan if math.isnan(test.statistic) else test.df2
-    return OverallTest(test.statistic, test.df1, df2, test.p)
+    return f_test(comparison.pooled, len(comparison.means) - 1, question.fixed)
 
 
 def variance_components(usable: Scores, covariances: Covariances) -> pl.DataFrame:

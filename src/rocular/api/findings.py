@@ -6,10 +6,11 @@ from typing import Any
 
 import polars as pl
 
-from rocular.api.analysis_tables import OverallTest, Standalone
+from rocular.api.analysis_tables import Standalone
 from rocular.api.evidence import Evidence
 from rocular.api.question import Question
 from rocular.api.subgroups import Subgroups
+from rocular.inference.estimate import FTest
 from rocular.report.cells import number
 from rocular.words import count_of, listing, named, p_value, percent
 
@@ -20,7 +21,7 @@ def on_modalities(
     question: Question,
     modalities: pl.DataFrame,
     differences: pl.DataFrame,
-    test: OverallTest | None,
+    test: FTest | None,
 ) -> str:
     """Say whether the modalities differ, or give the figure of the only one."""
     means = {row["modality"]: row for row in modalities.iter_rows(named=True)}
@@ -191,7 +192,7 @@ def _turned_round(row: Row) -> Row:
 
 
 def _several_modalities(
-    question: Question, means: list[Row], differences: pl.DataFrame, test: OverallTest | None
+    question: Question, means: list[Row], differences: pl.DataFrame, test: FTest | None
 ) -> str:
     alpha, label = 1 - question.confidence_level, question.chosen.label
     lowest, *_, highest = (

@@ -119,7 +119,7 @@ def _interactions(question: Question, whole: Evidence, found: dict[str, Evidence
         )
         result = test(joint, effects, question.fixed) if len(effects) > 1 else None
         rows.append(
-            asdict(tables.with_p(result or FTest(math.nan, math.nan, math.nan)))
+            asdict(result or FTest.of(math.nan, math.nan, math.nan))
             | {"modality": pair.modality if pair else joint.modalities[0]}
             | {"reference": pair.reference if pair else None}
         )

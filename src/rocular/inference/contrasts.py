@@ -133,7 +133,7 @@ def pool(pairs: Sequence[Contrast], scatter_df: float) -> Contrast:
 def f_test(pooled: Contrast, df1: float, fixed: Fixed | None) -> FTest:
     """Test whether any of the pooled differences is real: F = MS(T)/D."""
     estimate = pooled.estimate(fixed)
-    return FTest(estimate.t() ** 2, df1, estimate.df)
+    return FTest.of(estimate.t(), df1, estimate.df)
 
 
 def with_error_of(contrast: Contrast, pooled: Contrast) -> Contrast:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import special
@@ -85,18 +86,21 @@ class Share:
 
 @dataclass(frozen=True)
 class FTest:
-    """An F statistic. With infinite `df2`, `df1` times the statistic is chi-square."""
+    """An F test. With infinite `df2`, `df1` times the statistic is chi-square."""
 
     statistic: float
     df1: float
     df2: float
+    p: float
 
-    @property
-    def p(self) -> float:
-        """The chance of so large a statistic if there is no difference."""
-        if self.df2 > _NORMAL:
-            return float(special.chdtrc(self.df1, self.df1 * self.statistic))
-        return float(special.fdtrc(self.df1, self.df2, self.statistic))
+    @classmethod
+    def of(cls, t: float, df1: float, df2: float) -> Self:
+        """The test whose statistic is t². Without one, it has no `df2` or `p`."""
+        if math.isnan(t):
+            return cls(t, df1, math.nan, math.nan)
+        if df2 > _NORMAL:
+            return cls(t**2, df1, df2, float(special.chdtrc(df1, df1 * t**2)))
+        return cls(t**2, df1, df2, float(special.fdtrc(df1, df2, t**2)))
 
 
 def holm(p_values: Floats) -> Floats:
