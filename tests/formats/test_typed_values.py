@@ -186,3 +186,20 @@ def test_a_compressed_file_is_named_as_such():
     Path("t.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
     with pytest.raises(rocular.RocularError, match="gzip"):
         rocular.read("t.csv.gz")
+
+
+@pytest.mark.parametrize("late", ["007", "+7", "-7", "7b", "99999999999"])
+def test_a_label_far_below_plain_numbers_stays_as_it_was_typed(late):
+    labels = [*map(str, range(300, 0, -2)), "7", late]
+    rows = "|".join(f"{label},0,{at}" for at, label in enumerate(labels))
+    study = read("case,truth,rating|" + rows)
+    assert contents(study) == contents(
+        rocular.from_ratings({"case": labels, "truth": [0] * 152, "rating": range(152)})
+    )
+    assert set(study.truth.cases["case"]) == set(labels)
+
+
+def test_a_reader_who_is_listed_and_has_no_marks_is_pointed_out():
+    truth, marks = {"case": ["b"], "lesion": ["f"]}, MARKS | {"reader": ["Ann"]}
+    with pytest.warns(rocular.RocularWarning, match="reader Bo in modality 1, with no marks"):
+        rocular.from_marks(truth, marks, {"reader": ["Ann", "Bo"], "case": ["b", "b"]})

@@ -71,6 +71,14 @@ def categorical(column: pl.Series) -> pl.Series:
     """Code a column's labels against a list of its own."""
     if isinstance(column.dtype, pl.Categorical) and not column.dtype.categories.is_global():
         return column
+    if column.dtype.is_integer() and not column.has_nulls():
+        values = column.to_numpy()
+        if len(values) and values.min() >= 0 and values.max() < len(values):
+            # Small whole numbers can index a list of codes, which needs no hashing.
+            used = np.zeros(int(values.max()) + 1, bool)
+            used[values] = True
+            labels = categorical(pl.Series(column.name, np.flatnonzero(used)).cast(pl.String))
+            return labels.gather(np.maximum(np.cumsum(used) - 1, 0)).gather(column)
     if column.dtype.is_numeric() and len(distinct := column.unique()) < len(column) // 4:
         return column.replace_strict(distinct, categorical(distinct))
     return as_labels(column).cast(pl.Categorical(pl.Categories.random()))
@@ -78,7 +86,11 @@ def categorical(column: pl.Series) -> pl.Series:
 
 def distinct_text(column: pl.Series) -> pl.Series:
     """List the text of each code of a categorical column. Some may be on no row."""
-    return cast(pl.Categorical, column.dtype).categories.to_series()
+    # Polars' own list of the categories is made one by one, in Python.
+    physical = column.to_physical()
+    last = cast(int | None, physical.max())
+    codes = pl.Series(np.arange(0 if last is None else last + 1)).cast(physical.dtype)
+    return codes.cat.to(column.dtype, strict=False).cast(pl.String)
 
 
 def respelt(column: pl.Series, text: pl.Series) -> pl.Series:

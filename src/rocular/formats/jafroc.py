@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from rocular.data.provenance import Provenance
 from rocular.data.study import Study
 from rocular.errors import RocularError
 from rocular.formats.cells import as_labels, categorical
@@ -79,7 +78,7 @@ def read_jafroc(grids: Sequence[Grid], options: ReadOptions) -> Study:
     study = study_from_marks(truth, marks, readings, options, paradigm or "froc")
     if paradigm is None and _is_roc(study, marks.name):
         study = study_from_marks(truth, marks, readings, options, "roc")
-    return _with_idle_readers_named(_with_case_labels(study), truth.name)
+    return _with_case_labels(study)
 
 
 def _refuse_two_factors(truth: Grid, false: Grid) -> None:
@@ -235,15 +234,3 @@ def _with_case_labels(study: Study) -> Study:
         return study
     cases = cases.with_columns(case=CASE_LABEL).drop(CASE_LABEL)
     return replace(study, truth=replace(study.truth, cases=cases))
-
-
-def _with_idle_readers_named(study: Study, source: str) -> Study:
-    """A reader who is listed and has no marks is more often a slip than a result."""
-    idle = [reading.name for reading in study.readings if not len(reading.ratings)]
-    if not idle:
-        return study
-    warning = (
-        f"{source} lists {listing(idle)}, with no marks, so every lesion counts as missed there. "
-        "If nothing was read, correct the lists."
-    )
-    return replace(study, provenance=study.provenance + Provenance(warnings=(warning,)))

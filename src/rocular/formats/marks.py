@@ -27,14 +27,15 @@ from rocular.formats.parts import (
 from rocular.formats.table import BLANK, Table, encode
 from rocular.formats.truth import read_lesion_labels, read_truth, truth_table
 from rocular.names import Paradigm
-from rocular.words import count_of
+from rocular.words import count_of, listing
 
 MARKS_COLUMNS = (MODALITY, READER, CASE, LESION, RATING, DIRECTION)
 READINGS_COLUMNS = (MODALITY, READER, CASE, DECISION)
 
 _NOT_READ = (
     "reader {reader} marked case {case} in modality {modality}, but the readings do not list "
-    "that case as read. Add it to the readings, or delete the mark."
+    "that case as read. Add it to the readings (in a JAFROC workbook, to the lists in Truth), or "
+    "delete the mark."
 )
 
 
@@ -82,6 +83,14 @@ def study_from_marks(
         if unrated:
             warning = f"{marks.name}: {count_of(unrated, 'missing rating')} counted as unread."
             provenance += Provenance(warnings=(warning,))
+    # A reader who is listed and has no marks is more often a slip than a result.
+    if readings is not None and (idle := [pair for pair in listed if pair not in rows_of]):
+        names = listing(f"reader {reader} in modality {modality}" for modality, reader in idle)
+        warning = (
+            f"{readings.name} lists {names}, with no marks, so every lesion counts as missed "
+            "there. If nothing was read, correct the list."
+        )
+        provenance += Provenance(warnings=(warning,))
 
     def make(pair: tuple[str, str]) -> Reading:
         rows = rows_of.get(pair, np.empty(0, np.intp))

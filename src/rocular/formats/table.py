@@ -40,7 +40,7 @@ class Labels:
         """Give each row the number of its label, from one number for each name."""
         if np.array_equal(by_name, np.arange(len(by_name))):
             return self.codes
-        return np.append(by_name, np.int32(BLANK)).take(self.codes)
+        return np.append(by_name, np.int32(BLANK))[self.codes]
 
 
 def encode(column: pl.Series) -> Labels:
