@@ -14,10 +14,10 @@ import validation_rows as rows
 from scipy import special
 
 import rocular
+from rocular.api.analyze.question import Question
 from rocular.api.metrics import choose_metric
-from rocular.api.power_pilot import pilot_basis
-from rocular.api.question import Question
-from rocular.api.scenario import choose_scenario
+from rocular.api.power.pilot import pilot_basis
+from rocular.api.simulate.scenario import choose_scenario
 from rocular.empirical.metrics import Settings
 from rocular.inference.power import PlannedTest, power_of
 from rocular.inference.power_sizes import middle_range

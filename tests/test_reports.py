@@ -17,7 +17,10 @@ from rocular.report import canvas
 
 def _sheets(path):
     book = CalamineWorkbook.from_path(path)
-    return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    return {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        for name in book.sheet_names
+    }
 
 
 def test_a_page_has_its_parts_in_order_and_records_how_it_was_made():

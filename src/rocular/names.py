@@ -3,10 +3,7 @@
 This module imports no numerical library, so that `rocular --help` stays instant.
 """
 
-from typing import Any, Literal, get_args
-
-from rocular.errors import RocularError
-from rocular.words import listing
+from typing import Literal
 
 Paradigm = Literal["roc", "lroc", "froc"]
 CurveKind = Literal["roc", "froc", "afroc", "wafroc", "lroc"]
@@ -46,17 +43,3 @@ Anchor = Literal["corner", "centre"]
 MaskUnit = Literal["label", "piece"]
 Space = Literal["voxel", "ras", "lps"]
 RuleName = Literal["nearest", "luna16", "camelyon16", "picai"]
-
-
-def check_choice(option: str, value: object, choices: Any) -> None:
-    """Refuse a value that is not among those of a `Literal` type."""
-    if value not in get_args(choices):
-        raise RocularError(
-            f"{option} cannot be {value!r}. Choose {listing(get_args(choices), 'or', most=99)}."
-        )
-
-
-def check_fraction(option: str, value: float) -> None:
-    """Refuse a value that is not strictly between 0 and 1, such as 95 for 0.95."""
-    if not 0 < value < 1:
-        raise RocularError(f"{option} is {value:g}. Give a fraction between 0 and 1.")

@@ -115,7 +115,7 @@ def test_a_nu_that_the_marks_contradict_is_shown_beside_them():
         ([studies.RATINGS, "--estimator", "free"], "search model only"),
         ([studies.RATINGS, "--model", "search", "--estimator", "froc"], "needs marks"),
         ([studies.RATINGS, "--model", "search", "--lesions", "0,0"], "how many diseased"),
-        ([studies.RATINGS, "--model", "search", "--lesions", "many"], "not a list of numbers"),
+        ([studies.RATINGS, "--model", "search", "--lesions", "many"], "not numbers with commas"),
         ([studies.MARKS, "--lesions", "3,1"], "truth lists the lesions"),
         ([studies.MARKS, "--confidence-level", "95"], "between 0 and 1"),
     ],

@@ -60,7 +60,7 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_dies(start, monkeypatc
     workers = [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
     with distributed.Client(address, set_as_default=False) as client:
         client.wait_for_workers(2, timeout=90)
-        client.run(exec, "import rocular.api.trial")
+        client.run(exec, "import rocular.api.monte_carlo.trial")
     local = rocular.monte_carlo(studies=640, workers=1, **SCENARIO)
     assert rocular.monte_carlo(studies=64, scheduler=address, **SCENARIO).outcomes.equals(
         local.outcomes.head(64)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rocular.api.analysis_tables import estimate_row
+from rocular.api.analyze.tables import estimate_row
+from rocular.checks import check_fraction
 from rocular.data.arrays import Flags, Floats
 from rocular.empirical.area import Area
 from rocular.empirical.figure import Groups
@@ -18,7 +19,6 @@ from rocular.formats.classes import read_classes
 from rocular.formats.columns import Column
 from rocular.formats.load import load_table
 from rocular.inference.estimate import Estimate
-from rocular.names import check_fraction
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The works that the reader-study methods cite."""
+"""The works that the methods paragraphs cite."""
 
 BOX_1954 = (
     "Box GEP. Some theorems on quadratic forms applied in the study of analysis of variance "
@@ -38,6 +38,14 @@ OBUCHOWSKI_1995 = (
     "Obuchowski NA, Rockette HE. Hypothesis testing of diagnostic accuracy for multiple readers "
     "and multiple tests: an ANOVA approach with dependent observations. Commun Stat Simul Comput "
     "1995;24:285–308."
+)
+PENDRILL_2023 = (
+    "Pendrill LR, Melin J, Stavelin A, Nordin G. Modernising receiver operating characteristic "
+    "(ROC) curves. Algorithms 2023;16(5):253."
+)
+WARM_1989 = (
+    "Warm TA. Weighted likelihood estimation of ability in item response theory. Psychometrika "
+    "1989;54:427–450."
 )
 WILSON_1927 = (
     "Wilson EB. Probable inference, the law of succession, and statistical inference. "

@@ -10,6 +10,7 @@ from rocular.api import citations
 from rocular.api.readings import below_chance
 from rocular.api.result import Result
 from rocular.api.tracing import Banding, Tracing, open_for_curves
+from rocular.checks import check_choice
 from rocular.data.study import Study
 from rocular.empirical.curves import KINDS
 from rocular.errors import RocularError, announce
@@ -17,7 +18,7 @@ from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
 from rocular.inference.bands import DRAWS
 from rocular.inference.bootstrap import DEFAULT_SEED, Seed, seed_of
-from rocular.names import CurveKind, check_choice
+from rocular.names import CurveKind
 from rocular.report.cells import decimals_needed
 from rocular.report.curve_plot import CurveFamily
 from rocular.report.document import Chart, Methods, Section

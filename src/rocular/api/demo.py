@@ -6,8 +6,9 @@ from pathlib import Path
 
 import rocular
 from rocular.api.result import Result
+from rocular.checks import check_choice
 from rocular.formats.atomic import PathLike, new_folder
-from rocular.names import DemoName, check_choice
+from rocular.names import DemoName
 
 _FOLDER = Path(__file__).parent.parent / "demo_data"
 _PLACES: dict[DemoName, str] = {"study": "study", "detector": "detection", "devices": "panel.csv"}

@@ -8,12 +8,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rocular.api.catalogue import CATALOGUE
+from rocular.checks import check_choice, check_fraction, flag
 from rocular.data.study import Reading, Study
 from rocular.empirical.custom import custom_metric
 from rocular.empirical.figure import Figure
 from rocular.empirical.metrics import Metric, Settings
 from rocular.errors import RocularError
-from rocular.names import MetricName, check_choice, check_fraction
+from rocular.names import MetricName
 
 MetricLike: TypeAlias = MetricName | Metric | Callable[..., Any]
 
@@ -74,7 +75,7 @@ def _look_up(given: MetricLike) -> tuple[str, Metric]:
 
 def _check_settings(name: str, metric: Metric, settings: Settings) -> None:
     for setting, value in asdict(settings).items():
-        option = "--" + setting.replace("_", "-")
+        option = flag(setting)
         if value is None and setting in metric.required:
             raise RocularError(f"The metric {name} needs {option}.")
         if value is not None and setting not in metric.required + metric.optional:

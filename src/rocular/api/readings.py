@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
-from rocular.api.question import Question
+from rocular.api.analyze.question import Question
 from rocular.data.arrays import Floats
 from rocular.data.design import cases_read
 from rocular.data.study import Reading

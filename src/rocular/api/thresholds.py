@@ -11,6 +11,7 @@ from rocular.api import citations
 from rocular.api.readings import below_chance
 from rocular.api.result import Result, make_table
 from rocular.api.tracing import Banding, Tracing, open_for_curves
+from rocular.checks import check_fraction
 from rocular.data.arrays import Flags, Floats
 from rocular.data.study import Reading, Study
 from rocular.empirical.tally import case_ratings
@@ -19,7 +20,6 @@ from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
 from rocular.inference.bootstrap import DEFAULT_SEED
 from rocular.inference.operating import OperatingPoint, tally_calls
-from rocular.names import check_fraction
 from rocular.report.cells import decimals_needed, number
 from rocular.report.document import Chart, Methods, Section
 from rocular.words import count_of, listing, named, percent

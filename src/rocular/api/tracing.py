@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from rocular.checks import check_fraction
 from rocular.data.arrays import Floats
 from rocular.data.study import Reading, Study
 from rocular.data.subsets import select_readings
@@ -16,7 +17,7 @@ from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
 from rocular.inference.bands import DRAWS, confidence_band
 from rocular.inference.bootstrap import Seed, check_draws
-from rocular.names import CurveKind, Fixed, check_fraction
+from rocular.names import CurveKind, Fixed
 from rocular.report.curve_plot import CurveFamily, draw_curves
 from rocular.report.document import Chart
 from rocular.words import named, percent

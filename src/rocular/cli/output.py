@@ -9,13 +9,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import rocular
-from rocular.cli.reading import Command
+from rocular.cli.options import FILE, Command
 from rocular.words import printable
 
 if TYPE_CHECKING:
     from rocular.api.result import Result
-
-FILE = click.Path(path_type=Path)
 
 
 def delivers_result(compute: Callable[..., "Result"]) -> Command:

@@ -1,11 +1,8 @@
 """The options of every command that reads a table."""
 
-from collections.abc import Callable
-from typing import Any
-
 import click
 
-Command = Callable[..., Any]
+from rocular.cli.options import all_of
 
 
 def _parse_columns(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -18,17 +15,8 @@ def _parse_columns(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]
     return columns
 
 
-def _all_of(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def add(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return add
-
-
 # The options that suit any table.
-table_options = _all_of(
+table_options = all_of(
     click.option(
         "--column",
         "columns",
@@ -45,7 +33,7 @@ table_options = _all_of(
 )
 
 # The options that suit a table of ratings or marks.
-study_options = _all_of(
+study_options = all_of(
     click.option("--positive", metavar="LABEL", help="The truth label that means diseased."),
     click.option("--lower-is-positive", is_flag=True, help="Low ratings point to disease."),
     click.option(

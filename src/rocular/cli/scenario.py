@@ -4,16 +4,10 @@ from typing import Any, get_args
 
 import click
 
+from rocular.checks import flag
 from rocular.cli.metric import seed_option
-from rocular.cli.reading import Command
-from rocular.simulation.options import DEFAULTS, SimulatedDesign, SimulatedModel, flag
-
-
-def _numbers(text: str) -> tuple[float, ...]:
-    try:
-        return tuple(map(float, text.split(",")))
-    except ValueError:
-        raise ValueError(f"{text!r} is not numbers with commas between, as in 1.5,2.") from None
+from rocular.cli.options import Command, numbers, one_of
+from rocular.simulation.options import DEFAULTS, SimulatedDesign, SimulatedModel
 
 
 def _labels(text: str) -> int | list[str]:
@@ -21,13 +15,13 @@ def _labels(text: str) -> int | list[str]:
 
 
 _OPTIONS: dict[str, tuple[Any, str, str]] = {
-    "model": (click.Choice(get_args(SimulatedModel)), "", "Marks, or one rating per case."),
+    "model": (one_of(SimulatedModel), "", "Marks, or one rating per case."),
     "modalities": (_labels, "A,B", "Their labels, the reference first, or their number."),
     "readers": (int, "N", "Readers in each modality."),
     "cases": (int, "N", "Cases in the whole study."),
     "prevalence": (float, "SHARE", "The share of cases that is diseased."),
     "design": (
-        click.Choice(get_args(SimulatedDesign)),
+        one_of(SimulatedDesign),
         "NAME",
         f"One of: {', '.join(get_args(SimulatedDesign))}.",
     ),
@@ -35,14 +29,14 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "missing": (float, "SHARE", "The chance that a reader skips a case."),
     "cluster_size": (int, "N", "Cases in a cluster."),
     "sites": (int, "N", "Deal the cases to sites, which have no effect."),
-    "mu": (_numbers, "X,...", "Search model: a lesion's score above noise, by modality."),
-    "lam": (_numbers, "X,...", "Search model: noise sites found per case, by modality."),
-    "nu": (_numbers, "X,...", "Search model: the chance of finding a lesion, by modality."),
-    "lesions": (_numbers, "X,...", "Search model: shares of cases with 1, 2, ... lesions."),
+    "mu": (numbers, "X,...", "Search model: a lesion's score above noise, by modality."),
+    "lam": (numbers, "X,...", "Search model: noise sites found per case, by modality."),
+    "nu": (numbers, "X,...", "Search model: the chance of finding a lesion, by modality."),
+    "lesions": (numbers, "X,...", "Search model: shares of cases with 1, 2, ... lesions."),
     "site_overlap": (float, "SHARE", "Search model: the share of noise sites that a reader finds."),
-    "auc": (_numbers, "X,...", "Roe-Metz model: the mean ROC area, by modality."),
+    "auc": (numbers, "X,...", "Roe-Metz model: the mean ROC area, by modality."),
     "effect": (float, "D", "Set the last modality's true area this far above the first's."),
-    "cutoffs": (_numbers, "Z,...", "Bin scores here. Sites below the first go unmarked."),
+    "cutoffs": (numbers, "Z,...", "Bin scores here. Sites below the first go unmarked."),
     "reader_sd": (float, "SD", "Variation of mu between readers."),
     "reader_modality_sd": (float, "SD", "Variation of mu between one reader's modalities."),
     "case_share": (float, "SHARE", "Score variance common to all readings."),

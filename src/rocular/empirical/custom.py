@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from rocular.checks import check_choice
 from rocular.data.arrays import Floats
 from rocular.data.study import Reading
 from rocular.data.subsets import repeat_cases
@@ -14,7 +15,6 @@ from rocular.empirical.figure import Figure
 from rocular.empirical.metrics import Metric
 from rocular.empirical.tally import case_ratings
 from rocular.errors import RocularError
-from rocular.names import check_choice
 
 Takes = Literal["ratings", "reading"]
 

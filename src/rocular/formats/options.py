@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
+from rocular.checks import flag
 from rocular.errors import RocularError
 from rocular.words import listing
 
@@ -63,5 +64,4 @@ def refuse_options(options: ReadOptions, names: Sequence[str], reason: str) -> N
     """Refuse any of these options, which would have no effect on the input at hand."""
     for name in given_options(options):
         if name in names:
-            flag = "--column" if name == "columns" else "--" + name.replace("_", "-")
-            raise RocularError(f"{flag} does not apply, as {reason}. Leave it out.")
+            raise RocularError(f"{flag(name)} does not apply, as {reason}. Leave it out.")

@@ -53,7 +53,11 @@ SCORE = Column(
     "score", ("correct", "is correct", "right", "success"), fallbacks=("response", "resp")
 )
 _MARK = Column("correct", SCORE.synonyms)
-_KEY = Column("key", ("answer", "answer key", "correct answer", "gold", "truth", *TRUTH.synonyms))
+_KEY = Column(
+    "key",
+    ("answer", "answer key", "correct answer", "gold", "truth", *TRUTH.synonyms),
+    fallbacks=("label", "class", "target"),
+)
 RESPONSES_COLUMNS = (PERSON, ITEM, SCORE)
 
 _RIGHT = ("1", "true", "yes", "right", "correct", "pass")

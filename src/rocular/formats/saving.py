@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from rocular.checks import check_choice
 from rocular.data.design import recognise_design
 from rocular.data.study import Study
 from rocular.errors import RocularError
@@ -21,7 +22,6 @@ from rocular.formats.options import FileFormat
 from rocular.formats.ratings import ratings_table
 from rocular.formats.truth import truth_table
 from rocular.formats.workbook import write_workbook
-from rocular.names import check_choice
 from rocular.words import capitalised, listing
 
 Writer = Callable[[Path], None]

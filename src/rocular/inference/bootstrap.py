@@ -7,10 +7,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from rocular.checks import whole_number
 from rocular.data.arrays import Floats, Indices, sum_by
 from rocular.data.design import cases_read
 from rocular.data.study import Reading, Truth
-from rocular.errors import RocularError
 
 Seed: TypeAlias = "int | np.random.Generator"
 
@@ -21,12 +21,16 @@ FEWEST_DRAWS, MOST_DRAWS = 100, 100_000
 _BATCH_CELLS = 2**21
 
 
+def check_seed(rng: Seed) -> None:
+    """Refuse what is neither a seed nor a generator."""
+    if not isinstance(rng, np.random.Generator):
+        whole_number("--seed", rng, 0)
+
+
 def check_draws(draws: int, rng: Seed) -> None:
     """Refuse a number of draws or a seed that cannot be used."""
-    if not FEWEST_DRAWS <= draws <= MOST_DRAWS:
-        raise RocularError(f"--draws is {draws:,}. Give {FEWEST_DRAWS} to {MOST_DRAWS:,}.")
-    if isinstance(rng, int) and rng < 0:
-        raise RocularError(f"--seed is {rng}. Give a whole number from 0 up.")
+    whole_number("--draws", draws, FEWEST_DRAWS, MOST_DRAWS)
+    check_seed(rng)
 
 
 def seed_of(rng: Seed) -> int | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rocular.checks import check_choice
 from rocular.data.arrays import Floats, Indices
 from rocular.data.study import Reading, Truth
 from rocular.empirical.area import Area
@@ -14,7 +15,7 @@ from rocular.inference.bootstrap import DEFAULT_SEED, Resampler, Seed, check_dra
 from rocular.inference.scores import Scores
 from rocular.inference.sparse import SparseVector, inner_products
 from rocular.inference.unbiased import unbiased_covariance
-from rocular.names import CovarianceName, check_choice
+from rocular.names import CovarianceName
 
 FigureMaker = Callable[[Reading], Figure]
 

@@ -72,7 +72,7 @@ def _draw_map(
         ax.hlines(rows, *ends, color=canvas.COLOURS[0], lw=1.2)
         ax.plot(pane.abilities, rows, "o", ms=4, color=canvas.COLOURS[0])
         for row in rows:
-            ax.axhline(row, color="#EBEBEB", lw=0.6, zorder=0)
+            ax.axhline(row, color=canvas.GRID_COLOUR, lw=0.6, zorder=0)
         ticks, labels = [*ticks, *rows], [*labels, *names]
     else:
         _histogram(ax, pane.abilities, edges, 1, canvas.COLOURS[0])

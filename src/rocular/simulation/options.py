@@ -96,8 +96,3 @@ DEFAULTS: Mapping[str, Any] = {
     "cluster_share": 0.3,
     "site_overlap": 0.5,
 }
-
-
-def flag(option: str) -> str:
-    """Spell an option as the command does."""
-    return "--lambda" if option == "lam" else "--" + option.replace("_", "-")

@@ -1,20 +1,21 @@
 """`rocular analyze`."""
 
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 import rocular
 from rocular.cli.metric import (
     confidence_option,
+    covariance_option,
     fixed_option,
     metric_options,
     seed_option,
     selection_options,
 )
-from rocular.cli.output import FILE, delivers_result
+from rocular.cli.options import FILE
+from rocular.cli.output import delivers_result
 from rocular.cli.reading import study_options
-from rocular.names import CovarianceName
 
 
 @click.command("analyze")
@@ -27,11 +28,7 @@ from rocular.names import CovarianceName
 @click.option("--by", metavar="COLUMN", help="Repeat in subgroups of the cases or lesions.")
 @selection_options
 @fixed_option
-@click.option(
-    "--covariance",
-    type=click.Choice(get_args(CovarianceName), case_sensitive=False),
-    help="Default: jackknife, or bootstrap where the data set the metric's threshold.",
-)
+@covariance_option
 @click.option("--draws", default=2000, show_default=True, help="The number of bootstrap samples.")
 @seed_option
 @confidence_option

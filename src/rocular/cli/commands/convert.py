@@ -1,11 +1,12 @@
 """`rocular convert`."""
 
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 import rocular
-from rocular.cli.output import FILE, delivers_result, may_overwrite
+from rocular.cli.options import FILE, one_of
+from rocular.cli.output import delivers_result, may_overwrite
 from rocular.cli.reading import study_options
 from rocular.formats.options import FileFormat
 
@@ -13,7 +14,7 @@ from rocular.formats.options import FileFormat
 @click.command("convert")
 @click.argument("study", type=FILE)
 @click.argument("out", type=FILE)
-@click.option("--to", type=click.Choice(get_args(FileFormat)), help="The format to write.")
+@click.option("--to", type=one_of(FileFormat), help="The format to write.")
 @click.option("--allow-loss", is_flag=True, help="Write even if the format cannot hold everything.")
 @study_options
 @delivers_result

@@ -1,12 +1,17 @@
 """`rocular curve`."""
 
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 import rocular
-from rocular.cli.metric import confidence_option, seed_option, selection_options
-from rocular.cli.output import FILE, delivers_result
+from rocular.cli.metric import (
+    confidence_option,
+    seed_option,
+    selection_options,
+)
+from rocular.cli.options import FILE, one_of
+from rocular.cli.output import delivers_result
 from rocular.cli.reading import study_options
 from rocular.names import CurveKind
 
@@ -15,7 +20,7 @@ from rocular.names import CurveKind
 @click.argument("study", type=FILE)
 @click.option(
     "--kind",
-    type=click.Choice(get_args(CurveKind), case_sensitive=False),
+    type=one_of(CurveKind),
     help="Default: roc for ratings, wafroc for marks.",
 )
 @click.option("--bands", is_flag=True, help="Add pointwise confidence bands.")

@@ -1,17 +1,17 @@
 """`rocular demo`."""
 
 from pathlib import Path
-from typing import get_args
 
 import click
 
 import rocular
-from rocular.cli.output import FILE, delivers_result, may_overwrite
+from rocular.cli.options import FILE, one_of
+from rocular.cli.output import delivers_result, may_overwrite
 from rocular.names import DemoName
 
 
 @click.command("demo")
-@click.argument("name", type=click.Choice(get_args(DemoName)), default="study")
+@click.argument("name", type=one_of(DemoName), default="study")
 @click.option("--copy", type=FILE, metavar="FOLDER", help="Copy all the demos' data to a folder.")
 @delivers_result
 def command(name: DemoName, copy: Path | None) -> "rocular.Result":

@@ -1,11 +1,13 @@
 """`rocular devices`."""
 
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 import rocular
-from rocular.cli.output import FILE, delivers_result
+from rocular.cli.metric import seed_option
+from rocular.cli.options import FILE, one_of
+from rocular.cli.output import delivers_result
 from rocular.cli.reading import table_options
 from rocular.names import Side, Weighting
 
@@ -16,7 +18,7 @@ from rocular.names import Side, Weighting
 @click.option("--range", type=float, nargs=2, metavar="LOW HIGH", help="Keep only these levels.")
 @click.option(
     "--weighting",
-    type=click.Choice(get_args(Weighting), case_sensitive=False),
+    type=one_of(Weighting),
     default="counts",
     show_default=True,
     help="With percent, each cell counts as 100 results in the Rasch fits.",
@@ -31,10 +33,10 @@ from rocular.names import Side, Weighting
 @click.option("--population", type=FILE, help="Routine concentrations, for the overall risks.")
 @click.option(
     "--conforming",
-    type=click.Choice(get_args(Side), case_sensitive=False),
+    type=one_of(Side),
     help="The side of the limit that conforms, to name the consumer's risk.",
 )
-@click.option("--seed", "rng", default=0, show_default=True, help="For the simulated residuals.")
+@seed_option
 @table_options
 @delivers_result
 def command(**options: Any) -> "rocular.Result":

@@ -1,40 +1,37 @@
 """`rocular fit`."""
 
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 import rocular
-from rocular.cli.metric import confidence_option, selection_options
-from rocular.cli.output import FILE, delivers_result
+from rocular.cli.metric import (
+    confidence_option,
+    selection_options,
+)
+from rocular.cli.options import FILE, numbers, one_of
+from rocular.cli.output import delivers_result
 from rocular.cli.reading import study_options
 from rocular.names import ModelName, SearchEstimator
-
-
-def _parse_lesions(_: click.Context, __: click.Parameter, text: str | None) -> list[float] | None:
-    try:
-        return None if text is None else [float(part) for part in text.split(",")]
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not a list of numbers. Write it as 83,6.") from None
 
 
 @click.command("fit")
 @click.argument("study", type=FILE)
 @click.option(
     "--model",
-    type=click.Choice(get_args(ModelName), case_sensitive=False),
+    type=one_of(ModelName),
     multiple=True,
     help="Default: search for marks, proproc for ratings. Repeat it to compare models.",
 )
 @click.option(
     "--estimator",
-    type=click.Choice(get_args(SearchEstimator), case_sensitive=False),
+    type=one_of(SearchEstimator),
     help="How the search model is fitted. Default: marked.",
 )
 @click.option(
     "--lesions",
     metavar="N1,N2,...",
-    callback=_parse_lesions,
+    type=numbers,
     help="For the search model of ratings: how many diseased cases have 1, 2, ... lesions.",
 )
 @selection_options

@@ -1,14 +1,18 @@
 """`rocular monte-carlo`."""
 
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 import rocular
-from rocular.cli.metric import confidence_option, fixed_option, metric_options
+from rocular.cli.metric import (
+    confidence_option,
+    covariance_option,
+    fixed_option,
+    metric_options,
+)
 from rocular.cli.output import delivers_result
 from rocular.cli.scenario import scenario_options
-from rocular.names import CovarianceName
 
 
 @click.command("monte-carlo")
@@ -16,11 +20,7 @@ from rocular.names import CovarianceName
 @scenario_options
 @metric_options
 @fixed_option
-@click.option(
-    "--covariance",
-    type=click.Choice(get_args(CovarianceName), case_sensitive=False),
-    help="As for analyze.",
-)
+@covariance_option
 @click.option("--margin", type=float, help="Test non-inferiority with this margin.")
 @confidence_option
 @click.option("--workers", type=int, help="Local processes. Default: one for each processor.")

@@ -5,8 +5,15 @@ from typing import Any
 import click
 
 import rocular
-from rocular.cli.metric import confidence_option, fixed_option, metric_options, seed_option
-from rocular.cli.output import FILE, delivers_result
+from rocular.cli.metric import (
+    confidence_option,
+    fixed_option,
+    metric_options,
+    modality_option,
+    seed_option,
+)
+from rocular.cli.options import FILE
+from rocular.cli.output import delivers_result
 from rocular.cli.reading import study_options
 
 
@@ -22,13 +29,7 @@ from rocular.cli.reading import study_options
 @click.option("--prevalence", type=float, help="The share of diseased cases. Default: the pilot's.")
 @click.option("--standalone", metavar="READER", help="The system to compare with the readers.")
 @click.option("--reference", metavar="MODALITY", help="The pilot's modality to subtract.")
-@click.option(
-    "--modality",
-    "modalities",
-    multiple=True,
-    metavar="LABEL",
-    help="Use this modality of the pilot. May be repeated.",
-)
+@modality_option
 @metric_options
 @confidence_option
 @click.option("--var-tr", type=float, help="No pilot: the modality x reader variance.")

@@ -1,11 +1,12 @@
 """`rocular rasch`."""
 
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 import rocular
-from rocular.cli.output import FILE, delivers_result
+from rocular.cli.options import FILE, one_of
+from rocular.cli.output import delivers_result
 from rocular.cli.reading import study_options
 from rocular.names import RaschEstimator
 
@@ -14,7 +15,7 @@ from rocular.names import RaschEstimator
 @click.argument("responses", type=FILE)
 @click.option(
     "--estimator",
-    type=click.Choice(get_args(RaschEstimator), case_sensitive=False),
+    type=one_of(RaschEstimator),
     default="cmle",
     show_default=True,
     help="jmle follows Winsteps, and stretches the gaps between few persons.",
@@ -23,7 +24,7 @@ from rocular.names import RaschEstimator
 @study_options
 @delivers_result
 def command(**options: Any) -> "rocular.Result":
-    """Measure abilities and difficulties from right and wrong answers.
+    """Measure abilities from right and wrong answers.
 
     RESPONSES is a table of person, item and score, a wide table of persons by items, or a reader
     study with --threshold or a decision column.

@@ -1,18 +1,15 @@
 """`rocular score`."""
 
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 import rocular
 from rocular.cli.metric import confidence_option, seed_option
-from rocular.cli.output import FILE, delivers_result, may_overwrite
+from rocular.cli.options import FILE, one_of
+from rocular.cli.output import delivers_result, may_overwrite
 from rocular.cli.reading import table_options
 from rocular.names import Anchor, MaskUnit, MatchName, RuleName, Space
-
-
-def _choice(names: Any) -> click.Choice[str]:
-    return click.Choice(get_args(names), case_sensitive=False)
 
 
 @click.command("score")
@@ -25,23 +22,23 @@ def _choice(names: Any) -> click.Choice[str]:
 @click.option("--fates", type=FILE, help="Write what became of each mark, as .csv.")
 @click.option(
     "--rule",
-    type=_choice(RuleName),
+    type=one_of(RuleName),
     default="nearest",
     show_default=True,
     help="Which mark counts for which lesion.",
 )
 @click.option("--distance", type=float, help="A mark hits within this distance of a centre.")
-@click.option("--match", type=_choice(MatchName), help="How a box hits a box. Default: overlap.")
+@click.option("--match", type=one_of(MatchName), help="How a box hits a box. Default: overlap.")
 @click.option(
     "--overlap", type=float, help="The least IoU. Default: 0.5 for boxes, 0.1 for maps and picai."
 )
 @click.option("--duplicates-are-false", is_flag=True, help="Count duplicates as false marks.")
-@click.option("--anchor", type=_choice(Anchor), help="What x and y are beside width and height.")
+@click.option("--anchor", type=one_of(Anchor), help="What x and y are beside width and height.")
 @click.option("--category", metavar="NAME", help="The one COCO category to score.")
-@click.option("--space", type=_choice(Space), help="Coordinates of marks on masks. Default: voxel.")
+@click.option("--space", type=one_of(Space), help="Coordinates of marks on masks. Default: voxel.")
 @click.option("--mask-scale", type=float, help="The marks' units in one voxel of a mask.")
 @click.option("--mask-value", type=int, help="The one value that means a lesion in the masks.")
-@click.option("--mask-unit", type=_choice(MaskUnit), help="What one lesion is in a mask.")
+@click.option("--mask-unit", type=one_of(MaskUnit), help="What one lesion is in a mask.")
 @click.option("--pixel-size", type=float, help="Micrometres in a marks' pixel, for camelyon16.")
 @click.option("--cut", type=float, help="The lowest value of a candidate in a probability map.")
 @click.option("--draws", default=1000, show_default=True, help="Bootstrap draws; 0 for none.")

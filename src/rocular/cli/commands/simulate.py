@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 import rocular
-from rocular.cli.output import FILE, delivers_result, may_overwrite
+from rocular.cli.options import FILE
+from rocular.cli.output import delivers_result, may_overwrite
 from rocular.cli.scenario import scenario_options
 
 

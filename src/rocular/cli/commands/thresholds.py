@@ -5,8 +5,12 @@ from typing import Any
 import click
 
 import rocular
-from rocular.cli.metric import confidence_option, selection_options
-from rocular.cli.output import FILE, delivers_result
+from rocular.cli.metric import (
+    confidence_option,
+    selection_options,
+)
+from rocular.cli.options import FILE
+from rocular.cli.output import delivers_result
 from rocular.cli.reading import study_options
 
 

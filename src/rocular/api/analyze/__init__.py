@@ -1,0 +1,1 @@
+"""`rocular.analyze`: the test of a reader study. Start at `function`."""

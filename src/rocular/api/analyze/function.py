@@ -1,0 +1,217 @@
+"""`rocular.analyze`: from a study to a verdict on its modalities."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any, Unpack
+
+import numpy as np
+
+from rocular.api.analyze import findings, one_sided, tables
+from rocular.api.analyze.evidence import Evidence, weigh
+from rocular.api.analyze.question import Question
+from rocular.api.analyze.result import Analysis
+from rocular.api.analyze.subgroups import analyze_subgroups
+from rocular.api.metrics import MetricLike, choose_metric
+from rocular.api.readings import system_warnings, unpaired_warnings, variance_warnings
+from rocular.data.design import Design, cases_read, recognise_design
+from rocular.data.study import Study
+from rocular.data.subsets import label_list, select_compared
+from rocular.empirical.metrics import Settings
+from rocular.errors import RocularError, announce
+from rocular.formats.load import TableLike
+from rocular.formats.options import ReadOptions
+from rocular.formats.studies import open_study
+from rocular.inference.bootstrap import DEFAULT_SEED, Seed
+from rocular.inference.components import average_covariances
+from rocular.inference.covariance import DEFAULT_DRAWS, Estimator
+from rocular.names import CovarianceName, Fixed
+from rocular.words import count_of, listing, named
+
+
+def analyze(
+    study: Study | TableLike,
+    *,
+    metric: MetricLike | None = None,
+    threshold: float | None = None,
+    max_fpf: float | None = None,
+    at: float | None = None,
+    reference: str | None = None,
+    standalone: str | None = None,
+    margin: float | None = None,
+    goal: float | None = None,
+    by: str | None = None,
+    modalities: Sequence[str] = (),
+    readers: Sequence[str] = (),
+    fixed: Fixed | None = None,
+    covariance: CovarianceName | None = None,
+    draws: int = DEFAULT_DRAWS,
+    rng: Seed = DEFAULT_SEED,
+    confidence_level: float = 0.95,
+    dbm: bool = False,
+    **reading: Unpack[ReadOptions],
+) -> Analysis:
+    """Test whether modalities differ, with readers and cases as random samples.
+
+    With J readers, MS(T) and MS(TR) the modality and modality × reader mean squares of their
+    figures, and Cov2 and Cov3 the covariances of two readers in the same and in different
+    modalities:
+
+        F = MS(T) / D,  D = MS(TR) + J·max(Cov2 − Cov3, 0),  df2 = D²(I−1)(J−1) / MS(TR)²
+
+    This is the test of Obuchowski and Rockette (1995) with the degrees of freedom of Hillis
+    (2007). It equals the Dorfman–Berbaum–Metz test, and on marks it is Chakraborty's JAFROC.
+    In any other design, the mean of the readers' differences d has the variance
+    s²(d)/J + max(mean covariance of two readers' d, 0).
+
+    Args:
+        study: A study, or a path or table that holds one.
+        metric: The figure of merit: "auc" for ratings and "wafroc" for marks by default. It may
+            also be a function of `(y_true, y_score)`, or come from `custom_metric`.
+        threshold: The lowest rating that counts as positive, for the rates.
+        max_fpf: The false-positive fraction at which a partial area ends.
+        at: The specificity, sensitivity or false rate at which a metric reads the curve.
+        reference: The modality to subtract from the others; by default, the earlier of each pair.
+        standalone: A reader that is a fixed system, to compare with the other readers.
+        margin: The largest acceptable loss against the reference, for a non-inferiority test.
+        goal: A fixed value that each modality, or the standalone system, should beat.
+        by: A column of the cases or lesions that splits them into subgroups.
+        modalities: The modalities to analyse; all, by default.
+        readers: The readers to analyse; all, by default.
+        fixed: "readers" or "cases", to draw conclusions about these ones only.
+        covariance: "jackknife", "delong", "unbiased" or "bootstrap". The default is the
+            jackknife, or the bootstrap where the data set the metric's threshold.
+        draws: The number of bootstrap samples.
+        rng: The bootstrap's seed or generator.
+        confidence_level: The coverage of the intervals. One-sided tests use half of what is left.
+        dbm: Whether to add the analysis of variance of the jackknife pseudovalues.
+        **reading: How to read a path or table, as for `read`.
+
+    Example:
+        >>> import rocular
+        >>> result = rocular.analyze(rocular.demo_path(), reference="unaided")
+        >>> result.differences.select("modality", "reference").row(0)
+        ('aided', 'unaided')
+        >>> result.test.p < 0.05
+        True
+    """
+    modalities, readers = label_list(modalities), label_list(readers)
+    reference, standalone = (
+        None if each is None else str(each) for each in (reference, standalone)
+    )
+    study = select_compared(open_study(study, reading), modalities, readers, reference, standalone)
+    settings = Settings(threshold, max_fpf, at)
+    chosen = choose_metric(study, metric, settings)
+    question = Question(
+        study,
+        chosen,
+        reference,
+        fixed,
+        confidence_level,
+        Estimator(covariance or chosen.metric.covariance, draws, rng),
+        standalone,
+        margin,
+        goal,
+    )
+    selection = {"by": by, "modalities": modalities or None, "readers": readers or None}
+    result = _answer(question, by, dbm, question.options() | asdict(settings) | selection)
+    announce(result.warnings)
+    return result
+
+
+def _answer(question: Question, by: str | None, dbm: bool, options: dict[str, Any]) -> Analysis:
+    study, evidence = question.study, weigh(question, question.readings)
+    panel, comparison = evidence.panel, evidence.comparison
+    design = recognise_design(evidence.scored.readings[: len(panel.values)])
+    covariances = average_covariances(panel)
+    modalities = tables.modalities(question, comparison.means)
+    differences = tables.differences(question, comparison.differences)
+    test = tables.overall_test(question, comparison)
+    standalone = tables.standalone(question, evidence)
+    subgroups = None if by is None else analyze_subgroups(question, evidence, by)
+
+    noninferiority = goals = None
+    sentences = []
+    if question.margin is not None:
+        noninferiority = one_sided.noninferiority(question, evidence, question.margin)
+        sentences.append(findings.on_margin(question, noninferiority, standalone))
+    if question.goal is not None:
+        goals = one_sided.goals(question, evidence, question.goal)
+        sentences.append(findings.on_goal(question, goals))
+    if not sentences:
+        sentences.append(
+            findings.on_standalone(question, standalone)
+            if standalone
+            else findings.on_modalities(question, modalities, differences, test)
+        )
+    if subgroups:
+        sentences.append(findings.on_subgroups(question, subgroups))
+    if dbm:
+        _check_dbm(question, design)
+
+    return Analysis(
+        finding=" ".join(sentences),
+        counts=(
+            study.describe(),
+            design.describe(),
+            *_further_counts(question, evidence),
+            *([subgroups.description] if subgroups else []),
+            findings.state_scope(question, evidence),
+        ),
+        warnings=(
+            *study.provenance.warnings,
+            *evidence.scored.warnings,
+            *unpaired_warnings(panel, comparison),
+            *system_warnings(evidence.scored, evidence.standalone),
+            *variance_warnings(modalities, tables.differences(question, evidence.main_differences)),
+            *(subgroups.warnings if subgroups else []),
+        ),
+        options=options,
+        sources=study.provenance.sources,
+        design=design.name,
+        scores=tables.scores(question, evidence.scored.every),
+        modalities=modalities,
+        differences=differences,
+        reader_differences=tables.reader_differences(question, evidence),
+        test=test,
+        standalone=standalone,
+        noninferiority=noninferiority,
+        goals=goals,
+        subgroup_modalities=subgroups.means if subgroups else None,
+        subgroup_system=subgroups.system if subgroups else None,
+        subgroups=subgroups.differences if subgroups else None,
+        interactions=subgroups.interactions if subgroups else None,
+        covariances=covariances,
+        variance_components=tables.variance_components(panel, covariances),
+        dbm=tables.dbm(question, evidence, covariances) if dbm else None,
+        _question=question,
+        _evidence=evidence,
+        _subgroups=subgroups,
+    )
+
+
+def _check_dbm(question: Question, design: Design) -> None:
+    if design.name != "crossed":
+        raise RocularError(f"The DBM table needs a crossed design, and this one is: {design.name}.")
+    if question.estimator.name != "jackknife":
+        raise RocularError("The DBM table is a view of the jackknife. Give --covariance jackknife.")
+
+
+def _further_counts(question: Question, evidence: Evidence) -> list[str]:
+    truth, counts = question.study.truth, []
+    read = cases_read(question.readings)
+    if question.chosen.calls:
+        counts.append(question.chosen.calls)
+    if unread := truth.cases.height - len(read):
+        counts.append(f"No reader read {unread:,} of the cases, which therefore take no part.")
+    if truth.clusters is not None:
+        clusters = count_of(len(np.unique(truth.clusters[read])), "cluster")
+        counts.append(f"The cases form {clusters}, each sampled as one.")
+    if pair := evidence.standalone:
+        system = question.readings[-1]
+        readers = listing((evidence.panel.readers[at] for at in pair.minus), most=12)
+        where = f" ({named('modality', pair.reference)})" * (len(question.study.modalities) > 1)
+        counts.append(
+            f"The standalone system {system.reader} read {count_of(len(system.cases), 'case')}. "
+            f"It is compared with these readers{where}: {readers}."
+        )
+    return counts

@@ -1,0 +1,153 @@
+"""The methods paragraph of an analysis."""
+
+import math
+from collections.abc import Iterator
+
+from rocular.api import citations
+from rocular.api.analyze.evidence import Evidence
+from rocular.api.analyze.question import Question
+from rocular.api.analyze.subgroups import Subgroups
+from rocular.inference.bootstrap import seed_of
+from rocular.report.document import Methods
+from rocular.words import percent
+
+# A sentence, and then the works that it cites.
+_Cited = tuple[str, ...]
+
+_FIXED = {
+    "readers": "cases as a random effect and readers as fixed",
+    "cases": "readers as a random effect and cases as fixed",
+}
+
+
+def describe_methods(
+    question: Question, evidence: Evidence, design: str, subgroups: Subgroups | None
+) -> Methods:
+    """Say what was done, in the words of a paper."""
+    parts = [
+        *_metric(question),
+        *_test(question, evidence, design),
+        _covariance(question),
+        *_one_sided(question),
+        *_holm(question, evidence),
+    ]
+    if subgroups:
+        parts.append(
+            (
+                f"The analysis was repeated in subgroups by {subgroups.column}. Their interaction "
+                "was tested from the joint covariance of all subgroups' figures, with the degrees "
+                "of freedom corrected for unequal variances (Box 1954).",
+                citations.BOX_1954,
+            )
+        )
+    parts.append((f"Intervals are two-sided at {percent(question.confidence_level)}.",))
+    references = sorted({work for _, *works in parts for work in works})
+    return Methods(" ".join(sentence for sentence, *_ in parts), references)
+
+
+def _metric(question: Question) -> Iterator[_Cited]:
+    chosen = question.chosen
+    yield (
+        f"The figure of merit was the {chosen.label}, computed for each reader in each modality "
+        "from the cases that the reader read.",
+    )
+    if chosen.metric.curve in ("afroc", "wafroc"):
+        case = "any case" if chosen.name.endswith("1") else "a non-diseased case"
+        yield (
+            "The whole area is the chance that a lesion is rated above the highest false mark on "
+            f"{case}, with ties counted as half (JAFROC; Chakraborty and Berbaum 2004).",
+            citations.CHAKRABORTY_2004,
+        )
+    if chosen.metric.curve == "wafroc":
+        yield ("Lesions were weighted so that each diseased case counted equally.",)
+    if question.study.reversed_scale:
+        yield ("Lower ratings were taken to point to disease.",)
+    if chosen.calls:
+        yield (chosen.calls,)
+    elif chosen.metric.curve == "roc" and question.study.paradigm != "roc":
+        yield ("Each case was given the rating of its highest mark.",)
+    if chosen.name == "cpm":
+        yield (
+            "CPM is the mean lesion sensitivity at 1/8, 1/4, 1/2, 1, 2, 4 and 8 false marks "
+            "per case.",
+        )
+    if chosen.settings.max_fpf is not None:
+        yield ("The partial area was not divided by its width.",)
+    if chosen.metric.covariance == "bootstrap" or chosen.settings.max_fpf is not None:
+        yield ("The empirical curve was interpolated linearly between its operating points.",)
+    if chosen.metric.covariance == "bootstrap" and chosen.metric.curve == "froc":
+        yield ("Past its last point, it was taken to stay level.",)
+
+
+def _test(question: Question, evidence: Evidence, design: str) -> Iterator[_Cited]:
+    method = "The figures were analysed by the method of Obuchowski and Rockette (1995)"
+    if fixed := question.fixed or ("readers" if all(evidence.of_one_reader) else None):
+        yield f"{method}, taking {_FIXED[fixed]}.", citations.OBUCHOWSKI_1995
+    else:
+        yield (
+            f"{method} with the degrees of freedom of Hillis (2007), taking readers and cases as "
+            "random effects.",
+            citations.OBUCHOWSKI_1995,
+            citations.HILLIS_2007,
+        )
+    if design != "crossed":
+        yield (
+            f"The design ({design}) was not fully crossed, so the method was used in its general "
+            "form (Hillis 2014), and no reading was imputed.",
+            citations.HILLIS_2014,
+        )
+    if len(evidence.comparison.differences) > 1:
+        yield (
+            "The differences between modalities shared one pooled error term."
+            if evidence.comparison.share_error
+            else "Each difference between modalities had its own error term.",
+        )
+    if question.standalone is not None:
+        yield (
+            f"The standalone system ({question.standalone}) was taken as fixed, and compared with "
+            "the readers through the mean of its differences from each of them.",
+        )
+
+
+def _holm(question: Question, evidence: Evidence) -> Iterator[_Cited]:
+    goals = question.goal is not None and len(evidence.system or evidence.comparison.means) > 1
+    if goals or len(evidence.comparison.differences) > 1:
+        yield (
+            "Where several p-values answer one question, conclusions follow their adjustment by "
+            "Holm (1979). Intervals and bounds were not adjusted.",
+            citations.HOLM_1979,
+        )
+
+
+def _covariance(question: Question) -> _Cited:
+    estimator = question.estimator
+    units = "cases" if question.study.truth.clusters is None else "whole clusters of cases"
+    opening = f"Covariances over {units} were estimated"
+    if estimator.name == "delong":
+        return f"{opening} by the method of DeLong et al. (1988).", citations.DELONG_1988
+    if estimator.name == "unbiased":
+        return f"{opening} by unbiased U-statistics (Gallas 2006).", citations.GALLAS_2006
+    if estimator.name == "jackknife":
+        return f"{opening} by the jackknife (Dorfman et al. 1992).", citations.DORFMAN_1992
+    seed = seed_of(estimator.rng)
+    return (
+        f"{opening} from {estimator.draws:,} bootstrap samples, stratified by the truth"
+        f"{'' if seed is None else f' (seed {seed})'}.",
+    )
+
+
+def _one_sided(question: Question) -> Iterator[_Cited]:
+    level = percent((1 - question.confidence_level) / 2)
+    if question.margin is not None:
+        yield (
+            f"The non-inferiority margin of {question.margin:g} was tested one-sided at {level}.",
+        )
+    if question.goal is not None:
+        tested = f"The goal of {question.goal:g} was tested one-sided at {level}"
+        if math.isfinite(question.difference_bounds[1]):
+            yield (
+                f"{tested}, by the score test of Wilson (1927) at the effective sample size.",
+                citations.WILSON_1927,
+            )
+        else:
+            yield (f"{tested}.",)

@@ -1,0 +1,1 @@
+"""`rocular.devices`: a panel of yes-or-no tests. Start at `function`."""

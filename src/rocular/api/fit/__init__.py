@@ -1,0 +1,1 @@
+"""`rocular.fit`: smooth curves and the search model. Start at `function`."""

@@ -1,0 +1,1 @@
+"""`rocular.monte_carlo`: many simulated studies, each tested. Start at `function`."""

@@ -1,0 +1,1 @@
+"""`rocular.power`: the planning of a study. Start at `function`."""

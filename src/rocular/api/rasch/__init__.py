@@ -1,0 +1,1 @@
+"""`rocular.rasch`: right and wrong answers. Start at `function`."""

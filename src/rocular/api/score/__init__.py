@@ -1,0 +1,1 @@
+"""`rocular.score`: marks against lesions. Start at `function`."""

@@ -1,0 +1,1 @@
+"""`rocular.simulate`: one simulated study. Start at `function`."""
