@@ -99,6 +99,15 @@ def test_warnings_of_clusters_and_of_no_unmarked_case():
     assert any("no case is unmarked" in each for each in marked.warnings)
 
 
+def test_a_lambda_that_the_marks_contradict_is_not_stated_as_fact():
+    # Ten false marks on each of 6 of the 20 non-diseased cases look like one on each.
+    result = rocular.fit(marks_study([*range(6)] * 10, 14))
+    assert result.fits["false_marks"].to_list() == [3]
+    assert result.fits["parameters"][0]["lambda"] < 1
+    assert "contradict" in result.finding
+    assert any("in fact marked" in each for each in result.warnings)
+
+
 def test_a_nu_that_the_marks_contradict_is_shown_beside_them():
     # Every diseased case is marked, but only a quarter of them on the lesion.
     result = rocular.fit(marks_study([*range(6), *range(20, 35)], 5))

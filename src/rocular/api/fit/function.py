@@ -94,7 +94,7 @@ def fit(
     if estimator == "constrained":
         counts.append("The search fit joins categories until each has five cases of both classes.")
     result = Fits(
-        finding=state_finding(fitted, by_modality, estimator),
+        finding=state_finding(fitted, by_modality, estimator, has_marks=has_marks),
         counts=tuple(counts),
         warnings=(
             *data.provenance.warnings,

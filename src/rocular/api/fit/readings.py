@@ -55,6 +55,14 @@ class FittedReading:
         return float(self.reading.hit.mean()) if isinstance(self.reading, Reading) else math.nan
 
     @property
+    def false_marks(self) -> float:
+        """The false marks per non-diseased case, which only a study of marks can tell."""
+        reading = self.reading
+        if not isinstance(reading, Reading) or reading.diseased.all():
+            return math.nan
+        return float((~reading.diseased[reading.false_case]).sum() / (~reading.diseased).sum())
+
+    @property
     def flags(self) -> list[Flag]:
         """The reasons to take care."""
         flags = set(self.fit.flags) if self.fit else {Flag.UNDEFINED}

@@ -26,7 +26,8 @@ class Fits(Result):
     Attributes:
         fits: One row for each reading and model: the area with its standard error and interval,
             the empirical area, the log-likelihood, the chi-square test, the `parameters` and
-            their `standard_errors`, and the `flags`. For marks, the share of `lesions_marked`.
+            their `standard_errors`, and the `flags`. For marks, the share of `lesions_marked`
+            and the `false_marks` per non-diseased case.
             With a fitted lowest `threshold`, also the profile interval of λ and `marked_auc`, the
             area if the curve ends at that threshold.
         modalities: Each modality's mean areas and median parameters.
@@ -96,9 +97,12 @@ class Fits(Result):
                 columns.append(pl.col("standard_errors").struct.field(each).alias(f"{each}_se"))
                 headings[f"{each}_se"] = "SE"
         if name == "search" and self._has_marks:
-            columns.append(pl.col("lesions_marked"))
-            headings["lesions_marked"] = "Marked"
-            note += " Marked: the share of lesions that have a mark, as counted."
+            columns += [pl.col("false_marks"), pl.col("lesions_marked")]
+            headings |= {"false_marks": "False", "lesions_marked": "Marked"}
+            note += (
+                " As counted, False is the false marks per non-diseased case, and Marked the share "
+                "of lesions that have a mark."
+            )
         if on_ridge:
             columns += [pl.col("threshold"), pl.col("marked_auc")]
             headings |= {

@@ -21,6 +21,7 @@ _NUMBERS = (
     *("loglik", "categories", "chi_square", "df", "p"),
 )
 _WITH_THRESHOLD = ("lambda_lower", "lambda_upper", "threshold", "marked_auc")
+_COUNTED = ("lesions_marked", "false_marks")
 
 
 def fits_table(
@@ -32,7 +33,7 @@ def fits_table(
     has_marks: bool,
 ) -> pl.DataFrame:
     """One row for each reading and model. `names` are the parameters of all the models."""
-    numbers = _NUMBERS + _WITH_THRESHOLD * free_threshold + ("lesions_marked",) * has_marks
+    numbers = _NUMBERS + _WITH_THRESHOLD * free_threshold + _COUNTED * has_marks
     rows = [
         dict.fromkeys(numbers, math.nan) | each.labels | _numbers(each, level) for each in fitted
     ]
@@ -98,6 +99,7 @@ def _numbers(each: FittedReading, level: float) -> dict[str, Any]:
         "auc": fit.area,
         "empirical_auc": each.cases.empirical_area,
         "lesions_marked": each.lesions_marked,
+        "false_marks": each.false_marks,
         "loglik": fit.loglik,
         "categories": fit.table.size,
         **asdict(fit.goodness),

@@ -62,7 +62,8 @@ _ESTIMATORS: dict[SearchEstimator, str] = {
     "false marks as Poisson counts at one rate in both classes; both assumptions were tested.",
 }
 _MOST_NAMED = 4
-_NU_STRAYS = 0.1
+# How far a predicted LLF may stray from the count, and an NLF as a share of the larger of the two.
+_LLF_STRAYS, _NLF_STRAYS = 0.1, 1 / 3
 
 
 def cite_model(name: ModelName) -> tuple[str, ...]:
@@ -71,7 +72,11 @@ def cite_model(name: ModelName) -> tuple[str, ...]:
 
 
 def state_finding(
-    fitted: Sequence[FittedReading], modalities: pl.DataFrame, estimator: SearchEstimator | None
+    fitted: Sequence[FittedReading],
+    modalities: pl.DataFrame,
+    estimator: SearchEstimator | None,
+    *,
+    has_marks: bool,
 ) -> str:
     """Give the areas, say what the search model's parameters mean, and count the flags."""
     rows = modalities.rows(named=True)
@@ -89,6 +94,9 @@ def state_finding(
     searches = [row for row in rows if row["model"] == "search"]
     if len(searches) <= _MOST_NAMED:
         sentences += [_in_words(row, several, estimator == "marked") for row in searches]
+        belied = [_misses_marks(each) for each in fitted if has_marks and each.name == "search"]
+        if 2 * sum(belied) > len(belied):
+            sentences.append("But the marks as counted contradict these parameters.")
     if flagged := sum(bool(each.flags) for each in fitted):
         some = f"Of {len(fitted):,} fits, {flagged:,}" if len(fitted) > 1 else "The fit"
         sentences.append(f"{some} {'is' if flagged == 1 else 'are'} flagged.")
@@ -103,8 +111,8 @@ def _in_words(row: Mapping[str, Any], several: bool, with_sites: bool) -> str:
     if with_sites:
         sentence += f" and {lam:.2f} false sites per case (λ)"
     if mu is not None:
-        gap = f"{mu:.2f} standard deviations" if math.isfinite(mu) else "always"
-        sentence += f", and lesions score {gap} above false sites (μ)"
+        scoring = f"score {mu:.2f} standard deviations" if math.isfinite(mu) else "always score"
+        sentence += f", and lesions {scoring} above false sites (μ)"
     return f"{sentence[0].upper()}{sentence[1:]}."
 
 
@@ -124,9 +132,9 @@ def fit_warnings(fitted: Sequence[FittedReading], study: Study | None) -> Iterat
         )
     if has_marks and (belied := [each for each in fitted if _misses_marks(each)]):
         yield (
-            f"For {_names(belied)}: ν is far from the share of lesions that were in fact marked. "
-            "The fit sees only each case's highest rating, so its ROC area holds, but μ, λ and ν "
-            "do not describe the marks."
+            f"For {_names(belied)}: ν or λ is far from what was in fact marked. The fit sees only "
+            "each case's highest rating, so its ROC area holds, but μ, λ and ν do not describe "
+            "the marks."
         )
     if study is not None and study.truth.clusters is not None:
         yield (
@@ -147,12 +155,17 @@ def _nothing_unmarked(each: FittedReading, has_marks: bool) -> bool:
 
 
 def _misses_marks(each: FittedReading) -> bool:
-    """Whether the search model's last LLF misses the count by much, and by more than chance."""
+    """Whether the search model's FROC curve ends far from the count, and beyond chance."""
     if each.name != "search" or each.fit is None or each.checks:
         return False
-    predicted = fitted_reader(each.fit).end_point("froc", threshold=lowest_threshold(each.fit))[1]
-    error = each.fit.errors[2] if each.fit.errors else _NU_STRAYS
-    return abs(predicted - each.lesions_marked) > max(2 * error, _NU_STRAYS)
+    nlf, llf = fitted_reader(each.fit).end_point("froc", threshold=lowest_threshold(each.fit))
+    llf_error = each.fit.errors[2] if each.fit.errors else _LLF_STRAYS
+    larger = max(nlf, each.false_marks)
+    nlf_error = math.sqrt(larger / each.cases.counts[0].sum())
+    return bool(
+        abs(llf - each.lesions_marked) > max(2 * llf_error, _LLF_STRAYS)
+        or abs(nlf - each.false_marks) > max(3 * nlf_error, _NLF_STRAYS * larger)
+    )
 
 
 def _names(fitted: Sequence[FittedReading]) -> str:
