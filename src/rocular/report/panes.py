@@ -203,25 +203,30 @@ def _draw_pane(ax: "Axes", pane: Pane) -> None:
 
 
 def _label_points(ax: "Axes", points: Sequence[Points]) -> None:
-    """Put each label at the corner of its point that is furthest from the labels so far."""
+    """Put each label at a free corner of its point. Without one, it is left to the tables."""
     ax.margins(0.08)
     ax.autoscale_view()
+    # Lengths from here on are in typographic points.
     spans = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
+    scale = np.array(ax.bbox.size) * 72 / ax.figure.dpi / spans
     corners = np.array([(1, 1), (-1, -1), (1, -1), (-1, 1)])
-    taken = np.concatenate([np.column_stack([each.x, each.y]) for each in points]) / spans
+    centres = np.concatenate([np.column_stack([each.x, each.y]) for each in points]) * scale
+    half_sizes = np.ones_like(centres)
     for each in points:
         for x, y, text in zip(each.x, each.y, each.labels, strict=False):
-            if not text:
+            shown = canvas.label(text, 16)
+            half = np.array([2.4 * len(shown), 3.5])
+            places = np.array([x, y]) * scale + corners * (half + 2.5)
+            covers = (np.abs(places[:, None] - centres) < half + half_sizes).all(axis=2).any(axis=1)
+            if not text or covers.all():
                 continue
-            places = np.array([x, y]) / spans + 0.025 * corners
-            room = np.nanmin(np.linalg.norm(places[:, None] - taken, axis=2), axis=1)
-            best = int(np.minimum(room, 0.035).round(6).argmax())
-            taken = np.vstack([taken, places[best]])
-            right, up = corners[best] > 0
+            free = int(covers.argmin())
+            centres, half_sizes = np.vstack([centres, places[free]]), np.vstack([half_sizes, half])
+            right, up = corners[free] > 0
             ax.annotate(
-                canvas.label(text, 16),
+                shown,
                 (x, y),
-                xytext=2.5 * corners[best],
+                xytext=2.5 * corners[free],
                 textcoords="offset points",
                 ha="left" if right else "right",
                 va="bottom" if up else "top",
