@@ -32,4 +32,6 @@ def numbers(text: str) -> tuple[float, ...]:
     try:
         return tuple(map(float, text.split(",")))
     except ValueError:
-        raise ValueError(f"{text!r} is not numbers with commas between, as in 1.5,2.") from None
+        raise click.BadParameter(
+            f"{text!r} is not numbers with commas between, as in 1.5,2."
+        ) from None
