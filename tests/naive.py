@@ -57,13 +57,13 @@ def figure(metric, cases):
     return sum(w * psi(x, y) for x in xs for w, y in ys) / (len(xs) * sum(w for w, _ in ys))
 
 
-def left_out(compute, truth, cases):
-    """The figure without each cluster, or each case, of the whole study."""
+def left_out(compute, truth, cases, sample=None):
+    """The figure without each cluster, or each case, of the whole study or a sample of it."""
     group = {row["case"]: row.get("cluster", row["case"]) for row in truth}
     return np.array(
         [
             compute([case for label, case in cases.items() if group[label] != omitted])
-            for omitted in sorted(set(group.values()))
+            for omitted in sorted({group[row["case"]] for row in sample or truth})
         ]
     )
 

@@ -25,6 +25,17 @@ def test_covariances_equal_mrmcaov(name, expected):
     assert differences.select("se", "df", "p").row(0) == pytest.approx(expected)
 
 
+def test_the_jackknife_of_a_rate_runs_over_its_own_class():
+    sensitivity, specificity = (
+        rocular.analyze(RATINGS, metric=metric, threshold=3, fixed="readers", dbm=True)
+        for metric in ("sensitivity", "specificity")
+    )
+    # MRMCaov 0.3.0, binary_sens and binary_spec, on 18 diseased and 22 non-diseased cases.
+    assert sensitivity.differences["se"][0] == pytest.approx(0.0643560640304)
+    assert specificity.covariances.var == pytest.approx(0.01036747343566)
+    assert specificity.dbm.filter(source="case")["df"][0] == 21
+
+
 @pytest.mark.parametrize("metric", ["auc", "afroc", "wafroc"])
 @pytest.mark.parametrize("unread", [0, 0.25])
 @pytest.mark.parametrize("cases_per_reading", [0, 100], ids=["by ranks", "by tables"])

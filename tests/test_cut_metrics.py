@@ -52,7 +52,8 @@ def test_the_jackknife_equals_recomputation(metric, settings, twin, design):
         study.truth, study.readings, lambda r: METRICS[metric].figure(r, Settings(**settings))
     )
     readings = [naive.cases_of(*tables, r.modality, r.reader) for r in study.readings]
-    slow = [naive.left_out(twin, tables[0], each) for each in readings]
+    sample = [row for row in tables[0] if row["lesion"] or metric != "pcl"]
+    slow = [naive.left_out(twin, tables[0], each, sample) for each in readings]
     assert fast.values == pytest.approx([twin([*each.values()]) for each in readings])
     assert fast.covariance == pytest.approx(naive.jackknife_covariance(slow), abs=1e-12)
 
@@ -159,8 +160,8 @@ def test_a_users_function_gives_what_the_same_built_in_metric_gives(study, optio
 
 
 def test_a_users_function_can_take_a_whole_reading():
-    metric = rocular.custom_metric(lambda reading: reading.hit.mean(), takes="reading")
-    own, ours = (rocular.analyze(MARKS, metric=m) for m in (metric, "llf"))
+    metric = rocular.custom_metric(lambda r: len(r.false_case) / len(r.cases), takes="reading")
+    own, ours = (rocular.analyze(MARKS, metric=m) for m in (metric, "nlf"))
     assert own.test.p == pytest.approx(ours.test.p)
 
 

@@ -39,7 +39,11 @@ def test_closed_form_jackknife_equals_recomputation(metric, design, monkeypatch)
         study.truth, study.readings, lambda reading: METRICS[metric].figure(reading, Settings())
     )
     readings = [naive.cases_of(*tables, r.modality, r.reader) for r in study.readings]
-    slow = [naive.left_out(lambda c: naive.figure(metric, c), tables[0], r) for r in readings]
+    diseased = {"sensitivity": True, "llf": True, "pcl": True, "specificity": False}.get(metric)
+    sample = [row for row in tables[0] if diseased in (None, bool(row["lesion"]))]
+    slow = [
+        naive.left_out(lambda c: naive.figure(metric, c), tables[0], r, sample) for r in readings
+    ]
     assert fast.values == pytest.approx([naive.figure(metric, [*r.values()]) for r in readings])
     assert fast.covariance == pytest.approx(naive.jackknife_covariance(slow), abs=1e-13)
 

@@ -56,6 +56,10 @@ class Figure(ABC):
             [self.value((groups.of_case != group) * 1.0) for group in range(groups.count)]
         )
 
+    def rests_on(self, groups: Groups) -> Flags:
+        """Whether each group is part of the sample that the figure is taken from."""
+        return np.ones(groups.count, bool)
+
     def influence(self, groups: Groups) -> Floats | None:
         """Each group's part of the error, scaled so that the squares sum to DeLong's variance.
 
@@ -92,6 +96,10 @@ class Rate(Figure):
     def left_out(self, groups: Groups) -> Floats:
         """Each group's part comes off both sums."""
         return ratio(groups.rest(self.counted), groups.rest(self.out_of))
+
+    def rests_on(self, groups: Groups) -> Flags:
+        """Only the groups in the denominator: a sensitivity owes nothing to the non-diseased."""
+        return groups.total(self.out_of) > 0
 
     def influence(self, groups: Groups) -> Floats:
         """The residuals, scaled to give an unbiased variance."""

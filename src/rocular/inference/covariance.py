@@ -46,15 +46,16 @@ def jackknife(truth: Truth, readings: Sequence[Reading], make_figure: FigureMake
     """Estimate covariances as (K−1)/K · Σ (a₍k₎ − mean a)(b₍k₎ − mean b) over the K cases read.
 
     Where the cases have clusters, whole clusters are left out. Leaving out a case that a reader
-    did not read leaves that reader's figure unchanged.
+    did not read leaves that reader's figure unchanged. For a rate, K counts only its own class.
     """
-    values, changes = [], []
+    values, changes, sampled = [], [], np.zeros(truth.units, bool)
     for reading in readings:
         figure = make_figure(reading)
         positions, groups = groups_of(truth, reading)
         values.append(figure.value())
         changes.append(SparseVector(positions, figure.left_out(groups) - values[-1]))
-    units = _units_read(changes, truth.units)
+        sampled[positions] |= figure.rests_on(groups)
+    units = max(int(sampled.sum()), 1)
     totals = np.array([change.values.sum() for change in changes])
     centred = inner_products(changes, truth.units) - np.outer(totals, totals) / units
     return _scores(readings, values, centred * (units - 1) / units)
@@ -125,15 +126,6 @@ def groups_of(truth: Truth, reading: Reading) -> tuple[Indices, Groups]:
         return reading.cases, Groups.of_single_cases(len(reading.cases))
     present, of_case = np.unique(truth.clusters[reading.cases], return_inverse=True)
     return present, Groups(of_case, len(present))
-
-
-def _units_read(vectors: Sequence[SparseVector], units: int) -> int:
-    read = np.zeros(units, bool)
-    for vector in vectors:
-        if len(vector.positions) == units:
-            return units
-        read[vector.positions] = True
-    return int(read.sum())
 
 
 def _scores(readings: Sequence[Reading], values: Sequence[float], covariance: Floats) -> Scores:

@@ -169,6 +169,10 @@ class DiseasedOnly(Figure):
         """The figure without each diseased case. Groups must be single cases."""
         return np.where(self.diseased, self.figure.left_out(groups), self.figure.value())
 
+    def rests_on(self, groups: Groups) -> Flags:
+        """The same sample as the whole figure, so that their variances can be subtracted."""
+        return self.figure.rests_on(groups)
+
 
 def _pair_parts(covariance: Floats, overlap: Floats, plus: Indices, minus: Indices) -> CaseParts:
     same_reader = np.eye(len(plus), dtype=bool)

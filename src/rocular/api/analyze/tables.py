@@ -147,8 +147,10 @@ def dbm(question: Question, evidence: Evidence, covariances: Covariances) -> pl.
     figures = components.figure_matrix(evidence.panel)
     if figures is None:
         raise RocularError("The DBM table needs at least two modalities and two readers.")
-    _, left_out = groups_of(question.study.truth, evidence.scored.readings[0])
-    anova = components.dbm_anova(figures, covariances, left_out.count)
+    reading = evidence.scored.readings[0]
+    _, groups = groups_of(question.study.truth, reading)
+    cases = int(question.chosen.figure(reading).rests_on(groups).sum())
+    anova = components.dbm_anova(figures, covariances, cases)
     rows = (
         {"source": source, "df": df, "sum_of_squares": df * square, "mean_square": square}
         for source, (df, square) in anova.items()
