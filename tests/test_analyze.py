@@ -242,3 +242,13 @@ def test_the_methods_say_whether_an_incomplete_design_pools_its_errors(split_by)
     result = rocular.analyze(pl.concat([table, third]).filter(block == pl.col("case") % 2))
     pooled = result.differences["se"].n_unique() == 1
     assert pooled == (split_by == "reader") == ("one pooled error term" in result.methods().text)
+
+
+@pytest.mark.parametrize(
+    ("options", "times_p", "warned"),
+    [({}, 1.5, True), ({}, 0.9, False), ({}, 2.2, False), ({"fixed": "readers"}, 1.5, False)],
+)
+def test_few_readers_get_a_warning_only_if_the_verdict_is_narrow(options, times_p, warned):
+    level = 1 - times_p * rocular.analyze(RATINGS, **options).test.p
+    result = rocular.analyze(RATINGS, confidence_level=level, **options)
+    assert any("narrowly" in each for each in result.warnings) == warned

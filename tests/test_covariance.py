@@ -8,6 +8,7 @@ from studies import MARKS, RATINGS, frames, random_marks, ratings_table
 
 import rocular
 from rocular.empirical.metrics import METRICS, Settings
+from rocular.formats import marks
 from rocular.inference import bootstrap, covariance, unbiased
 from rocular.inference.sparse import SparseVector, inner_products
 
@@ -23,6 +24,13 @@ from rocular.inference.sparse import SparseVector, inner_products
 def test_covariances_equal_mrmcaov(name, expected):
     differences = rocular.analyze(RATINGS, covariance=name).differences
     assert differences.select("se", "df", "p").row(0) == pytest.approx(expected)
+
+
+def test_threads_give_the_same_result(monkeypatch):
+    alone = rocular.analyze(MARKS).to_dict()
+    for module in (covariance, marks):
+        monkeypatch.setattr(module, "MANY_CASES", 0)
+    assert rocular.analyze(MARKS).to_dict() == alone
 
 
 def test_the_jackknife_of_a_rate_runs_over_its_own_class():

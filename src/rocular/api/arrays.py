@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from rocular.api.analyze.tables import estimate_row
 from rocular.checks import check_fraction
 from rocular.data.arrays import Flags, Floats
+from rocular.data.threads import MANY_CASES, map_in_threads
 from rocular.empirical.area import Area
 from rocular.empirical.figure import Groups
 from rocular.empirical.tally import roc_of_ratings
@@ -110,8 +112,8 @@ def compare(
     """
     given = {"old_scores": old_scores, "new_scores": new_scores}
     diseased, scores = _read(y_true, given, positive)
-    (old_area, old_parts), (new_area, new_parts) = (
-        _area_and_influence(diseased, each) for each in scores
+    (old_area, old_parts), (new_area, new_parts) = map_in_threads(
+        partial(_area_and_influence, diseased), scores, large=len(diseased) >= MANY_CASES
     )
     old = _summarise(old_area, old_parts, confidence_level)
     new = _summarise(new_area, new_parts, confidence_level)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from rocular.data.arrays import Floats, below_in_own_group, ratio, sum_by
+from rocular.data.threads import unlocked_cache
 from rocular.empirical.figure import Figure, Groups, unbiased_scale
 from rocular.empirical.tally import Tally
 from rocular.empirical.variants import Reweighted, Steps
@@ -19,9 +20,14 @@ class Area(Figure):
 
     def value(self, case_weights: Floats | None = None) -> float:
         """The area, from the weight of x and y at each level."""
-        x_at, y_at = self.at_levels if case_weights is None else self.tally.at_levels(case_weights)
-        pairs = self.tally.x.total(case_weights) * self.tally.y.total(case_weights)
-        return float(ratio(np.sum(y_at * below(x_at)), pairs))
+        if case_weights is None:
+            won = self.placements[1].sum()
+        else:
+            x_at, y_at = self.tally.at_levels(case_weights)
+            won = np.sum(y_at * below(x_at))
+        return float(
+            ratio(won, self.tally.x.total(case_weights) * self.tally.y.total(case_weights))
+        )
 
     def values(self, case_weights: Floats) -> Floats:
         """The area under each weighting's whole curve."""
@@ -31,23 +37,18 @@ class Area(Figure):
     def _steps(self) -> Steps:
         return Steps(self.tally)
 
-    @cached_property
-    def at_levels(self) -> tuple[Floats, Floats]:
-        """The weight of x and of y at each level, with every case counted once."""
-        return self.tally.at_levels()
-
+    @unlocked_cache
     def placements(self) -> tuple[Floats, Floats]:
         """Each x's and each y's part of Σ w·ψ: the sum over all the pairs that it is in."""
-        x_at, y_at = self.at_levels
+        x_at, y_at = self.tally.at_levels()
         levels = self.tally.levels
-        y_above = y_at.sum() - below(y_at)
-        return y_above[levels.x], below(x_at)[levels.y] * self.tally.y.weight
+        return y_at.sum() - below(y_at)[levels.x], below(x_at)[levels.y] * self.tally.y.weight
 
     def left_out(self, groups: Groups) -> Floats:
         """A group's placements come off the sum, and its shares off both denominators."""
         x, y, levels = self.tally.x, self.tally.y, self.tally.levels
         x_group, y_group = groups.of(x.case), groups.of(y.case)
-        x_placements, y_placements = self.placements()
+        x_placements, y_placements = self.placements
         x_in_group = groups.total(x.share)
         remaining = (
             y_placements.sum()
@@ -65,13 +66,17 @@ class Area(Figure):
         x, y = self.tally.x, self.tally.y
         pairs, area = x.share.sum() * y.share.sum(), self.value()
         parts = np.zeros(groups.count)
-        for axis, other, placements in zip((x, y), (y, x), self.placements(), strict=True):
+        for axis, other, placements in zip((x, y), (y, x), self.placements, strict=True):
             shares = groups.total(axis.share)
             placed = sum_by(groups.of(axis.case), placements, groups.count)
-            parts += unbiased_scale(shares) * (placed - area * other.share.sum() * shares)
-        return ratio(parts, pairs)
+            placed -= area * other.share.sum() * shares
+            placed *= ratio(unbiased_scale(shares), pairs)
+            parts += placed
+        return parts
 
 
 def below(at_levels: Floats) -> Floats:
     """The weight below each level, with half the weight at it."""
-    return np.cumsum(at_levels) - at_levels / 2
+    total = np.cumsum(at_levels)
+    total -= at_levels / 2
+    return total

@@ -6,12 +6,12 @@ differ only in what they put on the two axes.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from rocular.data.arrays import Flags, Floats, Indices, highest_by, ratio, sum_by
 from rocular.data.study import Reading
+from rocular.data.threads import unlocked_cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,18 +60,23 @@ class Tally:
     x: Axis
     y: Axis
 
-    @cached_property
+    @unlocked_cache
     def levels(self) -> Levels:
         """The entries' ranks. This is the only sort that a figure of merit needs."""
         ratings = np.concatenate([self.x.rating, self.y.rating])
-        marked = np.flatnonzero(~np.isnan(ratings))
-        order = marked[np.argsort(ratings[marked])]
+        # NumPy sorts far more slowly among NaNs.
+        if (unmarked := np.isnan(ratings)).any():
+            marked = np.flatnonzero(~unmarked)
+            order = marked[np.argsort(ratings[marked])]
+        else:
+            order = np.argsort(ratings)
         ordered = ratings[order]
         is_new = np.ones(len(ordered), bool)
         is_new[1:] = ordered[1:] != ordered[:-1]
         levels = np.zeros(len(ratings), np.intp)
         levels[order] = np.cumsum(is_new)
-        return Levels(levels[: len(self.x.case)], levels[len(self.x.case) :], ordered[is_new])
+        distinct = ordered if is_new.all() else ordered[is_new]
+        return Levels(levels[: len(self.x.case)], levels[len(self.x.case) :], distinct)
 
     def at_levels(self, case_weights: Floats | None = None) -> tuple[Floats, Floats]:
         """The weight of x and of y at each level, lowest first."""

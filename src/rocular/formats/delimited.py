@@ -13,10 +13,9 @@ import polars as pl
 
 from rocular.data.provenance import Provenance
 from rocular.errors import RocularError
-from rocular.formats.cells import categorical
 from rocular.formats.grid import ROWS_SEARCHED_FOR_HEADER, Grid
 from rocular.formats.limits import check_shape
-from rocular.formats.text import count_lines, guard_formulas, has_padded_numbers, unguard_formulas
+from rocular.formats.text import count_lines, guard_formulas, unguard_formulas
 
 SEPARATORS = ",;\t|"
 
@@ -75,33 +74,15 @@ class TextGrid(Grid):
         check_shape(self.name, count_lines(self.data) - header - 1, len(names))
         if self._is_regular():
             lines_above = self._first_records[header][0]
-            for schema in self._schemas(header, names, numeric):
+            # Clean numbers are parsed at once. Any other are kept as text, for a closer look.
+            # So are those of a file with decimal commas, where a point may mark thousands.
+            for number_type in (pl.Float64, pl.String)[self.decimal_comma :]:
+                types = {name: number_type if name in numeric else pl.String for name in names}
                 try:
-                    return self._parse(lines_above, schema, numeric)
+                    return self._parse(lines_above, pl.Schema(types), numeric)
                 except pl.exceptions.PolarsError:
                     continue
         return self._parse_by_row(header, names)
-
-    def _schemas(
-        self, header: int, names: list[str], numeric: Collection[str]
-    ) -> Iterator[pl.Schema]:
-        """Give the types to try, the quickest first. The last keeps all text for a closer look."""
-        text = dict.fromkeys(names, pl.String())
-        # In a file with decimal commas, a point may mark thousands.
-        floats = {
-            name: pl.Float64() for name in names if name in numeric and not self.decimal_comma
-        }
-        columns = zip(names, zip(*self.top[header + 1 :], strict=False), strict=False)
-        whole = {
-            name: pl.UInt32()
-            for name, cells in columns
-            if name not in numeric and all(cell.isdigit() and len(cell) < 8 for cell in cells)
-        }
-        if whole and not has_padded_numbers(self.data):
-            yield pl.Schema(text | floats | whole)
-        if floats:
-            yield pl.Schema(text | floats)
-        yield pl.Schema(text)
 
     def _is_regular(self) -> bool:
         """Whether quotation marks only enclose whole cells, which the fast parser assumes."""
@@ -124,15 +105,11 @@ class TextGrid(Grid):
             raise_if_empty=False,
             missing_columns="insert",
         )
-        labels = [name for name in schema if name not in numeric]
-        coded = {
-            n: pl.Categorical(pl.Categories.random()) for n in labels if schema[n] == pl.String
-        }
+        labels = pl.Schema(
+            {name: pl.Categorical(pl.Categories.random()) for name in schema if name not in numeric}
+        )
         # Coding the labels batch by batch keeps their text out of memory.
-        frame = scan.cast(pl.Schema(coded)).collect(engine="streaming")
-        for name in labels:
-            frame = frame.with_columns(categorical(frame[name]))
-        return frame
+        return scan.cast(labels).collect(engine="streaming")
 
     def _parse_by_row(self, header: int, names: list[str]) -> pl.DataFrame:
         rows, width = self._fitted_rows(header, len(names)), len(names)

@@ -9,6 +9,7 @@ from rocular.data.arrays import Flags, Indices, first_repeat, rows_by
 from rocular.data.build import make_reading
 from rocular.data.provenance import Provenance
 from rocular.data.study import Reading, Study, Truth
+from rocular.data.threads import MANY_CASES, map_in_threads
 from rocular.errors import RocularError
 from rocular.formats.blocks import refuse_separate_blocks
 from rocular.formats.columns import CASE, DECISION, DIRECTION, LESION, MODALITY, RATING, READER
@@ -114,7 +115,7 @@ def study_from_marks(
     return Study(
         paradigm,
         truth,
-        tuple(map(make, listed)),
+        tuple(map_in_threads(make, listed, large=truth.cases.height >= MANY_CASES)),
         provenance,
         reversed_scale=is_reversed(marks, options),
         unused_columns=tuple(name for table in tables[1:] for name in table.attributes),

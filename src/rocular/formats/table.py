@@ -64,8 +64,9 @@ def encode(column: pl.Series) -> Labels:
 def _positions(labels: pl.Series, others: pl.Series) -> Indices:
     if labels.equals(others):
         return np.arange(len(labels), dtype=np.int32)
-    found = labels.cast(pl.Enum(others), strict=False).to_physical().cast(pl.Int32)
-    return found.fill_null(BLANK).to_numpy()
+    numbered = others.to_frame("label").with_row_index()
+    found = labels.to_frame("label").join(numbered, on="label", how="left", maintain_order="left")
+    return found["index"].cast(pl.Int32).fill_null(BLANK).to_numpy()
 
 
 @dataclass(frozen=True, eq=False)

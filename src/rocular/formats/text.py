@@ -2,14 +2,12 @@
 
 import codecs
 import hashlib
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import chardet
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from rocular.data.provenance import Provenance, Source
 from rocular.errors import RocularError
@@ -56,23 +54,9 @@ def as_utf8(path: Path, data: bytes, encoding: str | None) -> tuple[bytes, Prove
 
 def count_lines(data: bytes) -> int:
     """Count the line ends, five times as fast as `bytes.count`."""
-    return sum(int(np.count_nonzero(block == ord("\n"))) for block in _blocks(data))
-
-
-def has_padded_numbers(data: bytes) -> bool:
-    """Whether the text may hold a label such as 007 or +7, which is not the number 7."""
-    for block in _blocks(data, overlap=2):
-        before, after = block[:-2], block[2:]
-        starts_cell = (before < ord("-")) | (before > ord("9"))
-        if np.any(starts_cell & (block[1:-1] == ord("0")) & (after - ord("0") < 10)):
-            return True
-    return b"+" in data
-
-
-def _blocks(data: bytes, overlap: int = 0) -> Iterator[NDArray[np.uint8]]:
-    """Cut bytes into pieces that fit the processor's cache."""
-    codes, step = np.frombuffer(data, np.uint8), 1 << 17
-    return (codes[start : start + step + overlap] for start in range(0, len(codes), step))
+    codes, step = np.frombuffer(data, np.uint8), 1 << 18
+    blocks = (codes[start : start + step] for start in range(0, len(codes), step))
+    return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
 
 
 def guard_formulas(text: pl.Series) -> pl.Series:

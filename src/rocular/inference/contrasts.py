@@ -17,6 +17,9 @@ from rocular.inference.estimate import Estimate, FTest
 from rocular.inference.scores import Scores
 from rocular.names import Fixed
 
+# With fewer readers, docs/validation.md finds a 5% test rejecting more than 6% of the time.
+ENOUGH_READERS = 5
+
 # A standard error below this share of the figures' size is rounding error, and means zero.
 _ROUNDING = 1e-12
 

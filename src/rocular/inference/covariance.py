@@ -8,6 +8,7 @@ import numpy as np
 from rocular.checks import check_choice
 from rocular.data.arrays import Floats, Indices
 from rocular.data.study import Reading, Truth
+from rocular.data.threads import MANY_CASES, map_in_threads
 from rocular.empirical.area import Area
 from rocular.empirical.figure import Figure, Groups
 from rocular.errors import RocularError
@@ -48,13 +49,18 @@ def jackknife(truth: Truth, readings: Sequence[Reading], make_figure: FigureMake
     Where the cases have clusters, whole clusters are left out. Leaving out a case that a reader
     did not read leaves that reader's figure unchanged. For a rate, K counts only its own class.
     """
-    values, changes, sampled = [], [], np.zeros(truth.units, bool)
-    for reading in readings:
+    sampled = np.zeros(truth.units, bool)
+
+    def leave_out(reading: Reading) -> tuple[float, SparseVector]:
         figure = make_figure(reading)
         positions, groups = groups_of(truth, reading)
-        values.append(figure.value())
-        changes.append(SparseVector(positions, figure.left_out(groups) - values[-1]))
-        sampled[positions] |= figure.rests_on(groups)
+        sampled[positions[figure.rests_on(groups)]] = True
+        value = figure.value()
+        return value, SparseVector(positions, figure.left_out(groups) - value)
+
+    # Only an area is known to be safe in a thread: a user's own function may not be.
+    large = len(readings[0].cases) >= MANY_CASES and isinstance(make_figure(readings[0]), Area)
+    values, changes = zip(*map_in_threads(leave_out, readings, large=large), strict=True)
     units = max(int(sampled.sum()), 1)
     totals = np.array([change.values.sum() for change in changes])
     centred = inner_products(changes, truth.units) - np.outer(totals, totals) / units

@@ -55,7 +55,7 @@ def unbiased_covariance(truth: Truth, readings: Sequence[Reading], areas: Sequen
 
 def _placements_by_case(area: Area) -> tuple[Floats, Floats]:
     x, y = area.tally.x, area.tally.y
-    of_x, of_y = area.placements()
+    of_x, of_y = area.placements
     return sum_by(x.case, of_x, len(x.share)), sum_by(y.case, of_y, len(y.share))
 
 

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from rocular.api.analyze import findings, one_sided, tables
-from rocular.api.analyze.evidence import Evidence, weigh
+from rocular.api.analyze.evidence import Evidence, narrow_verdict_warnings, weigh
 from rocular.api.analyze.question import Question
 from rocular.api.analyze.result import Analysis
 from rocular.api.analyze.subgroups import analyze_subgroups
@@ -161,6 +161,7 @@ def _answer(question: Question, by: str | None, dbm: bool, options: dict[str, An
             *study.provenance.warnings,
             *evidence.scored.warnings,
             *unpaired_warnings(panel, comparison),
+            *narrow_verdict_warnings(question, evidence),
             *system_warnings(evidence.scored, evidence.standalone),
             *variance_warnings(modalities, tables.differences(question, evidence.main_differences)),
             *(subgroups.warnings if subgroups else []),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rocular.api import citations
 from rocular.api.power.plan import Plan
+from rocular.inference.contrasts import ENOUGH_READERS
 from rocular.inference.power_sizes import MOST_CASES, MOST_READERS, RANGE_LEVEL
 from rocular.report.document import Methods
 from rocular.words import count_of, percent
@@ -14,8 +15,6 @@ HILLIS_2011 = (
 )
 # The formula takes the figures as normal, which needs about this many cases of each kind.
 _FEW_CASES = 15
-# Below this, docs/validation.md finds a 5% test rejecting more than 6% of the time.
-_FEW_READERS = 5
 
 
 def state_finding(plan: Plan) -> str:
@@ -77,8 +76,8 @@ def cautions(plan: Plan) -> Iterator[str]:
 
 def _on_small_sizes(plan: Plan, readers: int, cases: int) -> Iterator[str]:
     test, check = plan.planner.test, "Check the plan with `rocular monte-carlo`."
-    if test.fixed is None and readers < _FEW_READERS:
-        yield f"With fewer than {_FEW_READERS} readers, the test rejects too often. {check}"
+    if test.fixed is None and readers < ENOUGH_READERS:
+        yield f"With fewer than {ENOUGH_READERS} readers, the test rejects too often. {check}"
     if cases / test.blocks * rarer_share(plan.basis.prevalence) < _FEW_CASES:
         yield (
             f"Each reader would see fewer than {_FEW_CASES} cases of one kind, where the formula "
