@@ -60,7 +60,7 @@ def narrow_verdict_warnings(question: Question, evidence: Evidence) -> Iterator[
         if few and alpha / 2 < 2 * min(above, 1 - above) < alpha:
             yield (
                 f"With fewer than {ENOUGH_READERS} readers the test rejects too often: about 7% "
-                "of the time with 3, at a level of 5%. Read a narrowly significant result with care."
+                "of the time with 3, at a level of 5%. A narrowly significant result needs care."
             )
             return
 
