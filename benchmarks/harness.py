@@ -54,8 +54,17 @@ def run_r(package: str, code: str, *arguments: object) -> dict | None:
 def report(what: str, ours: float, other: float | None, target: str, unit: str = "s") -> None:
     """Print one Markdown row. A target of '≥ N' is a speed-up, and '≤ N' a multiple of `other`."""
     if other is None:
-        print(f"| {what} | {ours:.3g} {unit} | not installed | | {target} |", flush=True)
+        print(f"| {what} | {_shown(ours, unit)} | not installed | | {target} |", flush=True)
         return
     ratio = other / ours if target.startswith("≥") else ours / other
-    shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.2f}"
-    print(f"| {what} | {ours:.3g} {unit} | {other:.3g} {unit} | {shown} | {target} |", flush=True)
+    shown = f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.2f}"
+    print(
+        f"| {what} | {_shown(ours, unit)} | {_shown(other, unit)} | {shown} | {target} |",
+        flush=True,
+    )
+
+
+def _shown(value: float, unit: str) -> str:
+    if unit == "MB":
+        return f"{value:,.0f} MB"
+    return f"{1000 * value:.3g} ms" if value < 0.999 else f"{value:.3g} s"

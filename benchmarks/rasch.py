@@ -61,7 +61,7 @@ def beside_peers(scratch):
         installed = importlib.util.find_spec(name) and not os.environ.get("ROCULAR_SKIP_PEERS")
         theirs = best_time(lambda peer=peer: peer(scores), 20) if installed else None
         report(f"Rasch fit, 2,000 × 50 / {name}", fit, theirs, "≥ 10")
-        report(f"`rasch` with misfit and tables, 2,000 × 50 / {name}", whole, theirs, "≥ –")
+        report(f"`rasch` with misfit and tables, 2,000 × 50 / {name}", whole, theirs, "≥ 1")
 
     ours = rocular.rasch(scores).difficulties["value"]
     pl.DataFrame(scores).write_csv(scratch / "wide.csv")

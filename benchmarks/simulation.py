@@ -1,6 +1,8 @@
 """Simulating and testing a 2 × 5 × 200 FROC study: beside RJafroc, and on two workers."""
 
-from harness import best_time, report, run_r
+import sys
+
+from harness import best_time, report, run_r, time_and_memory
 
 import rocular
 
@@ -18,22 +20,15 @@ result <- list(seconds = min(sapply(1:7, function(seed) system.time(once(seed))[
 STUDY = {"readers": 5, "cases": 200, "mu": 1.5, "lam": 1.0, "nu": 0.8, "progress": False}
 
 
-def run(studies, workers):
-    return rocular.monte_carlo(studies=studies, workers=workers, **STUDY)
-
-
 def main():
-    ours = best_time(lambda: run(500, 1), 3) / 500
+    ours = best_time(lambda: rocular.monte_carlo(studies=500, workers=1, **STUDY), 3) / 500
     peer = run_r("RJafroc", RJAFROC)
     what = "Simulate and test a 2 × 5 × 200 FROC study / RJafroc"
     report(what, ours, peer and peer["seconds"], "≥ 100")
 
-    # One run each, so that two workers pay for starting their processes.
-    results = {}
-    two, one = (
-        best_time(lambda n=workers: results.update({n: run(10_000, n)}), 1) for workers in (2, 1)
-    )
-    assert results[1].outcomes.equals(results[2].outcomes)
+    # Whole commands, so that two workers pay for starting their processes.
+    command = [sys.executable, "-m", "rocular", "monte-carlo", "--studies", 10_000, "--workers"]
+    (two, _), (one, _) = time_and_memory([*command, 2], [*command, 1], repeats=3)
     report("10,000 such studies, two workers / one", two, one, "≥ 1.6")
 
 

@@ -42,7 +42,7 @@ class Steps:
 
         shape = (self.count + 1, len(self.tally.x.share))
         return [
-            sparse.csr_array((axis.weight, (step, axis.case)), shape=shape)
+            sparse.csc_array((axis.weight, (step, axis.case)), shape=shape)
             for axis, step in ((self.tally.x, self.x), (self.tally.y, self.y))
         ]
 
@@ -110,8 +110,11 @@ class Reweighted(Variants):
     def __init__(self, steps: Steps, case_weights: Floats) -> None:
         self.last, self._columns = steps.count, np.arange(case_weights.shape[1])
         self._x, self._y = (np.cumsum(adds @ case_weights, axis=0) for adds in steps.by_case)
-        self.x_total = steps.tally.x.share @ case_weights
-        self.y_total = steps.tally.y.share @ case_weights
+        # A matrix product would wake BLAS threads, which then spin and slow the drawing.
+        self.x_total, self.y_total = (
+            np.einsum("k,kd->d", axis.share, case_weights)
+            for axis in (steps.tally.x, steps.tally.y)
+        )
 
     def _x_at(self, point: Indices) -> Floats:
         return self._x[point, self._columns]

@@ -19,6 +19,8 @@ FEWEST_DRAWS, MOST_DRAWS = 100, 100_000
 
 # Weights are made in batches of this many cells, which bounds the memory.
 _BATCH_CELLS = 2**21
+# They are drawn in blocks that fit the processor's cache.
+_CACHE_CELLS = 2**15
 
 
 def check_seed(rng: Seed) -> None:
@@ -77,11 +79,16 @@ class Resampler:
         members, sizes = np.concatenate(self.strata), np.array([*map(len, self.strata)])
         size, start = np.repeat(sizes, sizes), np.repeat(np.cumsum(sizes) - sizes, sizes)
         batch = max(_BATCH_CELLS // max(truth.cases.height, truth.lesions.height), 1)
+        block = max(_CACHE_CELLS // len(members), 1)
+        first_cell = start + len(members) * np.arange(block)[:, None]
         for done in range(0, draws, batch):
-            columns = min(batch, draws - done)
-            drawn = members[start + (generator.random((columns, len(size))) * size).astype(np.intp)]
-            cells = drawn * columns + np.arange(columns)[:, None]
-            counts = sum_by(cells.ravel(), None, truth.units * columns).reshape(-1, columns)
+            times_drawn = np.empty((min(batch, draws - done), len(members)), np.int32)
+            for rows in np.split(times_drawn, range(block, len(times_drawn), block)):
+                cells = (generator.random(rows.shape) * size).astype(np.intp)
+                cells += first_cell[: len(rows)]
+                rows[:] = np.bincount(cells.ravel(), minlength=rows.size).reshape(rows.shape)
+            counts = np.zeros((truth.units, len(times_drawn)))
+            counts[members] = times_drawn.T
             yield counts if truth.clusters is None else counts[truth.clusters]
 
 
