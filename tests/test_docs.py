@@ -24,7 +24,9 @@ def _squeezed(text):
 
 
 @pytest.mark.parametrize(
-    "page", [*sorted(DOCS.glob("tutorial-*.md")), DOCS / "python.md"], ids=lambda page: page.stem
+    "page",
+    [ROOT / "README.md", *sorted(DOCS.glob("tutorial-*.md")), DOCS / "python.md"],
+    ids=lambda page: page.stem,
 )
 def test_a_tutorial_runs_and_prints_what_it_shows(page, capsys):
     names, printed, ran = {}, "", 0
@@ -34,7 +36,8 @@ def test_a_tutorial_runs_and_prints_what_it_shows(page, capsys):
             printed, ran = capsys.readouterr().out, ran + 1
         elif language == "sh":
             printed = ""
-            for line in re.findall("^rocular (.*)", block.replace("\\\n", ""), re.M):
+            commands = "(?:^|python -m )rocular (.*)"
+            for line in re.findall(commands, block.replace("\\\n", ""), re.M):
                 done = run(*shlex.split(line, comments=True))
                 assert done.exit_code == 0, f"{line}: {done.stderr}"
                 printed, ran = printed + done.output, ran + 1
