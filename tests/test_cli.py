@@ -18,6 +18,13 @@ def test_help_loads_no_numerical_library():
     assert imported.isdisjoint({"numpy", "scipy", "polars", "matplotlib", "rich"})
 
 
+def test_redirected_output_is_utf8_whatever_the_system_prefers(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    command = [sys.executable, "-m", "rocular", "fit", MARKS]
+    done = subprocess.run(command, capture_output=True, check=True)
+    assert "(μ)" in done.stdout.decode("utf-8")
+
+
 @pytest.mark.parametrize("verb", ["analyze", "curve"])
 def test_the_json_is_the_results_dict(verb):
     assert run_json(verb, MARKS) == getattr(rocular, verb)(MARKS).to_dict()
