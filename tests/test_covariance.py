@@ -33,6 +33,14 @@ def test_threads_give_the_same_result(monkeypatch):
     assert rocular.analyze(MARKS).to_dict() == alone
 
 
+def test_a_large_study_names_each_cautioned_reading_once(monkeypatch):
+    options = {"metric": "sensitivity-at-specificity", "at": 0.999, "covariance": "jackknife"}
+    usual = rocular.analyze(RATINGS, **options).warnings
+    monkeypatch.setattr(covariance, "MANY_CASES", 0)
+    assert any("outside the operating points" in each for each in usual)
+    assert rocular.analyze(RATINGS, **options).warnings == usual
+
+
 def test_the_jackknife_of_a_rate_runs_over_its_own_class():
     sensitivity, specificity = (
         rocular.analyze(RATINGS, metric=metric, threshold=3, fixed="readers", dbm=True)

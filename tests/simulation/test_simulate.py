@@ -13,7 +13,6 @@ from scipy import special
 
 import rocular
 from rocular.data.design import recognise_design
-from rocular.empirical.tally import case_ratings
 from rocular.formats.ratings import ratings_table
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -27,7 +26,7 @@ def study_of(**options):
 
 def scores_of(study):
     """The ratings of a crossed ROC study, as modalities × readers × cases."""
-    ratings = np.array([case_ratings(reading) for reading in study.readings])
+    ratings = np.array([reading.case_ratings() for reading in study.readings])
     return ratings.reshape(len(study.modalities), len(study.readers), -1)
 
 

@@ -5,19 +5,16 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
-import polars as pl
 
 from rocular.api.analyze.question import Question
 from rocular.data.arrays import Floats
-from rocular.data.design import cases_read
 from rocular.data.study import Reading
 from rocular.empirical import tally
 from rocular.empirical.area import Area
 from rocular.empirical.figure import Figure
 from rocular.errors import RocularError
-from rocular.inference.modalities import Comparison, Difference
 from rocular.inference.scores import Scores
-from rocular.words import count_of, listing
+from rocular.words import listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,54 +82,6 @@ def score_readings(question: Question, readings: Sequence[Reading]) -> ScoredRea
     if chosen.metric.curve == "roc":
         warnings += below_chance(readings, every.values if chosen.name == "auc" else None)
     return ScoredReadings(every, usable, list(compress(readings, keep)), left_out, warnings)
-
-
-def unpaired_warnings(scores: Scores, comparison: Comparison) -> Iterator[str]:
-    """Name the readers whom a difference left out, and say so if there is no overall test."""
-    for pair in comparison.differences:
-        used = {scores.readers[at] for at in (*pair.plus, *pair.minus)}
-        either = {**scores.panels[pair.modality], **scores.panels[pair.reference]}
-        if left_out := [reader for reader in either if reader not in used]:
-            reason = "have no figure in one of the two" if pair.paired else "are in both panels"
-            yield (
-                f"The comparison of modalities {pair.modality} and {pair.reference} leaves out "
-                f"the readers who {reason}: {listing(left_out)}."
-            )
-    if comparison.differences and comparison.pooled is None:
-        yield (
-            "There is no overall test, because the modalities have neither two readers in common "
-            "nor a panel each. Use the Holm-adjusted p of each difference."
-        )
-
-
-def system_warnings(scored: ScoredReadings, pair: Difference | None) -> Iterator[str]:
-    """Say so if a standalone system and its readers were judged on different cases."""
-    if pair is None:
-        return
-    own = scored.readings[pair.plus[0]].cases
-    theirs = cases_read(scored.readings[at] for at in pair.minus)
-    both = len(np.intersect1d(own, theirs, assume_unique=True))
-    if both < max(len(own), len(theirs)):
-        yield (
-            f"The system's figure is from {count_of(len(own), 'case')} and the readers' from "
-            f"{len(theirs):,}, with {both:,} in common. The comparison is fair only if the two "
-            "sets are equally difficult; otherwise give only the cases in common."
-        )
-
-
-def variance_warnings(modalities: pl.DataFrame, differences: pl.DataFrame) -> Iterator[str]:
-    """Explain a standard error of zero."""
-    names = [
-        f"modality {modality}" for modality, se in modalities["modality", "se"].rows() if se == 0
-    ]
-    pairs = differences["modality", "reference", "se"].rows()
-    names += [f"{modality} minus {reference}" for modality, reference, se in pairs if se == 0]
-    if names:
-        yield (
-            f"The estimated variance is zero for {listing(names)}, as happens with perfect or "
-            "identical readings. The uncertainty is unknown, not zero, "
-            "so there is no interval or p."
-        )
 
 
 def below_chance(readings: Sequence[Reading], areas: Floats | None = None) -> Iterator[str]:

@@ -14,7 +14,6 @@ from rocular.api.tracing import Banding, Tracing, open_for_curves
 from rocular.checks import check_fraction
 from rocular.data.arrays import Flags, Floats
 from rocular.data.study import Reading, Study
-from rocular.empirical.tally import case_ratings
 from rocular.errors import RocularError, announce
 from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
@@ -168,9 +167,9 @@ def thresholds(
                 tally_calls(study.truth, panel, positive),
                 {"modality": modality, "threshold": sign * cut + 0.0},
             )
-            averages.append(key | _row(OperatingPoint(calls, confidence_level, None), prevalence))
+            averages.append(key | _row(OperatingPoint(calls, confidence_level), prevalence))
             for at, (each, called) in enumerate(zip(panel, positive, strict=True)):
-                own = OperatingPoint(calls.of_reader(at), confidence_level, None)
+                own = OperatingPoint(calls.of_reader(at), confidence_level)
                 points.append(
                     key | {"reader": each.reader} | _counts(each, called) | _row(own, prevalence)
                 )
@@ -209,7 +208,7 @@ def _check(given: Floats, prevalence: float | None, confidence_level: float) -> 
 
 def _positive_calls(panel: Sequence[Reading], cuts: Floats) -> Iterator[tuple[float, list[Flags]]]:
     """Each threshold from the highest down, with the cases that each reader calls positive."""
-    ratings = [case_ratings(each) for each in panel]
+    ratings = [each.case_ratings() for each in panel]
     if not len(cuts):
         decisions = [each.decisions for each in panel if each.decisions is not None]
         if len(decisions) == len(panel):

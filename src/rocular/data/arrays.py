@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
+Number = TypeVar("Number", float, Floats)
 
 
 def freeze_arrays(record: Any) -> None:
@@ -36,6 +37,13 @@ def ratio(numerator: Floats | float, denominator: Floats | float) -> Floats:
     """Divide by a count or a total weight, giving NaN where there is nothing to divide by."""
     # Subtracting fractional weights leaves rounding error where zero is meant.
     return np.asarray(numerator / np.where(np.abs(denominator) > 1e-9, denominator, np.nan))
+
+
+def wilson_ends(share: Number, trials: Number, quantile: Number | float) -> tuple[Number, Number]:
+    """The two roots of Wilson's (1927) score interval, which rounding can put just past 0 or 1."""
+    pull = quantile**2 / trials
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return (share + pull / 2 - reach) / (1 + pull), (share + pull / 2 + reach) / (1 + pull)
 
 
 def rows_by(group: Indices, groups: int) -> list[Indices]:

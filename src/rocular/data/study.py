@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Flags, Floats, Indices, freeze_arrays
+from rocular.data.arrays import Flags, Floats, Indices, freeze_arrays, highest_by
 from rocular.data.provenance import Provenance
 from rocular.names import Paradigm
 from rocular.words import count_of, natural_key
@@ -126,6 +126,12 @@ class Reading:
     def ratings(self) -> Floats:
         """The ratings of all marks, true and false."""
         return np.concatenate([self.lesion_rating[self.hit], self.false_rating])
+
+    def case_ratings(self) -> Floats:
+        """Each case's highest mark of either kind (the inferred ROC rating), NaN if it has none."""
+        highest = highest_by(self.false_case, self.false_rating, len(self.cases))
+        np.fmax.at(highest, self.lesion_case, self.lesion_rating)
+        return highest
 
 
 @dataclass(frozen=True, eq=False, repr=False)

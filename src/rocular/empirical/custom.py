@@ -13,7 +13,6 @@ from rocular.data.study import Reading
 from rocular.data.subsets import repeat_cases
 from rocular.empirical.figure import Figure
 from rocular.empirical.metrics import Metric
-from rocular.empirical.tally import case_ratings
 from rocular.errors import RocularError
 
 Takes = Literal["ratings", "reading"]
@@ -59,7 +58,7 @@ def custom_metric(
             return function(reading)
         if reading.diseased.all() or not reading.diseased.any():
             return math.nan
-        ratings = case_ratings(reading)
+        ratings = reading.case_ratings()
         return function(reading.diseased.astype(int), np.where(np.isnan(ratings), -np.inf, ratings))
 
     return Metric(

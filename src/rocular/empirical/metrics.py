@@ -63,10 +63,10 @@ class Metric:
 def called_positive(reading: Reading, threshold: float | None) -> Flags:
     """Whether each case was called positive: by a threshold, a decision, or else any mark."""
     if threshold is not None:
-        return tally.case_ratings(reading) >= threshold
+        return reading.case_ratings() >= threshold
     if reading.decisions is not None:
         return reading.decisions
-    return ~np.isnan(tally.case_ratings(reading))
+    return ~np.isnan(reading.case_ratings())
 
 
 def _sensitivity(reading: Reading, settings: Settings) -> Figure:

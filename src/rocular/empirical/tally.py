@@ -86,22 +86,15 @@ class Tally:
             sum_by(levels.y, self.y.weights(case_weights), levels.count),
         )
 
-    def points(self, case_weights: Floats | None = None) -> tuple[Floats, Floats]:
+    def points(self) -> tuple[Floats, Floats]:
         """The operating points from (0, 0): one for each rating, then one for the unmarked."""
-        x, y = (np.append(0.0, np.cumsum(at[::-1])) for at in self.at_levels(case_weights))
-        return ratio(x, self.x.total(case_weights)), ratio(y, self.y.total(case_weights))
-
-
-def case_ratings(reading: Reading) -> Floats:
-    """Each case's highest mark of either kind (the inferred ROC rating), NaN if it has none."""
-    highest = _highest_false_marks(reading)
-    np.fmax.at(highest, reading.lesion_case, reading.lesion_rating)
-    return highest
+        x, y = (np.append(0.0, np.cumsum(at[::-1])) for at in self.at_levels())
+        return ratio(x, self.x.total(None)), ratio(y, self.y.total(None))
 
 
 def roc(reading: Reading) -> Tally:
     """Non-diseased against diseased cases, each by its highest mark."""
-    return roc_of_ratings(reading.diseased, case_ratings(reading))
+    return roc_of_ratings(reading.diseased, reading.case_ratings())
 
 
 def roc_of_ratings(diseased: Flags, ratings: Floats) -> Tally:

@@ -17,7 +17,7 @@ from rocular.formats.classes import classes_if_known
 from rocular.formats.columns import CASE, CLUSTER, TRUTH, bare, nearest_header, plain
 from rocular.formats.grid import Grid
 from rocular.formats.load import TableLike, choose_grid, load_table, open_grids
-from rocular.formats.options import ReadOptions
+from rocular.formats.options import ReadOptions, renamed_columns
 from rocular.formats.parts import read_case_attributes
 from rocular.formats.table import Table
 from rocular.formats.truth import TRUTH_COLUMNS
@@ -39,7 +39,7 @@ def load_case_list(source: TableLike, options: ReadOptions) -> Table:
         source = {"case": source}
     grids = open_grids(source, options, _NAME)
     grid = choose_grid(grids, [CASE_LIST_COLUMNS], options)
-    if is_file and not _has_header(grid, options.get("columns") or {}):
+    if is_file and not _has_header(grid, renamed_columns(options)):
         grid = grids[0] if grid.sheet is None else grid
         filled = [row for row in grid.top if any(map(str.strip, row))]
         if filled and not any(cell.strip() for row in filled for cell in row[1:]):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rocular.data.arrays import first_repeat, rows_by
+from rocular.data.arrays import first_repeat
 from rocular.data.counts import CountedReading, Counts
 from rocular.data.provenance import Provenance
 from rocular.data.study import Study
@@ -54,9 +54,7 @@ def counts_from_table(table: Table, options: ReadOptions) -> Counts:
     pairs, diseased = read_pairs(table), read_classes(table, "truth", options.get("positive"))
     ratings, count = read_ratings(table, options), read_counts(table, "count")
     readings, warnings = [], []
-    for (modality, reader), rows in zip(
-        pairs.names, rows_by(pairs.codes, len(pairs.names)), strict=True
-    ):
+    for (modality, reader), rows in pairs.rows().items():
         distinct, level = np.unique(ratings[rows], return_inverse=True)
         if repeat := first_repeat(2 * level + diseased[rows]):
             raise _repeated_row(table, *rows[list(repeat)].tolist())

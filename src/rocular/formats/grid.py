@@ -20,7 +20,7 @@ from rocular.formats.columns import (
     plain,
     unnamed,
 )
-from rocular.formats.options import ReadOptions
+from rocular.formats.options import ReadOptions, renamed_columns
 from rocular.formats.table import Table
 
 ROWS_SEARCHED_FOR_HEADER = 100
@@ -72,22 +72,22 @@ class Grid(ABC):
 
     def lacks(self, columns: Sequence[Column], options: ReadOptions) -> list[str]:
         """Name the required columns that the likeliest header does not have."""
-        return nearest_header(self.top, columns, options.get("columns") or {})[1]
+        return nearest_header(self.top, columns, renamed_columns(options))[1]
 
     def missing_column_error(self, columns: Sequence[Column], options: ReadOptions) -> RocularError:
         """Make the error that says which required columns it lacks."""
-        return missing_column_error(self.name, self.top, columns, options.get("columns") or {})
+        return missing_column_error(self.name, self.top, columns, renamed_columns(options))
 
     def table(self, columns: Sequence[Column], options: ReadOptions) -> Table:
         """Read from the first row that names the required columns."""
-        header, _ = find_header(self.name, self.top, columns, options.get("columns") or {})
+        header, _ = find_header(self.name, self.top, columns, renamed_columns(options))
         return self.table_below(header, self.top[header], columns, options)
 
     def table_below(
         self, row: int, header: Sequence[str], columns: Sequence[Column], options: ReadOptions
     ) -> Table:
         """Read what is below a row of `top`, as if that row held this header."""
-        renamed = options.get("columns") or {}
+        renamed = renamed_columns(options)
         header = self.clean(pl.Series(header, dtype=pl.String)).fill_null("").to_list()
         _, names = find_header(self.name, [header], columns, renamed)
         numeric = {column.name for column in columns if column.numeric}
@@ -115,7 +115,7 @@ class Grid(ABC):
     def _options_used(self, header: Sequence[str], options: ReadOptions) -> frozenset[str]:
         used = {
             f"column {plain(ours)}"
-            for ours, theirs in (options.get("columns") or {}).items()
+            for ours, theirs in renamed_columns(options).items()
             if candidates(header, [Column("?")], {"?": theirs})["?"]
         }
         return frozenset(used if self.sheet is None else used | {"sheet"})

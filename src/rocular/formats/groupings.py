@@ -6,7 +6,7 @@ from dataclasses import replace
 from rocular.data.provenance import Provenance
 from rocular.formats.cells import categorical
 from rocular.formats.columns import PERSON_NAMES, bare, plain, quoted
-from rocular.formats.options import ReadOptions
+from rocular.formats.options import ReadOptions, renamed_columns
 from rocular.formats.table import Table
 from rocular.words import listing
 
@@ -21,7 +21,7 @@ _CLUSTER_WORDS = re.compile("cluster|patient|subject|participant|person|mrn|pid|
 
 def settled(name: str, options: ReadOptions) -> bool:
     """Whether the user has named this column, or said that there is none."""
-    return any(plain(ours) == name for ours in options.get("columns") or {})
+    return any(plain(ours) == name for ours in renamed_columns(options))
 
 
 def _could_have_clusters(table: Table, options: ReadOptions) -> bool:

@@ -28,7 +28,7 @@ from rocular.formats.grid import Grid, without_empty_cells
 from rocular.formats.limits import check_shape
 from rocular.formats.load import find_sheet, load_table, reconcile, require_sheet
 from rocular.formats.marks import READINGS_COLUMNS, study_from_marks
-from rocular.formats.options import ReadOptions
+from rocular.formats.options import ReadOptions, renamed_columns
 from rocular.formats.paradigms import stated_paradigm
 from rocular.formats.table import BLANK, Table
 from rocular.formats.truth import read_lesion_labels
@@ -96,7 +96,7 @@ def _refuse_two_factors(truth: Grid, false: Grid) -> None:
 
 def _load_sheet(grid: Grid, columns: Sequence[Column], placed: int, options: ReadOptions) -> Table:
     """Load a sheet by its columns' names, and by their positions where a name is unknown."""
-    renamed = options.get("columns") or {}
+    renamed = renamed_columns(options)
     row, _ = nearest_header(grid.top, columns, renamed)
     header = list(grid.top[row]) if grid.top else []
     found = candidates(header, columns, renamed)

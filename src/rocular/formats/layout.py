@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from rocular.data.arrays import Indices
+from rocular.data.design import cases_read
 from rocular.data.study import Reading, Study, Truth
 from rocular.formats.columns import DIRECTION, Column, candidates
 
@@ -51,7 +52,4 @@ def reading_rows(reading: Reading, truth: Truth) -> pl.DataFrame:
 
 def unread_cases(study: Study) -> Indices:
     """Find the cases that nobody read."""
-    unread = np.ones(study.truth.cases.height, bool)
-    for reading in study.readings:
-        unread[reading.cases] = False
-    return np.flatnonzero(unread)
+    return np.delete(study.truth.every_case, cases_read(study.readings))

@@ -12,7 +12,7 @@ from rocular.formats.delimited import text_grids
 from rocular.formats.frames import FrameGrid, parquet_grid
 from rocular.formats.grid import Grid
 from rocular.formats.groupings import cluster_by_person
-from rocular.formats.options import ReadOptions, check_read_options, refuse_options
+from rocular.formats.options import ReadOptions, check_read_options, refuse_options, renamed_columns
 from rocular.formats.spellings import unify_spellings
 from rocular.formats.table import Table
 from rocular.formats.text import as_utf8, read_bytes
@@ -134,7 +134,7 @@ def _check_options_used(tables: Sequence[Table], options: ReadOptions) -> None:
     if "sheet" not in used:
         refuse_options(options, ["sheet"], f"{tables[0].name} is not a workbook")
     known = {plain(column.name): column.name for table in tables for column in table.known}
-    for ours, theirs in (options.get("columns") or {}).items():
+    for ours, theirs in renamed_columns(options).items():
         if plain(ours) not in known:
             swapped = plain(str(theirs)) in known
             raise RocularError(

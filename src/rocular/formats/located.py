@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Floats, Indices, rows_by
+from rocular.data.arrays import Floats, Indices
 from rocular.data.places import Marks, Pair, Places
 from rocular.data.study import Truth
 from rocular.errors import RocularError
@@ -47,7 +47,7 @@ class Roster:
             in_modalities = [(modality, system) for modality, _ in names]
             names = in_modalities if "modality" in table else [self._pair_of(system)]
             self._enter_system(names, table.name)
-        rows_of = dict(zip(names, rows_by(pairs.codes, len(names)), strict=False))
+        rows_of = replace(pairs, names=names).rows()
         if self._listed is not None and (has_readers or self._listed.keys() & names):
             if not has_readers:
                 table = replace(table, frame=table.frame.with_columns(reader=pl.lit(system)))

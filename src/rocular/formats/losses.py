@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from rocular.data.arrays import count_within
 from rocular.data.study import Study
 from rocular.errors import RocularError
 from rocular.formats.columns import quoted
@@ -137,7 +138,7 @@ class Draft:
     def number_lesions(self) -> None:
         """Number the lesions from 1 within each case."""
         truth = self.study.truth
-        numbers = pl.Series(truth.every_lesion - truth.first_lesion[truth.lesion_case] + 1)
+        numbers = pl.Series(count_within(truth.lesion_count) + 1)
         if not numbers.cast(pl.String).equals(truth.lesions["lesion"]):
             self.losses.append("the lesions' labels: they are numbered from 1 in each case")
             self._set_truth(lesions=truth.lesions.with_columns(lesion=numbers.cast(pl.String)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Flags, Indices, first_repeat, rows_by
+from rocular.data.arrays import Flags, Indices, first_repeat
 from rocular.data.build import make_reading
 from rocular.data.provenance import Provenance
 from rocular.data.study import Reading, Study, Truth
@@ -65,7 +65,7 @@ def study_from_marks(
     pairs, case = read_pairs(marks), find_cases(marks, truth, truth_rows.name)
     lesions = _LesionFinder(marks, case, truth, truth_rows.name)
     ratings = read_ratings(marks, options)
-    rows_of = dict(zip(pairs.names, rows_by(pairs.codes, len(pairs.names)), strict=False))
+    rows_of = pairs.rows()
     if paradigm != "froc":
         check_one_mark(marks, rows_of, case, paradigm)
     if readings is not None:
@@ -203,7 +203,7 @@ def read_readings(table: Table, truth: Truth, truth_name: str) -> dict[tuple[str
     pairs, case = read_pairs(table), find_cases(table, truth, truth_name)
     decisions = read_decisions(table)
     listed = {}
-    for pair, rows in zip(pairs.names, rows_by(pairs.codes, len(pairs.names)), strict=True):
+    for pair, rows in pairs.rows().items():
         rows = in_case_order(table, rows, case)
         listed[pair] = CasesRead(
             case[rows].astype(np.intp), None if decisions is None else decisions[rows]

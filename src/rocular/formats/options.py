@@ -47,11 +47,16 @@ class ReadOptions(TypedDict, total=False):
     exact_labels: bool
 
 
+def renamed_columns(options: ReadOptions) -> Mapping[str, str]:
+    """The user's own name for each of our columns that has one."""
+    return options.get("columns") or {}
+
+
 def check_read_options(options: ReadOptions) -> None:
     """Refuse a misspelt option, which `**options` would otherwise swallow."""
     if unknown := sorted(options.keys() - ReadOptions.__optional_keys__):
         raise RocularError(f"There is no option named {listing(map(repr, unknown), 'or')}.")
-    if not isinstance(options.get("columns") or {}, Mapping):
+    if not isinstance(renamed_columns(options), Mapping):
         raise RocularError("columns maps our names to yours: {'rating': 'BI-RADS'}.")
 
 

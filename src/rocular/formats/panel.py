@@ -14,7 +14,7 @@ from rocular.formats.columns import Column, MissingColumnError, bare, quoted
 from rocular.formats.concentrations import UNIT, concentration_column, read_concentrations
 from rocular.formats.limits import check_limit
 from rocular.formats.load import TableLike, choose_grid, load_table, open_grids
-from rocular.formats.options import ReadOptions, check_read_options, refuse_options
+from rocular.formats.options import ReadOptions, check_read_options, refuse_options, renamed_columns
 from rocular.formats.table import Table
 from rocular.words import count_of, natural_key
 
@@ -95,7 +95,7 @@ def _load(source: TableLike, others: Sequence[Column], options: ReadOptions, nam
 def _with_devices_checked(table: Table, options: ReadOptions) -> Table:
     """See that devices are not pooled, mistaken for their users, or joined by their own sum."""
     further = quoted(table.attributes)
-    if table.attributes and "device" not in (options.get("columns") or {}):
+    if table.attributes and "device" not in renamed_columns(options):
         if "device" not in table:
             raise MissingColumnError(
                 f"{table.name} has no column named device; its further columns are {further}. Name "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Flags, Floats, Indices, first_repeat
+from rocular.data.arrays import Flags, Floats, Indices, first_repeat, rows_by
 from rocular.errors import RocularError
 from rocular.formats.classes import read_classes
 from rocular.formats.columns import DIRECTION
@@ -23,6 +23,10 @@ class Pairs:
 
     names: list[tuple[str, str]]
     codes: Indices
+
+    def rows(self) -> dict[tuple[str, str], Indices]:
+        """The positions of each pair's rows, in their original order."""
+        return dict(zip(self.names, rows_by(self.codes, len(self.names)), strict=False))
 
 
 def read_pairs(table: Table) -> Pairs:

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Flags, Floats, highest_by, rows_by
+from rocular.data.arrays import Flags
 from rocular.data.build import make_rated_reading, make_truth
 from rocular.data.provenance import Provenance
-from rocular.data.study import Reading, Study
+from rocular.data.study import Study
 from rocular.errors import RocularError
 from rocular.formats.classes import read_classes
 from rocular.formats.columns import (
@@ -73,9 +73,7 @@ def study_from_ratings(
     truth = make_truth(diseased, cases)
 
     readings, warnings = [], rating_warnings(table, ratings, options)
-    for (modality, reader), rows in zip(
-        pairs.names, rows_by(pairs.codes, len(pairs.names)), strict=True
-    ):
+    for (modality, reader), rows in pairs.rows().items():
         rows = in_case_order(table, rows, case.codes)
         rows = rows[rated[rows]]
         if not len(rows):
@@ -153,7 +151,7 @@ def ratings_table(study: Study) -> pl.DataFrame:
     parts = [
         reading_rows(reading, study.truth).with_columns(
             truth=reading.diseased.view("i1"),
-            rating=pl.Series(_highest_ratings(reading)).fill_nan(unmarked),
+            rating=pl.Series(reading.case_ratings()).fill_nan(unmarked),
         )
         for reading in study.readings
     ]
@@ -177,9 +175,3 @@ def ratings_table(study: Study) -> pl.DataFrame:
 
 def _below(rating: float) -> float:
     return 0.0 if rating == np.inf else float(np.floor(math.nextafter(rating, -math.inf)))
-
-
-def _highest_ratings(reading: Reading) -> Floats:
-    case = np.append(reading.lesion_case, reading.false_case)
-    ratings = np.append(reading.lesion_rating, reading.false_rating)
-    return highest_by(case, ratings, len(reading.cases))

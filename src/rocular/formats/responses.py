@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,7 +29,7 @@ from rocular.formats.columns import (
 from rocular.formats.grid import Grid
 from rocular.formats.limits import check_limit
 from rocular.formats.load import TableLike, choose_grid, load_table, open_grids, reconcile
-from rocular.formats.options import ReadOptions, check_read_options, refuse_options
+from rocular.formats.options import ReadOptions, check_read_options, refuse_options, renamed_columns
 from rocular.formats.ratings import RATINGS_COLUMNS, study_from_ratings
 from rocular.formats.studies import open_study
 from rocular.formats.table import Labels, Table
@@ -87,7 +86,9 @@ def open_responses_or_study(
                 "truth. Leave it out."
             )
         table = _load(choose_grid(grids, [RESPONSES_COLUMNS], options), options)
-        if plain(table.headings["score"]) in SCORE.fallbacks and "score" not in _renamed(options):
+        if plain(table.headings["score"]) in SCORE.fallbacks and "score" not in renamed_columns(
+            options
+        ):
             _refuse_key(table)
         return _from_rows(table)
     try:
@@ -104,10 +105,6 @@ def open_responses_or_study(
         # The rows' labels are in the index of a pandas frame, which is read if it has a name.
         (grid,) = open_grids(source.rename_axis("name"), options)
     return _from_wide(grid, options)
-
-
-def _renamed(options: ReadOptions) -> Mapping[str, str]:
-    return options.get("columns") or {}
 
 
 def _refuse_key(table: Table) -> None:
@@ -208,7 +205,7 @@ def _load_wide(grid: Grid, options: ReadOptions) -> tuple[Table, str]:
     widths = [sum(bool(cell.strip()) for cell in row) for row in grid.top]
     row = next((at for at, width in enumerate(widths) if width > 1), 0)
     header = list(grid.top[row]) if grid.top else []
-    found = candidates(header, RESPONSES_COLUMNS, _renamed(options))
+    found = candidates(header, RESPONSES_COLUMNS, renamed_columns(options))
     named = [column for column in RESPONSES_COLUMNS if len(found[column.name]) == 1]
     if len(header) < 3 - (not named) or len(named) > 1 or SCORE in named:
         # This is a table of one answer to a row, and the error names the column that it lacks.

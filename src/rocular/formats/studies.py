@@ -30,6 +30,7 @@ from rocular.formats.options import (
     ReadOptions,
     check_read_options,
     given_options,
+    renamed_columns,
 )
 from rocular.formats.ratings import RATINGS_COLUMNS, study_from_ratings
 from rocular.formats.table import Table
@@ -78,7 +79,7 @@ def _read_table(grid: Grid, options: ReadOptions) -> Study:
     """Read a study that is one table: long or wide, with a truth column or with truth rows."""
     missing = grid.lacks(RATINGS_COLUMNS, options)
     asked_wide = any(options.get(name) for name in WIDE_OPTIONS)
-    names_rating = "rating" in (options.get("columns") or {})
+    names_rating = "rating" in renamed_columns(options)
     no_rating = "rating" in missing and "truth" not in missing
     if asked_wide or (not names_rating and (no_rating or wide.looks_wide(grid, options))):
         table = wide.load_wide(grid, options)
@@ -122,7 +123,7 @@ def _check_rows_are_cases(
     table: Table, further: Sequence[str], grid: Grid, options: ReadOptions
 ) -> None:
     """Without a case column each row is a case, unless another column could tell otherwise."""
-    if (options.get("columns") or {}).get("case"):
+    if renamed_columns(options).get("case"):
         raise grid.missing_column_error((CASE, TRUTH), options)
     if "reader" in table or "modality" in table:
         raise grid.missing_column_error((CASE, TRUTH), options)

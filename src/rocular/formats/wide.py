@@ -30,7 +30,7 @@ from rocular.formats.grid import Grid
 from rocular.formats.groupings import as_argument
 from rocular.formats.limits import check_shape
 from rocular.formats.numbers import parse_numbers
-from rocular.formats.options import WIDE_OPTIONS, ReadOptions
+from rocular.formats.options import WIDE_OPTIONS, ReadOptions, renamed_columns
 from rocular.formats.ratings import RATINGS_COLUMNS
 from rocular.formats.table import Table
 from rocular.words import listing
@@ -57,7 +57,7 @@ _OTHER_WORD = re.compile(
 
 def load_wide(grid: Grid, options: ReadOptions) -> Table:
     """Load a wide table, whose header may take two rows: modalities above their readers."""
-    renamed = options.get("columns") or {}
+    renamed = renamed_columns(options)
     anchors = (TRUTH,) if grid.lacks((CASE, TRUTH), options) else (CASE, TRUTH)
     row, _ = find_header(grid.name, grid.top, anchors, renamed)
     header = list(grid.top[row])
@@ -92,7 +92,7 @@ def _groups_readers(upper: Sequence[str], header: Sequence[str]) -> bool:
 
 def looks_wide(grid: Grid, options: ReadOptions) -> bool:
     """Whether there is a truth, and headings that name readers instead of one rating column."""
-    renamed = options.get("columns") or {}
+    renamed = renamed_columns(options)
     row, missing = nearest_header(grid.top, (TRUTH,), renamed)
     if missing:
         return False

@@ -49,17 +49,17 @@ def jackknife(truth: Truth, readings: Sequence[Reading], make_figure: FigureMake
     Where the cases have clusters, whole clusters are left out. Leaving out a case that a reader
     did not read leaves that reader's figure unchanged. For a rate, K counts only its own class.
     """
-    sampled = np.zeros(truth.units, bool)
+    sampled, first = np.zeros(truth.units, bool), make_figure(readings[0])
 
     def leave_out(reading: Reading) -> tuple[float, SparseVector]:
-        figure = make_figure(reading)
+        figure = first if reading is readings[0] else make_figure(reading)
         positions, groups = groups_of(truth, reading)
         sampled[positions[figure.rests_on(groups)]] = True
         value = figure.value()
         return value, SparseVector(positions, figure.left_out(groups) - value)
 
     # Only an area is known to be safe in a thread: a user's own function may not be.
-    large = len(readings[0].cases) >= MANY_CASES and isinstance(make_figure(readings[0]), Area)
+    large = len(readings[0].cases) >= MANY_CASES and isinstance(first, Area)
     values, changes = zip(*map_in_threads(leave_out, readings, large=large), strict=True)
     units = max(int(sampled.sum()), 1)
     totals = np.array([change.values.sum() for change in changes])

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from rocular.data.arrays import Floats
+from rocular.data.arrays import Floats, wilson_ends
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,16 @@ class Share:
     cases: int
     bounds: tuple[float, float] = (0.0, 1.0)
 
+    @classmethod
+    def of_trials(cls, share: float, trials: int) -> Self:
+        """A plain proportion, with its binomial standard error."""
+        return cls(Estimate(share, math.sqrt(share * (1 - share) / trials)), trials)
+
     def interval(self, level: float) -> tuple[float, float]:
         """Wilson's interval."""
         lowest, highest = self.bounds
         p = self._fraction(self.estimate.value)
-        pull = _critical_value(level, self._df) ** 2 / self._size
-        reach = math.sqrt(pull * p * (1 - p) + pull**2 / 4)
-        lower, upper = ((p + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
+        lower, upper = map(float, wilson_ends(p, self._size, _critical_value(level, self._df)))
         width = highest - lowest
         return lowest + width * max(lower, 0), lowest + width * min(upper, 1)
 

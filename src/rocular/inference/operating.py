@@ -15,7 +15,6 @@ from rocular.inference.contrasts import mean_over_readers
 from rocular.inference.covariance import groups_of
 from rocular.inference.estimate import Estimate, Share
 from rocular.inference.sparse import SparseVector, inner_products
-from rocular.names import Fixed
 
 # A value, and its lower and upper limits.
 Limited = tuple[float, float, float]
@@ -40,11 +39,11 @@ class Calls:
         own = slice(at, at + 1)
         return Calls(self.fractions[:, own], self.covariance[:, own, :, own], self.sizes[:, own])
 
-    def linear(self, weights: tuple[float, float], fixed: Fixed | None) -> Estimate:
+    def linear(self, weights: tuple[float, float]) -> Estimate:
         """The readers' mean of a weighted sum of the two fractions."""
         covariance = np.einsum("a,aibj,b->ij", weights, self.covariance, weights)
         values = np.array(weights) @ self.fractions
-        return mean_over_readers(values, covariance.sum(), covariance.trace()).estimate(fixed)
+        return mean_over_readers(values, covariance.sum(), covariance.trace()).estimate(None)
 
 
 def tally_calls(truth: Truth, readings: Sequence[Reading], positive: Sequence[Flags]) -> Calls:
@@ -71,7 +70,6 @@ class OperatingPoint:
 
     calls: Calls
     level: float
-    fixed: Fixed | None
 
     def figures(self, prevalence: float | None) -> Iterator[tuple[str, Limited]]:
         """Every figure by name. Predictive values need a prevalence."""
@@ -92,7 +90,7 @@ class OperatingPoint:
         return np.asarray(self.calls.fractions.mean(axis=1))
 
     def _share(self, which: int) -> Limited:
-        estimate = self.calls.linear((1 - which, which), self.fixed)
+        estimate = self.calls.linear((1 - which, which))
         share = Share(estimate, int(self.calls.sizes[which].min()))
         return estimate.value, *share.interval(self.level)
 
@@ -100,7 +98,7 @@ class OperatingPoint:
         """A likelihood ratio, with the delta method's interval for its logarithm."""
         if not true or not false:
             return 0.0 if false else math.inf if true else math.nan, math.nan, math.nan
-        error = self.calls.linear((1 / true, -1 / false), self.fixed)
+        error = self.calls.linear((1 / true, -1 / false))
         logarithm = Estimate(math.log(true / false), error.se, error.df)
         lower, upper = np.exp(logarithm.interval(self.level, (-700, 700)))
         return true / false, lower, upper

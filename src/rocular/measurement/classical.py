@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from rocular.data.arrays import Floats, ratio
+from rocular.data.arrays import Floats, ratio, wilson_ends
 from rocular.data.panel import Panel
 from rocular.measurement.noise import Noise
 from rocular.measurement.uncertain import Uncertain
@@ -61,9 +61,7 @@ def wilson(share: Floats, trials: Floats, quantile: Floats | float) -> tuple[Flo
         >>> np.round(wilson(np.array(0.0), np.array(20.0), 1.96), 4)
         array([0.    , 0.1611])
     """
-    pull = quantile**2 / trials
-    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    lower, upper = ((share + pull / 2 + sign * reach) / (1 + pull) for sign in (-1, 1))
+    lower, upper = wilson_ends(share, trials, quantile)
     return np.clip(lower, 0, share), np.clip(upper, share, 1)
 
 

@@ -45,7 +45,7 @@ class Outcome:
     def case_auc(self, reading: Reading) -> float:
         """The ROC area of each case's highest mark, which in PI-CAI may be a duplicate."""
         spare = self._duplicates[self.numbers[reading.modality, reading.reader]].mark
-        ratings, case = tally.case_ratings(reading), self.entries.case[spare]
+        ratings, case = reading.case_ratings(), self.entries.case[spare]
         np.fmax.at(ratings, np.searchsorted(reading.cases, case), self.entries.rating[spare])
         return Area(tally.roc_of_ratings(reading.diseased, ratings)).value()
 

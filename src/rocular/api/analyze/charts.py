@@ -91,7 +91,7 @@ def _forest(
     label, margin = question.chosen.label, question.margin
     limit = None if question.goal is None else ("Goal", question.goal)
     if of_differences:
-        limit = None if margin is None else ("Margin", -question.better * margin)
+        limit = None if margin is None else ("Margin", question.null)
     draw = partial(
         draw_forest,
         rows=rows,

@@ -1,6 +1,6 @@
 """The contrasts that answer a question, for a whole study or for one subgroup of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ from rocular.api.analyze.question import Question
 from rocular.api.readings import ScoredReadings, score_readings
 from rocular.data.study import Reading
 from rocular.errors import RocularError
-from rocular.inference.contrasts import ENOUGH_READERS, Contrast, mean_of
+from rocular.inference.contrasts import Contrast, mean_of
 from rocular.inference.modalities import Comparison, Difference, compare_modalities
 from rocular.inference.scores import Scores
 from rocular.inference.standalone import standalone_difference
@@ -47,22 +47,6 @@ class Evidence:
         """Whether each main result rests on one reader, who is then fixed."""
         contrasts = [pair.contrast for pair in self.main_differences]
         return [each.scatter_df == 0 for each in contrasts or self.comparison.means.values()]
-
-
-def narrow_verdict_warnings(question: Question, evidence: Evidence) -> Iterator[str]:
-    """Warn of a result that few readers make only just significant."""
-    alpha = 1 - question.confidence_level
-    null = -question.better * (question.margin or 0.0)
-    for pair in evidence.main_differences if question.fixed is None else ():
-        estimate = pair.contrast.estimate(None)
-        above = estimate.p_above(null)
-        few = 0 < pair.contrast.scatter_df < ENOUGH_READERS - 1
-        if few and alpha / 2 < 2 * min(above, 1 - above) < alpha:
-            yield (
-                f"With fewer than {ENOUGH_READERS} readers the test rejects too often: about 7% "
-                "of the time with 3, at a level of 5%. A narrowly significant result needs care."
-            )
-            return
 
 
 def weigh(question: Question, readings: Sequence[Reading]) -> Evidence:

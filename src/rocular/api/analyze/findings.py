@@ -58,10 +58,7 @@ def on_margin(question: Question, tests: pl.DataFrame, standalone: Standalone | 
     within = f"to {other} within a margin of {first['margin']:g} in {question.chosen.label}"
     if tests.height > 1:
         return f"Non-inferiority {within} is {_shown_for(tests)}."
-    detail = (
-        f"the difference is {number(first['value'])}"
-        f"{_bound(question, first, -question.better * first['margin'])}"
-    )
+    detail = f"the difference is {number(first['value'])}{_bound(question, first, question.null)}"
     if first["shown"]:
         return f"This study shows that {one} is non-inferior {within}: {detail}."
     return f"This study does not show that {one} is non-inferior {within}: {detail}."

@@ -6,13 +6,12 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rocular.api.analyze import findings, one_sided, tables
-from rocular.api.analyze.evidence import Evidence, narrow_verdict_warnings, weigh
+from rocular.api.analyze import cautions, findings, one_sided, tables
+from rocular.api.analyze.evidence import Evidence, weigh
 from rocular.api.analyze.question import Question
 from rocular.api.analyze.result import Analysis
 from rocular.api.analyze.subgroups import analyze_subgroups
 from rocular.api.metrics import MetricLike, choose_metric
-from rocular.api.readings import system_warnings, unpaired_warnings, variance_warnings
 from rocular.data.design import Design, cases_read, recognise_design
 from rocular.data.study import Study
 from rocular.data.subsets import label_list, select_compared
@@ -125,6 +124,9 @@ def _answer(question: Question, by: str | None, dbm: bool, options: dict[str, An
     covariances = average_covariances(panel)
     modalities = tables.modalities(question, comparison.means)
     differences = tables.differences(question, comparison.differences)
+    main = (
+        tables.differences(question, [evidence.standalone]) if evidence.standalone else differences
+    )
     test = tables.overall_test(question, comparison)
     standalone = tables.standalone(question, evidence)
     subgroups = None if by is None else analyze_subgroups(question, evidence, by)
@@ -160,10 +162,10 @@ def _answer(question: Question, by: str | None, dbm: bool, options: dict[str, An
         warnings=(
             *study.provenance.warnings,
             *evidence.scored.warnings,
-            *unpaired_warnings(panel, comparison),
-            *narrow_verdict_warnings(question, evidence),
-            *system_warnings(evidence.scored, evidence.standalone),
-            *variance_warnings(modalities, tables.differences(question, evidence.main_differences)),
+            *cautions.unpaired_warnings(panel, comparison),
+            *cautions.narrow_verdict_warnings(question, evidence),
+            *cautions.system_warnings(evidence.scored, evidence.standalone),
+            *cautions.variance_warnings(modalities, main),
             *(subgroups.warnings if subgroups else []),
         ),
         options=options,

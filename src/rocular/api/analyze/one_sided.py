@@ -24,7 +24,7 @@ def noninferiority(question: Question, evidence: Evidence, margin: float) -> pl.
         interval = estimate.interval(question.confidence_level, question.difference_bounds)
         rows.append(
             {"modality": pair.modality, "reference": pair.reference, "margin": margin}
-            | _one_sided(question, estimate, interval, -question.better * margin)
+            | _one_sided(question, estimate, interval, question.null)
         )
     return _with_verdicts(question, rows, ("modality", "reference"), "margin")
 

@@ -85,6 +85,11 @@ class Question:
         """The sign of a difference that means better performance."""
         return -1 if self.chosen.metric.lower_is_better else 1
 
+    @property
+    def null(self) -> float:
+        """The difference that the test is to rule out: a loss of the margin, or else none."""
+        return 0.0 if self.margin is None else -self.better * self.margin
+
     def options(self) -> dict[str, Any]:
         """The options in force, for the record."""
         resampled = self.estimator.name == "bootstrap"

@@ -143,15 +143,15 @@ def devices(
         levels, weights, table = read_population(population, reading.get("encoding"))
         provenance += table.provenance
     assessment = Assessment(kept, limit, weighting, published_orientation, extreme_levels)
-    tables = _tables(assessment, reference, rng)
-    tables["population_risks"] = risks.population_table(assessment, levels, weights)
+    made = _tables(assessment, reference, rng)
+    made["population_risks"] = risks.population_table(assessment, levels, weights)
     for name in ("risks", "population_risks"):
-        tables[name] = risks.with_parties(tables[name], conforming)
+        made[name] = risks.with_parties(made[name], conforming)
     scatter = assessment.noise.scatter
     result = Devices(
-        finding=words.finding(assessment, tables["ranking"], tables["differences"]),
+        finding=words.finding(assessment, made["ranking"], made["differences"]),
         counts=(*words.counts(assessment), *left_out),
-        warnings=(*provenance.warnings, *words.cautions(assessment, tables)),
+        warnings=(*provenance.warnings, *words.cautions(assessment, made)),
         options={
             "limit": limit,
             "range": None if range is None else list(range),
@@ -165,7 +165,7 @@ def devices(
         sources=provenance.sources,
         scatter=scatter.variance**0.5 if scatter.df < math.inf else math.nan,
         _assessment=assessment,
-        **tables,
+        **made,
     )
     announce(result.warnings)
     return result

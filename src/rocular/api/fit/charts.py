@@ -11,7 +11,7 @@ from rocular.api.fit.readings import FittedReading
 from rocular.data.arrays import Floats
 from rocular.data.study import Reading
 from rocular.empirical.curves import KINDS, empirical_curve
-from rocular.inference.estimate import Estimate, Share
+from rocular.inference.estimate import Share
 from rocular.models.estimators import MODELS
 from rocular.models.fitter import Fit
 from rocular.models.search import PredictedKind
@@ -108,7 +108,7 @@ def _points(series: int | None, each: FittedReading, kind: PredictedKind, level:
         return Points(series, _spread_out(np.empty((2, 0)) if marked is None else marked))
     rates = _spread_out(each.cases.without_empty().points[:, ::-1])
     intervals = [
-        [_interval(rate, int(cases), level) for rate in row]
+        [Share.of_trials(rate, int(cases)).interval(level) for rate in row]
         for row, cases in zip(rates, each.cases.totals[:, 0], strict=True)
     ]
     return Points(series, rates, np.reshape(intervals, (2, -1, 2)))
@@ -121,7 +121,3 @@ def _spread_out(points: Floats) -> Floats:
     along = points[0] / (points[0, -1] or 1) + points[1]
     wanted = np.linspace(along[0], along[-1], _MOST_POINTS)[1:]
     return points[:, np.unique(np.searchsorted(along, wanted))]
-
-
-def _interval(rate: float, cases: int, level: float) -> tuple[float, float]:
-    return Share(Estimate(rate, math.sqrt(rate * (1 - rate) / cases)), cases).interval(level)

@@ -20,7 +20,7 @@ from rocular.data.arrays import Flags, Floats
 from rocular.empirical.metrics import Settings
 from rocular.errors import RocularError, announce
 from rocular.inference.bootstrap import DEFAULT_SEED, Seed, check_seed
-from rocular.inference.estimate import Estimate, Share
+from rocular.inference.estimate import Share
 from rocular.names import CovarianceName, Fixed
 from rocular.report.cells import number
 from rocular.report.progress import progress_bar
@@ -186,10 +186,9 @@ def _rates(trial: Trial, truth: _TrueValues, outcomes: dict[str, Floats]) -> pl.
 
 def _frequency(happened: Flags) -> dict[str, float]:
     """A share of the studies, with its Monte Carlo error and Wilson's 95% interval."""
-    share = float(happened.mean())
-    se = math.sqrt(share * (1 - share) / len(happened))
-    lower, upper = Share(Estimate(share, se), len(happened)).interval(0.95)
-    return {"value": share, "se": se, "lower": lower, "upper": upper}
+    share = Share.of_trials(float(happened.mean()), len(happened))
+    lower, upper = share.interval(0.95)
+    return {"value": share.estimate.value, "se": share.estimate.se, "lower": lower, "upper": upper}
 
 
 def _estimates(truth: _TrueValues, outcomes: dict[str, Floats]) -> pl.DataFrame:

@@ -1,0 +1,78 @@
+"""What could mislead in the comparisons of an analysis."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from rocular.api.analyze.evidence import Evidence
+from rocular.api.analyze.question import Question
+from rocular.api.readings import ScoredReadings
+from rocular.data.design import cases_read
+from rocular.inference.contrasts import ENOUGH_READERS
+from rocular.inference.modalities import Comparison, Difference
+from rocular.inference.scores import Scores
+from rocular.words import count_of, listing
+
+
+def narrow_verdict_warnings(question: Question, evidence: Evidence) -> Iterator[str]:
+    """Warn of a result that few readers make only just significant."""
+    alpha = 1 - question.confidence_level
+    for pair in evidence.main_differences if question.fixed is None else ():
+        estimate = pair.contrast.estimate(None)
+        above = estimate.p_above(question.null)
+        few = 0 < pair.contrast.scatter_df < ENOUGH_READERS - 1
+        if few and alpha / 2 < 2 * min(above, 1 - above) < alpha:
+            yield (
+                f"With fewer than {ENOUGH_READERS} readers the test rejects too often: about 7% "
+                "of the time with 3, at a level of 5%. A narrowly significant result needs care."
+            )
+            return
+
+
+def unpaired_warnings(scores: Scores, comparison: Comparison) -> Iterator[str]:
+    """Name the readers whom a difference left out, and say so if there is no overall test."""
+    for pair in comparison.differences:
+        used = {scores.readers[at] for at in (*pair.plus, *pair.minus)}
+        either = {**scores.panels[pair.modality], **scores.panels[pair.reference]}
+        if left_out := [reader for reader in either if reader not in used]:
+            reason = "have no figure in one of the two" if pair.paired else "are in both panels"
+            yield (
+                f"The comparison of modalities {pair.modality} and {pair.reference} leaves out "
+                f"the readers who {reason}: {listing(left_out)}."
+            )
+    if comparison.differences and comparison.pooled is None:
+        yield (
+            "There is no overall test, because the modalities have neither two readers in common "
+            "nor a panel each. Use the Holm-adjusted p of each difference."
+        )
+
+
+def system_warnings(scored: ScoredReadings, pair: Difference | None) -> Iterator[str]:
+    """Say so if a standalone system and its readers were judged on different cases."""
+    if pair is None:
+        return
+    own = scored.readings[pair.plus[0]].cases
+    theirs = cases_read(scored.readings[at] for at in pair.minus)
+    both = len(np.intersect1d(own, theirs, assume_unique=True))
+    if both < max(len(own), len(theirs)):
+        yield (
+            f"The system's figure is from {count_of(len(own), 'case')} and the readers' from "
+            f"{len(theirs):,}, with {both:,} in common. The comparison is fair only if the two "
+            "sets are equally difficult; otherwise give only the cases in common."
+        )
+
+
+def variance_warnings(modalities: pl.DataFrame, differences: pl.DataFrame) -> Iterator[str]:
+    """Explain a standard error of zero."""
+    names = [
+        f"modality {modality}" for modality, se in modalities["modality", "se"].rows() if se == 0
+    ]
+    pairs = differences["modality", "reference", "se"].rows()
+    names += [f"{modality} minus {reference}" for modality, reference, se in pairs if se == 0]
+    if names:
+        yield (
+            f"The estimated variance is zero for {listing(names)}, as happens with perfect or "
+            "identical readings. The uncertainty is unknown, not zero, "
+            "so there is no interval or p."
+        )
