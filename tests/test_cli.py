@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -75,3 +76,24 @@ def test_tables_convert_to_pandas():
 
 def test_every_exported_name_exists():
     assert all(getattr(rocular, name) for name in rocular.__all__)
+
+
+def test_copying_the_demos_again_restores_their_files_and_keeps_the_users():
+    assert run("demo", "--copy", "data").exit_code == 0
+    Path("data/study/marks.csv").write_text("changed")
+    Path("data/study/notes.txt").write_text("mine")
+    shutil.rmtree("data/detection")
+    assert "--overwrite" in run("demo", "--copy", "data").stderr
+    assert run("demo", "--copy", "data", "--overwrite").exit_code == 0
+    assert rocular.analyze("data/study").test == rocular.analyze(rocular.demo_path()).test
+    assert Path("data/detection/ai.csv").exists()
+    assert Path("data/study/notes.txt").read_text() == "mine"
+
+
+def test_a_copy_that_cannot_be_finished_changes_nothing():
+    Path("data/study").mkdir(parents=True)
+    Path("data/study/marks.csv").write_text("mine")
+    Path("data/detection").write_text("a file")
+    done = run("demo", "--copy", "data", "--overwrite")
+    assert "is a file, and a folder must go there" in done.stderr
+    assert Path("data/study/marks.csv").read_text() == "mine"

@@ -57,18 +57,27 @@ def new_folder(
 
 def _swap_files(draft: Path, folder: Path, stale: Callable[[Path], bool]) -> None:
     """Move the old files out before the new ones in, so that the two are never mixed."""
-    new = sorted(draft.iterdir())
-    names = {file.name for file in new}
-    old = [file for file in folder.iterdir() if file.name in names or stale(file)]
-    if inner := [file for file in old if file.is_dir()]:
+    new = dict(_arrivals(draft, folder))
+    old = {*filter(os.path.lexists, new.values()), *filter(stale, folder.iterdir())}
+    if inner := sorted(filter(Path.is_dir, old)):
         raise RocularError(f"{inner[0]} is a folder, and a file must go there. Move it away.")
     aside = draft.with_name("old")
     aside.mkdir()
-    moves = [(file, aside / file.name) for file in old] + [
-        (file, folder / file.name) for file in new
-    ]
+    moves = [(file, aside / str(number)) for number, file in enumerate(old)] + list(new.items())
     with ExitStack() as undo:
         for source, target in moves:
             source.replace(target)
             undo.callback(target.replace, source)
         undo.pop_all()
+
+
+def _arrivals(draft: Path, folder: Path) -> Iterator[tuple[Path, Path]]:
+    """Pair the draft's entries with their places. A folder that is there already is gone into."""
+    for entry in sorted(draft.iterdir()):
+        place = folder / entry.name
+        if entry.is_file() or not place.exists():
+            yield entry, place
+        elif place.is_dir():
+            yield from _arrivals(entry, place)
+        else:
+            raise RocularError(f"{place} is a file, and a folder must go there. Move it away.")
