@@ -1,12 +1,11 @@
 """Incomplete designs beside crossed ones, the growth of partial-auc, and `compare` beside peers."""
 
 import tempfile
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from harness import best_time, report, run_r
+from harness import best_time, installed, report, run_r
 
 import rocular
 
@@ -55,7 +54,7 @@ def compare(scratch):
     what = "`compare`, a million cases"
     report(f"{what} / pROC's paired DeLong test", ours, peer and peer["seconds"], "≥ 8")
     two_areas = None
-    if find_spec("sklearn"):
+    if installed("sklearn"):
         from sklearn.metrics import roc_auc_score
 
         two_areas = best_time(lambda: [roc_auc_score(truth, each) for each in (old, new)])

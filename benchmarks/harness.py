@@ -6,7 +6,10 @@ import shutil
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from statistics import median
+
+SKIP_PEERS = bool(os.environ.get("ROCULAR_SKIP_PEERS"))
 
 
 def best_time(work: Callable[[], object], repeats: int = 5) -> float:
@@ -33,9 +36,14 @@ def _run_once(command: Sequence[object]) -> tuple[float, float]:
     return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024
 
 
+def installed(package: str) -> bool:
+    """Whether a Python peer is there to be timed."""
+    return not SKIP_PEERS and find_spec(package) is not None
+
+
 def run_r(package: str, code: str, *arguments: object) -> dict | None:
     """Run R code that leaves a named list in `result`. None if R or the package is absent."""
-    if not shutil.which("Rscript") or os.environ.get("ROCULAR_SKIP_PEERS"):
+    if not shutil.which("Rscript") or SKIP_PEERS:
         return None
     script = (
         f"if (!suppressMessages(require({package}))) quit(status = 3); "

@@ -1,7 +1,5 @@
 """The Rasch fit: beside the open fitters that are installed, and as the table grows."""
 
-import importlib.util
-import os
 import sys
 import tempfile
 import warnings
@@ -9,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from harness import best_time, report, run_r, time_and_memory
+from harness import best_time, installed, report, run_r, time_and_memory
 
 import rocular
 from rocular.data.responses import Responses
@@ -58,8 +56,7 @@ def beside_peers(scratch):
     whole = best_time(lambda: rocular.rasch(scores), 300)
     # These two give no standard errors or misfit, so the fit alone is the like task.
     for name, peer in (("girth", with_girth), ("raschpy", with_raschpy)):
-        installed = importlib.util.find_spec(name) and not os.environ.get("ROCULAR_SKIP_PEERS")
-        theirs = best_time(lambda peer=peer: peer(scores), 20) if installed else None
+        theirs = best_time(lambda peer=peer: peer(scores), 20) if installed(name) else None
         report(f"Rasch fit, 2,000 × 50 / {name}", fit, theirs, "≥ 10")
         report(f"`rasch` with misfit and tables, 2,000 × 50 / {name}", whole, theirs, "≥ 1")
 

@@ -4,8 +4,6 @@ Give the folder of the LUNA16 files as an argument to time the bootstrap on thos
 simulated submission of the same size. MONAI and picai_eval are used if they are installed.
 """
 
-import importlib.util
-import os
 import sys
 import tempfile
 import warnings
@@ -13,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from harness import best_time, report, time_and_memory
+from harness import best_time, installed, report, time_and_memory
 
 import rocular
 
@@ -89,10 +87,6 @@ def make_images(cases=100, shape=(24, 192, 192)):
             y, x = y + rng.integers(0, 14), x + rng.integers(0, 14)
             maps[case][z : z + 5, y : y + 16, x : x + 16] = rng.uniform(0.3 * (lane < 2), 1)
     return masks, maps
-
-
-def installed(package):
-    return importlib.util.find_spec(package) and not os.environ.get("ROCULAR_SKIP_PEERS")
 
 
 def beside_picai_eval(masks, maps):

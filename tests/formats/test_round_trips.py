@@ -200,6 +200,15 @@ def test_overwriting_a_folder_leaves_no_table_of_the_old_study():
     assert figures("s") == figures(RATINGS)
 
 
+def test_an_input_is_not_replaced_under_another_name():
+    rocular.convert(MARKS, "s")
+    Path("other").mkdir()
+    Path("other/marks.csv").hardlink_to("s/marks.csv")
+    for name in ("s", "other", "other/marks.csv"):
+        done = run("convert", "s", name, "--overwrite", "--allow-loss")
+        assert "replace the input" in done.stderr
+
+
 def test_the_command_reports_and_never_replaces_a_file_unasked():
     assert run_json("convert", MARKS, "s.xlsx", "--to", "jafroc")["losses"] == []
     before = Path("s.xlsx").read_bytes()

@@ -7,7 +7,7 @@ from typing import Unpack
 from rocular.api.result import Result
 from rocular.data.study import Study
 from rocular.errors import RocularError, announce
-from rocular.formats.atomic import PathLike, check_destination
+from rocular.formats.atomic import PathLike, check_destination, input_among
 from rocular.formats.folder import is_study_table
 from rocular.formats.load import TableLike
 from rocular.formats.options import FileFormat, ReadOptions
@@ -120,8 +120,7 @@ def write(
 
 
 def _refuse_to_replace_input(study: Study, path: Path, to: FileFormat) -> None:
-    for source in study.provenance.sources:
-        file = Path(source.name).resolve()
-        in_folder = not FORMATS[to].suffixes and is_study_table(file)
-        if path.resolve() == (file.parent if in_folder else file):
-            raise RocularError(f"Writing {path} would replace the input. Choose another name.")
+    into_folder = not FORMATS[to].suffixes and path.is_dir()
+    replaced = filter(is_study_table, path.iterdir()) if into_folder else [path]
+    if input_among(replaced, study.provenance.sources):
+        raise RocularError(f"Writing {path} would replace the input. Choose another name.")

@@ -8,7 +8,7 @@ import polars as pl
 
 from rocular.api.result import Result
 from rocular.errors import RocularError
-from rocular.formats.atomic import PathLike, new_file
+from rocular.formats.atomic import PathLike, input_among, new_file
 from rocular.formats.workbook import write_workbook
 from rocular.report import canvas
 from rocular.report.document import Chart
@@ -73,8 +73,7 @@ def write_report(result: Result, path: PathLike, *, overwrite: bool = False) -> 
         >>> rocular.write_report(rocular.demo(), "report.xlsx")
     """
     path = check_report_path(path)
-    inputs = [Path(source.name) for source in result.sources]
-    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+    if input_among([path], result.sources):
         raise RocularError(f"{path} holds the data of this report. Choose another name.")
     if path.suffix.lower() == ".xlsx":
         sheets = report_sheets(result.document(), result.tables | _single_rows(result))

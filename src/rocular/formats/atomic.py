@@ -2,11 +2,12 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
+from rocular.data.provenance import Source
 from rocular.errors import RocularError
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -20,6 +21,15 @@ def check_destination(path: PathLike, *, overwrite: bool) -> Path:
     if not path.absolute().parent.is_dir():
         raise RocularError(f"Cannot write {path}: there is no folder {path.parent}. Create it.")
     return path
+
+
+def input_among(paths: Iterable[Path], sources: Iterable[Source]) -> Source | None:
+    """The input that is one of these files, under whatever name, link or letter case."""
+    taken = [path for path in paths if path.exists()]
+    for source in sources:
+        if Path(source.name).exists() and any(path.samefile(source.name) for path in taken):
+            return source
+    return None
 
 
 @contextmanager

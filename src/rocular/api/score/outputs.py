@@ -7,7 +7,7 @@ from pathlib import Path
 from rocular.api.score.inputs import Inputs
 from rocular.api.score.result import Scoring
 from rocular.errors import RocularError
-from rocular.formats.atomic import PathLike, check_destination, new_file, new_folder
+from rocular.formats.atomic import PathLike, check_destination, input_among, new_file, new_folder
 from rocular.formats.delimited import write_csv
 from rocular.formats.folder import write_folder
 
@@ -32,11 +32,8 @@ def check_outputs(out: PathLike | None, fates: PathLike | None, *, overwrite: bo
 def protect_inputs(out: PathLike | None, fates: PathLike | None, inputs: Inputs) -> None:
     """Scored marks have no coordinates, so to write them over the input would lose those."""
     written = _files_of(out) | ({Path(fates).resolve()} if fates is not None else set())
-    for source in inputs.provenance.sources:
-        if Path(source.name).resolve() in written:
-            raise RocularError(
-                f"The output would replace the input {source.name}. Write elsewhere."
-            )
+    if source := input_among(written, inputs.provenance.sources):
+        raise RocularError(f"The output would replace the input {source.name}. Write elsewhere.")
 
 
 def write_outputs(
