@@ -1,5 +1,6 @@
 """Make docs/validation.md: the size, coverage and power of the test, by simulation."""
 
+import json
 import sys
 import warnings
 import zlib
@@ -19,6 +20,7 @@ from rocular.api.metrics import choose_metric
 from rocular.api.power.pilot import pilot_basis
 from rocular.api.simulate.scenario import choose_scenario
 from rocular.empirical.metrics import Settings
+from rocular.inference.contrasts import ENOUGH_READERS, denominator_df
 from rocular.inference.power import PlannedTest, power_of
 from rocular.inference.power_sizes import middle_range
 from rocular.simulation.layout import SYSTEM
@@ -29,7 +31,7 @@ STUDIES = 10_000
 # So large that its own error moves a predicted power by only about 0.01.
 LARGE_PILOT = {"readers": 600, "cases": 4_000}
 OF_THE_PLAN = ("readers", "cases", "effect", "margin", "fixed", "blocks", "prevalence")
-SIZE_LIMITS, POWER_TOLERANCE = (0.04, 0.06), 0.05
+MOST_SIZE, LEAST_COVERAGE, POWER_TOLERANCE = 0.063, 0.92, 0.05
 
 
 def seed_of(name):
@@ -37,38 +39,76 @@ def seed_of(name):
     return zlib.crc32(name.encode())
 
 
-def size_in_theory(outcomes, scatter_df):
-    """The size of Hillis's test if the figures were exactly normal and their covariances known.
+def size_in_theory(share, scatter_df, classic):
+    """The test's size if the figures were exactly normal and their covariances known.
 
-    Only the readers' scatter is then random, as a chi-square. The studies supply its mean, and
-    that of the rest of the variance.
+    `share` is the readers' part of the variance, S/(S + C). Only its estimate is then random, as a
+    chi-square, over whose quantiles the chance of rejecting is averaged.
     """
-    variance, df = outcomes["se"].to_numpy() ** 2, outcomes["df"].to_numpy()
-    scatter = np.nanmean(variance * np.sqrt(scatter_df / df))
-    total = np.nanmean(variance)
-    drawn = scatter * special.chdtri(scatter_df, (np.arange(20_000) + 0.5) / 20_000) / scatter_df
-    estimated = drawn + total - scatter
-    critical = special.stdtrit(scatter_df * (estimated / drawn) ** 2, 0.975)
-    return float(np.mean(2 * special.ndtr(-critical * np.sqrt(estimated / total))))
+    drawn = share * special.chdtri(scatter_df, (np.arange(4_000) + 0.5) / 4_000) / scatter_df
+    df = denominator_df(drawn, 1 - share, scatter_df, classic=classic)
+    critical = special.stdtrit(np.minimum(df, 1e9), 0.975)
+    return float(np.mean(2 * special.ndtr(-critical * np.sqrt(drawn + 1 - share))))
+
+
+def theory_row(readers):
+    shares = special.expit(np.linspace(-12, 12, 97))
+    classic, default = (
+        [size_in_theory(share, readers - 1, each) for share in shares] for each in (True, False)
+    )
+    return {"readers": readers, "classic": classic, "default": default}
 
 
 def null_row(simulate, name, options):
     result = simulate(name, options)
-    readers, outcomes = result.options["readers"], result.outcomes
-    panels = 2 if options.get("design") == "readers-in-modalities" else 1
-    difference, mean = result.estimates.rows(named=True)
-    too_high = int((outcomes["mean_lower"] > mean["true"]).sum())
+    readers = result.options["readers"]
+    difference = result.estimates.row(0, named=True)
+    # From five readers on, the classic test of two modalities is the default one.
+    classic = simulate(name, options | {"classic": True}) if readers < ENOUGH_READERS else result
     return {
         "name": name,
         "readers": readers,
         "size": result.rejection_rate,
-        "theory": size_in_theory(outcomes, panels * (readers - 1)),
+        "classic_size": classic.rejection_rate,
         "se_over_sd": difference["se"] / difference["sd"],
         "coverage": result.coverage,
         "mean_coverage": result.mean_coverage,
-        "too_high": too_high,
-        "too_low": int((outcomes["mean_upper"] < mean["true"]).sum()),
     }
+
+
+def unlike_trial(readers, options, rng):
+    """Draw five equally good modalities, and test the last against the first, and all at once.
+
+    The first four share nine tenths of every effect, as checkpoints of one model do. The last
+    shares nothing with them.
+    """
+    cases, alike = 200, np.array([0.9] * 4 + [0.0])[:, None, None]
+
+    def effect(*shape):
+        common, own = rng.standard_normal(shape), rng.standard_normal((5, *shape))
+        return np.sqrt(alike) * common + np.sqrt(1 - alike) * own
+
+    truth = np.arange(cases) % 2
+    reader_sd = 0.15 if readers > 1 and "fixed" not in options else 0
+    noise = np.sqrt(0.5) * (effect(1, cases) + effect(readers, cases))
+    ratings = truth * (1.5 + reader_sd * effect(readers, 1)) + noise
+    table = dict(zip(("modality", "reader", "case"), np.indices(ratings.shape), strict=True))
+    table |= {"truth": truth[table["case"]], "rating": ratings}
+    study = rocular.from_ratings({name: column.ravel() for name, column in table.items()})
+    row = []
+    for classic in (False, True):
+        with warnings.catch_warnings(action="ignore", category=rocular.RocularWarning):
+            result = rocular.analyze(study, classic=classic, **options)
+        p, adjusted = result.differences["p"], result.differences["p_holm"]
+        row += [p[3] < 0.05, p[0] < 0.05, adjusted.min() < 0.05, result.test.p < 0.05]
+    return row
+
+
+def unlike_row(name, readers, options, studies, backend):
+    click.echo(name, err=True)
+    trial = partial(unlike_trial, readers, options)
+    sizes = repeat(trial, studies, seed_of(f"unlike, {name}"), **backend).mean(axis=0)
+    return {"name": name, "default": sizes[:4].tolist(), "classic": sizes[4:].tolist()}
 
 
 def split_options(options):
@@ -113,7 +153,7 @@ def range_row(name, pilot_size, truth, pilots, backend):
         "name": name,
         **pilot_size,
         "truth": truth,
-        "spread": np.quantile(predicted, (0.1, 0.9)),
+        "spread": np.quantile(predicted, (0.1, 0.9)).tolist(),
         "within": np.mean((lower <= truth) & (truth <= upper)),
         "below": np.mean(truth < lower),
     }
@@ -152,6 +192,8 @@ def measure(studies, backend):
         "pilots": pilots,
         "designs": designs,
         "harder": [null_row(simulate, *row) for row in rows.HARDER.items()],
+        "unlike": [unlike_row(name, *row, studies, backend) for name, row in rows.UNLIKE.items()],
+        "theory": [theory_row(readers) for readers in range(2, 7)],
         "plans": list(plans.values()),
         "ranges": [
             range_row(name, size, plans[name]["simulated"], pilots, backend)
@@ -172,13 +214,14 @@ def render(measured):
         "fixed": lambda value, decimals=3: f"{value:z.{decimals}f}",
         "thousands": "{:,}".format,
     }
-    environment.tests["outside"] = lambda size: not SIZE_LIMITS[0] <= size <= SIZE_LIMITS[1]
     template = environment.from_string((HERE / "validation.md.jinja").read_text(encoding="utf-8"))
     return template.render(
         **measured,
         few=designs.filter(pl.col("readers") < 5),
         enough=designs.filter(pl.col("readers") >= 5),
         every=designs,
+        most_size=MOST_SIZE,
+        least_coverage=LEAST_COVERAGE,
         large_pilot=LARGE_PILOT,
         error=lambda share: np.sqrt(share * (1 - share) / measured["studies"]),
     )
@@ -188,12 +231,14 @@ def failures(measured):
     """Name the rows that miss their limits by more than Monte Carlo error can explain."""
     studies = measured["studies"]
     slack = 3.5 * np.sqrt(0.05 * 0.95 / studies)
-    for row in measured["designs"]:
-        if (
-            row["readers"] >= 5
-            and not SIZE_LIMITS[0] - slack <= row["size"] <= SIZE_LIMITS[1] + slack
-        ):
+    for row in measured["designs"] + measured["harder"]:
+        if row["size"] > MOST_SIZE + slack:
             yield f"{row['name']}: size {row['size']:.4f}"
+        if row["mean_coverage"] < LEAST_COVERAGE - slack:
+            yield f"{row['name']}: coverage {row['mean_coverage']:.4f}"
+    for row in measured["unlike"]:
+        if max(row["default"]) > MOST_SIZE + slack:
+            yield f"Unlike pairs, {row['name']}: size {max(row['default']):.4f}"
     for row in measured["plans"]:
         if abs(row["gap"]) > max(POWER_TOLERANCE, 4 * np.sqrt(0.25 / studies)):
             yield f"{row['name']}: predicted minus simulated power is {row['gap']:.3f}"
@@ -202,11 +247,20 @@ def failures(measured):
 @click.command(help=__doc__)
 @click.option("--studies", default=STUDIES, show_default=True, help="For each row.")
 @click.option("--out", type=click.Path(path_type=Path), help="Default: print the page.")
+@click.option(
+    "--figures", type=click.Path(path_type=Path), help="Keep the figures here, or reuse them."
+)
 @click.option("--workers", type=int, help="Local processes. Default: one for each processor.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
-def main(studies, out, **backend):
+def main(studies, out, figures, **backend):
     warnings.simplefilter("ignore", rocular.RocularWarning)
-    measured = measure(studies, backend)
+    # Saved figures let the page be reworded without a new run.
+    if figures and figures.exists():
+        measured = json.loads(figures.read_text())
+    else:
+        measured = measure(studies, backend)
+        if figures:
+            figures.write_text(json.dumps(measured))
     page = render(measured)
     if out:
         out.write_text(page, encoding="utf-8")

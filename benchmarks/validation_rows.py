@@ -1,7 +1,7 @@
 """The simulations of the validation page, as options of `rocular.monte_carlo`."""
 
 MODELS = {"auc": {"model": "roe-metz"}, "wafroc": {"model": "search"}}
-READERS = (3, 5, 7, 10)
+READERS = (2, 3, 4, 5, 7, 10)
 DESIGNS = {
     "crossed": {},
     "missing": {"missing": 0.2},
@@ -32,6 +32,15 @@ HARDER = {
     "Noisy ratings, unlike readers": _roe_metz(0.1, 0.03, 0.85),
     "No modality × case effect": AUC | {"modality_case_share": 0},
     "ROC area 0.96, 50 cases": AUC | {"auc": 0.96, "cases": 50},
+}
+
+# Null studies of four alike modalities and one unlike them: readers, and the test's options.
+UNLIKE = {
+    "One reader": (1, {}),
+    "3 readers": (3, {}),
+    "5 readers": (5, {}),
+    "5 readers, fixed": (5, {"fixed": "readers"}),
+    "10 readers": (10, {}),
 }
 
 # Studies whose power `rocular.power` is to predict.

@@ -23,7 +23,7 @@ from rocular.inference.estimate import holm
     ],
 )
 def test_overall_test_equals_rjafroc(metric, expected):
-    test = rocular.analyze(MARKS, metric=metric).test
+    test = rocular.analyze(MARKS, metric=metric, classic=True).test
     assert (test.statistic, test.df2, test.p) == pytest.approx(expected)
 
 
@@ -36,7 +36,7 @@ def test_overall_test_equals_rjafroc(metric, expected):
     ],
 )
 def test_intervals_equal_rjafroc(fixed, overall_p, difference, modality):
-    result = rocular.analyze(MARKS, fixed=fixed)
+    result = rocular.analyze(MARKS, fixed=fixed, classic=True)
     assert result.test.p == pytest.approx(overall_p)
     assert result.differences["se", "lower"].row(0) == pytest.approx(difference)
     assert result.modalities["se", "lower"].row(1) == pytest.approx(modality)
@@ -92,12 +92,12 @@ def test_row_order_labels_and_rating_scale_do_not_matter(seed):
     assert found[:, 2:].to_numpy() == pytest.approx(expected[:, 2:].to_numpy())
 
 
-def test_the_finding_names_the_better_modality_whichever_is_the_reference():
-    truth, marks = marks_tables()
-    study = rocular.from_marks(truth, marks.filter(pl.col("modality") != "C"))
-    findings = {rocular.analyze(study, reference=label).finding for label in "AB"}
-    assert len(findings) == 1
-    assert findings.pop().startswith("Performance was better with modality B than with modality A")
+@pytest.mark.parametrize(("reference", "verdict"), [("A", "better"), ("B", "worse")])
+def test_the_finding_has_the_sign_of_its_table(reference, verdict):
+    result = rocular.analyze(MARKS, modalities=["A", "B"], reference=reference)
+    row = result.differences.row(0, named=True)
+    assert result.finding.startswith(f"Performance was {verdict} with modality {row['modality']}")
+    assert f"a difference of {row['value']:.3f}" in result.finding
 
 
 def test_fewer_false_marks_are_better():
@@ -125,7 +125,9 @@ def test_one_modality_has_an_interval_and_no_test():
 def test_intervals_widen_with_the_level_and_stay_within_range():
     usual, wide = (rocular.analyze(RATINGS, confidence_level=x) for x in (0.95, 0.99999))
     assert (wide.scores["lower"] < usual.scores["lower"]).all()
-    assert wide.scores["upper"].max() == wide.modalities["upper"].max() == 1
+    assert max(wide.scores["upper"].max(), wide.modalities["upper"].max()) < 1
+    classic = rocular.analyze(RATINGS, confidence_level=0.99999, classic=True)
+    assert classic.scores["upper"].max() == classic.modalities["upper"].max() == 1
 
 
 @pytest.mark.parametrize("fixed", [None, "readers", "cases"])
@@ -178,7 +180,7 @@ def test_a_reversed_scale_is_reported_and_never_guessed():
         ({"metric": "sensitivity"}, "Give --threshold"),
         ({"threshold": 3}, "does not use --threshold"),
         ({"reference": "C"}, "Choose 'A' or 'B'"),
-        ({"confidence_level": 95}, "between 0 and 1"),
+        ({"confidence_level": 95}, "above 0.5 and below 1"),
         ({"fixed": "both"}, "readers or cases"),
         ({"refrence": "A"}, "no option named 'refrence'"),
     ],
@@ -220,7 +222,12 @@ def test_laxer_readers_have_a_higher_sensitivity_and_not_a_better_performance():
 @pytest.mark.parametrize(
     ("options", "said", "unsaid"),
     [
-        ({}, "shared one pooled error term", "its own error term"),
+        ({"classic": True}, "shared one pooled error term", "unpublished"),
+        ({}, "its own error term", "pooled"),
+        ({}, "Box 1954", "Wald"),
+        ({}, "unpublished correction", "effective sample size"),
+        ({}, "on the logit scale", "effective sample size"),
+        ({"fixed": "readers"}, "Wald's chi-square", "unpublished"),
         ({"fixed": "readers"}, "readers as fixed", "Hillis"),
         ({"metric": "wafroc"}, "highest false mark on a non-diseased case", "any case"),
         ({"metric": "afroc1"}, "highest false mark on any case", "weighted"),
@@ -239,16 +246,8 @@ def test_the_methods_say_whether_an_incomplete_design_pools_its_errors(split_by)
     table = ratings_table()
     third = table.filter(modality="A").with_columns(pl.col("rating") // 2, modality=pl.lit("C"))
     block = pl.col(split_by).rank("dense") % 2
-    result = rocular.analyze(pl.concat([table, third]).filter(block == pl.col("case") % 2))
+    result = rocular.analyze(
+        pl.concat([table, third]).filter(block == pl.col("case") % 2), classic=True
+    )
     pooled = result.differences["se"].n_unique() == 1
     assert pooled == (split_by == "reader") == ("one pooled error term" in result.methods().text)
-
-
-@pytest.mark.parametrize(
-    ("options", "times_p", "warned"),
-    [({}, 1.5, True), ({}, 0.9, False), ({}, 2.2, False), ({"fixed": "readers"}, 1.5, False)],
-)
-def test_few_readers_get_a_warning_only_if_the_verdict_is_narrow(options, times_p, warned):
-    level = 1 - times_p * rocular.analyze(RATINGS, **options).test.p
-    result = rocular.analyze(RATINGS, confidence_level=level, **options)
-    assert any("narrowly" in each for each in result.warnings) == warned

@@ -12,7 +12,7 @@ OLD, NEW = (FIRST_READER.filter(modality=name)["rating"] for name in "AB")
 
 def test_auc_equals_proc():
     # pROC 1.18.0: ci.auc(roc), var(roc)
-    result = rocular.auc(TRUTH, OLD)
+    result = rocular.auc(TRUTH, OLD, classic=True)
     assert (result.lower, float(result), result.upper, result.se**2) == pytest.approx(
         (0.630405919664, 0.7739898989899, 0.9175738783158, 0.005366804664933)
     )

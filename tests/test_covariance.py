@@ -22,7 +22,7 @@ from rocular.inference.sparse import SparseVector, inner_products
     ],
 )
 def test_covariances_equal_mrmcaov(name, expected):
-    differences = rocular.analyze(RATINGS, covariance=name).differences
+    differences = rocular.analyze(RATINGS, covariance=name, classic=True).differences
     assert differences.select("se", "df", "p").row(0) == pytest.approx(expected)
 
 
@@ -116,9 +116,11 @@ def test_one_diseased_case_gives_no_interval(name):
 
 
 @pytest.mark.parametrize("name", ["delong", "unbiased", "bootstrap"])
-def test_a_perfect_reader_has_zero_variance_and_no_interval(name):
+def test_a_perfect_reader_has_zero_variance_and_wilsons_interval(name):
     table = {"case": range(6), "truth": [0, 0, 0, 1, 1, 1], "rating": range(6)}
-    assert rocular.analyze(table, covariance=name).modalities["se", "lower"].row(0) == (0, None)
+    # prop.test(3, 3, correct = FALSE)
+    found = rocular.analyze(table, covariance=name).modalities["se", "lower"].row(0)
+    assert found == pytest.approx((0, 0.4385029682))
 
 
 @pytest.mark.parametrize(

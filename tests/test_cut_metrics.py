@@ -98,7 +98,7 @@ def test_a_batch_of_weights_counts_as_repeating_cases(metric, settings, twin):
     ],
 )
 def test_figures_equal_proc_and_mrmcaov(options, first_reading, difference):
-    result = rocular.analyze(RATINGS, covariance="jackknife", **options)
+    result = rocular.analyze(RATINGS, covariance="jackknife", classic=True, **options)
     assert result.scores["value"][0] == pytest.approx(first_reading)
     assert result.differences.select("value", "se", "p").row(0) == pytest.approx(difference)
 
@@ -144,7 +144,7 @@ def test_a_rate_that_no_threshold_comes_near_is_pointed_out():
 
 def test_a_partial_areas_interval_stays_within_its_width():
     result = rocular.analyze(RATINGS, metric="partial-auc", max_fpf=0.8, confidence_level=0.99999)
-    assert result.modalities["upper"].max() == 0.8
+    assert 0.75 < result.modalities["upper"].max() < 0.8
 
 
 def _pairs_won(y_true, y_score):

@@ -26,7 +26,7 @@ CASE, READER, IN_B = pl.col("case"), pl.col("reader"), pl.col("modality") == "B"
     ],
 )
 def test_missing_readings_and_split_plots_equal_mrmcaov(keep, expected):
-    differences = rocular.analyze(ratings_table().filter(keep)).differences
+    differences = rocular.analyze(ratings_table().filter(keep), classic=True).differences
     assert differences.select("value", "se", "df", "p").row(0) == pytest.approx(expected)
 
 
@@ -78,14 +78,15 @@ def _with_system(place):
 
 @pytest.mark.parametrize("place", [["A"], ["alone"], ["A", "B"], ["B", "alone"]])
 def test_a_standalone_system_equals_rjafroc_wherever_it_sits(place):
-    result = rocular.analyze(_with_system(place), standalone="AI", reference="A")
+    result = rocular.analyze(_with_system(place), standalone="AI", reference="A", classic=True)
     found = result.standalone
     # RJafroc 2.1.3, StCadVsRad with "2T-RRRC", which takes the readers minus the system.
     assert (found.value, found.se, found.df, found.p, found.lower) == pytest.approx(
         (0.030303030303, 0.0492344450883, 52.6557616711, 0.5408861483, -0.0684638335759)
     )
     assert result.modalities["readers"].to_list() == [3, 3]
-    assert result.test.p == pytest.approx(rocular.analyze(RATINGS, readers=[2, 3, 4]).test.p)
+    alone = rocular.analyze(RATINGS, readers=[2, 3, 4], classic=True)
+    assert result.test.p == pytest.approx(alone.test.p)
     assert result.design == "crossed"
 
 
@@ -122,8 +123,7 @@ def test_several_claims_are_adjusted_together():
 def test_a_goal_for_a_rate_is_the_binomial_score_test():
     options = {"metric": "sensitivity", "threshold": 3, "modalities": ["A"], "readers": [1]}
     (row,) = rocular.analyze(RATINGS, goal=0.5, covariance="delong", **options).goals.to_dicts()
-    # The unbiased variance of 14 in 18 is the binomial one of 17 cases.
-    assert row["p"] == pytest.approx(stats.norm.sf((14 / 18 - 0.5) / (0.25 / 17) ** 0.5))
+    assert row["p"] == pytest.approx(stats.norm.sf((14 / 18 - 0.5) / (0.25 / 18) ** 0.5))
     assert row["shown"]
 
 

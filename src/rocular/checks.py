@@ -29,6 +29,15 @@ def check_fraction(option: str, value: float) -> None:
         raise RocularError(f"{option} is {value:g}. Give a fraction between 0 and 1.")
 
 
+def check_confidence_level(level: float) -> None:
+    """Refuse a level of a half or less, which is usually the size of the test given by mistake."""
+    if not 0.5 < level < 1:
+        raise RocularError(
+            f"--confidence-level is {level:g}. Give a fraction above 0.5 and below 1: for a 5% "
+            "test and 95% intervals, give 0.95."
+        )
+
+
 def whole_number(option: str, value: object, least: int = 1, most: float = math.inf) -> int:
     """Take a count within these limits."""
     if not (

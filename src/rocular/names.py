@@ -8,6 +8,7 @@ from typing import Literal
 Paradigm = Literal["roc", "lroc", "froc"]
 CurveKind = Literal["roc", "froc", "afroc", "wafroc", "lroc"]
 Fixed = Literal["readers", "cases"]
+IntervalKind = Literal["logit", "wilson", "symmetric"]
 DemoName = Literal["study", "detector", "devices"]
 CovarianceName = Literal["jackknife", "delong", "unbiased", "bootstrap"]
 MetricName = Literal[

@@ -126,7 +126,7 @@ def test_a_nu_that_the_marks_contradict_is_shown_beside_them():
         ([studies.RATINGS, "--model", "search", "--lesions", "0,0"], "how many diseased"),
         ([studies.RATINGS, "--model", "search", "--lesions", "many"], "not numbers with commas"),
         ([studies.MARKS, "--lesions", "3,1"], "truth lists the lesions"),
-        ([studies.MARKS, "--confidence-level", "95"], "between 0 and 1"),
+        ([studies.MARKS, "--confidence-level", "95"], "above 0.5 and below 1"),
     ],
 )
 def test_options_that_cannot_apply_are_refused(arguments, message):

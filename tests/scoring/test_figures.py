@@ -52,9 +52,9 @@ def test_figures_worked_by_hand():
     assert row["auc"] == 3.5 / 4
 
 
-def test_the_intervals_are_percentiles_of_the_twin_on_resampled_cases():
+def test_the_classic_intervals_are_percentiles_of_the_twin_on_resampled_cases():
     marks, *rest = scene()
-    result = score(marks.head(120), *rest, draws=100, rng=5, confidence_level=0.9)
+    result = score(marks.head(120), *rest, draws=100, rng=5, confidence_level=0.9, classic=True)
     study, (reading,) = result.study, result.study.readings
     weights = np.hstack(list(Resampler(study.truth, study.readings).weights(100, 5)))
     drawn = np.array([naive_heights(reading, column) for column in weights.T])
@@ -180,3 +180,19 @@ def test_the_plot_has_a_log_axis_a_band_and_the_seven_points():
     assert (ax.get_xscale(), len(ax.collections)) == ("log", 1)
     (dots,) = (line for line in ax.lines if len(line.get_xdata()) == 7)
     np.testing.assert_allclose(dots.get_xydata(), result.sensitivities.select("rate", "value"))
+
+
+def test_the_interval_of_the_cpm_is_that_of_analyze():
+    marks, *rest = scene()
+    result = score(marks.head(120), *rest, draws=2000)
+    expected = rocular.analyze(result.study, metric="cpm").modalities["lower", "upper"].row(0)
+    # `analyze` also scales the bootstrap's variance by K/(K−2).
+    assert result.summary["cpm_lower", "cpm_upper"].row(0) == pytest.approx(expected, abs=0.01)
+
+
+def test_finding_every_lesion_gives_wilsons_interval():
+    lesions = {"case": ["a", "b", "c"], "x": [9] * 3, "y": [9] * 3, "diameter": [6] * 3}
+    marks = {"case": ["a", "b", "c"], "x": [9] * 3, "y": [9] * 3, "rating": [1, 2, 3]}
+    summary = rocular.score(marks, lesions=lesions, cases=list("abcd")).summary
+    # prop.test(3, 3, correct = FALSE)
+    assert summary["cpm_lower", "cpm_upper"].row(0) == pytest.approx((0.4385029682, 1))

@@ -34,7 +34,9 @@ PLAN = {"effect": 0.08, "readers": 6, "cases": 120}
     ],
 )
 def test_typed_components_agree_with_rjafroc(fixed, readers, cases, power):
-    found = rocular.power(**TYPED, effect=0.05, readers=readers, cases=cases, fixed=fixed)
+    found = rocular.power(
+        **TYPED, effect=0.05, readers=readers, cases=cases, fixed=fixed, classic=True
+    )
     assert found.power == pytest.approx(power, abs=1e-6)
 
 
@@ -83,7 +85,7 @@ def test_the_planned_variance_is_the_tests_own(fixed, readers, blocks, system):
         Components(4e-4, 0.08, 0.03, system),
         PlannedTest(0.05, 0.05, False, fixed, blocks),
     )
-    wanted = naive_contrast(parts, readers, 150, blocks).variance(fixed)
+    wanted = naive_contrast(parts, readers, 150, blocks).variance(fixed, classic=False)
     assert variance_and_df(parts, test, readers, 150) == pytest.approx(wanted)
 
 
@@ -123,7 +125,7 @@ def test_the_search_finds_the_least_size(seed):
 
 def test_a_peak_in_power_is_not_missed():
     # With three readers, more cases cost degrees of freedom, and the power falls again.
-    planner = Planner(Components(3e-4, 0.0, 0.1), PlannedTest(0.05, 0.05), 0.78, 8)
+    planner = Planner(Components(3e-4, 0.0, 0.1), PlannedTest(0.05, 0.05, classic=True), 0.78, 8)
     assert planner.power(3, 10**8) < 0.78 < planner.most_with_readers(3)
     assert planner.power(3, planner.cases_for(3)) >= 0.78
 
@@ -250,7 +252,7 @@ def test_the_cautious_size_puts_the_range_at_the_target():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"readers": 3}, "rejects too often"),
+        ({"readers": 3, "classic": True}, "errs too often"),
         ({"cases": 20}, "fewer than 15 cases"),
         ({"effect": 0.5, "reference": "A"}, "out of its range"),
     ],

@@ -21,6 +21,7 @@ def validation():
             ("PLANS", ("Crossed, 5 readers", "Standalone, 3 blocks")),
             ("SMALL_PILOTS", ("Crossed, 5 readers",)),
             ("HARDER", ("Each modality has its own readers",)),
+            ("UNLIKE", ("3 readers",)),
             ("GAINS", (next(iter(rows.GAINS)),)),
         ):
             patch.setattr(rows, table, {name: getattr(rows, table)[name] for name in keep})
@@ -48,10 +49,17 @@ def test_no_row_misses_its_limits(validation, measured):
 def test_the_page_reports_every_row(validation, measured):
     page = validation.render(measured)
     assert page.count("\n| `") == len(measured["designs"]) == 20
-    for table in ("harder", "plans", "gains"):
+    for table in ("harder", "unlike", "plans", "gains"):
         assert all(f"| {row['name']} |" in page for row in measured[table])
 
 
-def test_with_no_shared_variance_the_test_is_exact_in_theory(validation):
-    outcomes = validation.pl.DataFrame({"se": [0.02, 0.03], "df": [4.0, 4.0]})
-    assert validation.size_in_theory(outcomes, 4) == pytest.approx(0.05, abs=1e-4)
+@pytest.mark.parametrize("classic", [True, False])
+def test_with_no_shared_variance_the_test_is_exact_in_theory(validation, classic):
+    assert validation.size_in_theory(1, 2, classic) == pytest.approx(0.05, abs=2e-4)
+
+
+def test_the_corrected_degrees_of_freedom_hold_the_size_in_theory(measured):
+    worst = {
+        row["readers"]: (max(row["classic"]), max(row["default"])) for row in measured["theory"]
+    }
+    assert all(worst[readers][0] > 0.063 > worst[readers][1] for readers in (2, 3, 4))

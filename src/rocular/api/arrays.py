@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rocular.api.analyze.tables import estimate_row
-from rocular.checks import check_fraction
+from rocular.checks import check_confidence_level
 from rocular.data.arrays import Flags, Floats
 from rocular.data.threads import MANY_CASES, map_in_threads
 from rocular.empirical.area import Area
@@ -20,14 +20,15 @@ from rocular.errors import RocularError, announce
 from rocular.formats.classes import read_classes
 from rocular.formats.columns import Column
 from rocular.formats.load import load_table
-from rocular.inference.estimate import Estimate
+from rocular.inference.estimate import Estimate, on_scale
+from rocular.names import IntervalKind
 
 
 @dataclass(frozen=True)
 class Auc:
     """An ROC area with DeLong's standard error and interval. `float()` gives the area.
 
-    The interval is None where the variance is zero or cannot be estimated.
+    The interval is None where all scores tie, or where a class has one case.
     """
 
     value: float
@@ -58,27 +59,30 @@ def auc(
     *,
     positive: str | int | None = None,
     confidence_level: float = 0.95,
+    classic: bool = False,
 ) -> Auc:
     """Give the area under the ROC curve, with an interval.
 
         AUC = Σ ψ(x, y) / (n₀·n₁),  ψ = 1 if a positive y outscores a negative x, ½ if they tie
 
     Its variance is that of each class's placements (DeLong, DeLong and Clarke-Pearson 1988).
+    The interval is expit(logit AUC ± z·se/(AUC·(1 − AUC))).
 
     Args:
         y_true: Each case's class: 0 and 1, booleans, or words such as "benign" and "malignant".
         y_score: Each case's score; higher means positive.
         positive: The label of the positive class, where the labels have no known meaning.
         confidence_level: The coverage of the interval.
+        classic: Whether the interval is symmetric, as pROC's is.
 
     Example:
         >>> import rocular
         >>> result = rocular.auc([0, 0, 0, 1, 1, 1], [0.1, 0.4, 0.5, 0.35, 0.8, 0.9])
-        >>> round(result.value, 3), round(result.lower, 3), result.upper
-        (0.778, 0.291, 1.0)
+        >>> round(result.value, 3), round(result.lower, 3), round(result.upper, 3)
+        (0.778, 0.173, 0.983)
     """
     diseased, (scores,) = _read(y_true, {"y_score": y_score}, positive)
-    area = _summarise(*_area_and_influence(diseased, scores), confidence_level)
+    area = _summarise(*_area_and_influence(diseased, scores), diseased, confidence_level, classic)
     announce(_warnings({"y_score": area}))
     return area
 
@@ -90,6 +94,7 @@ def compare(
     *,
     positive: str | int | None = None,
     confidence_level: float = 0.95,
+    classic: bool = False,
 ) -> AucDifference:
     """Test whether two sets of scores on the same cases have different ROC areas.
 
@@ -103,6 +108,7 @@ def compare(
         new_scores: The challenger's score for each case.
         positive: The label of the positive class, where the labels have no known meaning.
         confidence_level: The coverage of the intervals.
+        classic: Whether each area's own interval is symmetric, as pROC's is.
 
     Example:
         >>> import rocular
@@ -115,8 +121,8 @@ def compare(
     (old_area, old_parts), (new_area, new_parts) = map_in_threads(
         partial(_area_and_influence, diseased), scores, large=len(diseased) >= MANY_CASES
     )
-    old = _summarise(old_area, old_parts, confidence_level)
-    new = _summarise(new_area, new_parts, confidence_level)
+    old = _summarise(old_area, old_parts, diseased, confidence_level, classic)
+    new = _summarise(new_area, new_parts, diseased, confidence_level, classic)
     estimate = _estimate(new_area - old_area, new_parts - old_parts)
     row = _defined(estimate_row(estimate, confidence_level, (-1, 1)))
     announce(_warnings({"old_scores": old, "new_scores": new}))
@@ -175,10 +181,12 @@ def _estimate(value: float, influence: Floats) -> Estimate:
     return Estimate(value, 0.0 if se < 1e-14 else se)
 
 
-def _summarise(area: float, influence: Floats, level: float) -> Auc:
-    check_fraction("confidence_level", level)
-    row = _defined(estimate_row(_estimate(area, influence), level, (0.0, 1.0)))
-    return Auc(area, row["se"], row["lower"], row["upper"])
+def _summarise(area: float, influence: Floats, diseased: Flags, level: float, classic: bool) -> Auc:
+    check_confidence_level(level)
+    estimate = _estimate(area, influence)
+    kind: IntervalKind = "symmetric" if classic else "logit"
+    lower, upper = on_scale(estimate, kind, lambda: np.bincount(diseased).min()).interval(level)
+    return Auc(area, **_defined({"se": estimate.se, "lower": lower, "upper": upper}))
 
 
 def _defined(row: dict[str, float]) -> dict[str, float | None]:

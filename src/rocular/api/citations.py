@@ -51,3 +51,10 @@ WILSON_1927 = (
     "Wilson EB. Probable inference, the law of succession, and statistical inference. "
     "J Am Stat Assoc 1927;22:209–212."
 )
+
+# Not a published work, so a methods paragraph must say what it is.
+FEW_READERS = (
+    "With fewer than five readers, the readers' part of the variance is multiplied by 1 + 8/ν² in "
+    "Hillis's formula for the degrees of freedom, ν being that part's own degrees of freedom. This "
+    "is Rocular's own, unpublished correction, and it leaves the standard error unchanged."
+)

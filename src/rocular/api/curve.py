@@ -7,10 +7,10 @@ from typing import Unpack
 import polars as pl
 
 from rocular.api import citations
-from rocular.api.readings import below_chance
+from rocular.api.readings import below_chance, has_few_readers
 from rocular.api.result import Result
 from rocular.api.tracing import Banding, Tracing, open_for_curves
-from rocular.checks import check_choice
+from rocular.checks import check_choice, check_confidence_level
 from rocular.data.study import Study
 from rocular.empirical.curves import KINDS
 from rocular.errors import RocularError, announce
@@ -70,6 +70,8 @@ class Curves(Result):
                 "cases, the variance of Obuchowski and Rockette (1995) where there are several "
                 "readers, and the interval of Wilson (1927)."
             )
+            if not self.options["classic"] and has_few_readers(self._tracing.study.readings):
+                text += f" {citations.FEW_READERS}"
             references += [citations.OBUCHOWSKI_1995, citations.WILSON_1927]
         return Methods(text, references)
 
@@ -82,6 +84,7 @@ def curve(
     modalities: Sequence[str] = (),
     readers: Sequence[str] = (),
     confidence_level: float = 0.95,
+    classic: bool = False,
     rng: Seed = DEFAULT_SEED,
     **reading: Unpack[ReadOptions],
 ) -> Curves:
@@ -102,6 +105,7 @@ def curve(
         modalities: The modalities to trace; all, by default.
         readers: The readers to trace; all, by default.
         confidence_level: The coverage of the bands at each point.
+        classic: Whether the bands of fewer than five readers keep Hillis's degrees of freedom.
         rng: The seed or generator of the bands' bootstrap.
         **reading: How to read a path or table, as for `read`.
 
@@ -111,6 +115,7 @@ def curve(
         >>> rocular.curve(table).curves.select("x", "y").row(0)
         ([0.0, 0.0, 0.5, 1.0], [0.0, 0.5, 1.0, 1.0])
     """
+    check_confidence_level(confidence_level)
     study = open_for_curves(study, reading, modalities, readers, intervals=bands)
     kind = kind or ("roc" if study.paradigm == "roc" else "wafroc")
     check_choice("--kind", kind, CurveKind)
@@ -119,7 +124,7 @@ def curve(
             f"The {KINDS[kind].name} curve needs marks with locations, and this study has one "
             "rating per case. Use --kind roc, or give a marks folder."
         )
-    tracing = Tracing(study, kind, Banding(confidence_level, None, rng) if bands else None)
+    tracing = Tracing(study, kind, Banding(confidence_level, None, rng, classic) if bands else None)
     traced, families = tracing.curves, tracing.families
     undefined = [r.name for r in study.readings if (r.modality, r.reader) not in traced]
     left_out = f"No curve, for want of diseased or non-diseased cases: {listing(undefined)}."
@@ -134,7 +139,11 @@ def curve(
             *((left_out,) if undefined else ()),
         ),
         options={"kind": kind, "lower_is_positive": study.reversed_scale}
-        | ({"confidence_level": confidence_level, "seed": seed_of(rng)} if bands else {}),
+        | (
+            {"confidence_level": confidence_level, "classic": classic, "seed": seed_of(rng)}
+            if bands
+            else {}
+        ),
         sources=study.provenance.sources,
         curves=pl.DataFrame(
             {

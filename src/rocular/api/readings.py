@@ -1,5 +1,6 @@
 """Give every reading its figure, and tell the user about those that cannot take part."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -7,12 +8,14 @@ from itertools import compress
 import numpy as np
 
 from rocular.api.analyze.question import Question
-from rocular.data.arrays import Floats
+from rocular.data.arrays import Floats, Indices
 from rocular.data.study import Reading
 from rocular.empirical import tally
 from rocular.empirical.area import Area
-from rocular.empirical.figure import Figure
+from rocular.empirical.figure import Figure, Rate
 from rocular.errors import RocularError
+from rocular.inference.contrasts import ENOUGH_READERS
+from rocular.inference.covariance import binomial
 from rocular.inference.scores import Scores
 from rocular.words import listing
 
@@ -25,6 +28,8 @@ class ScoredReadings:
         every: The scores of every reading.
         usable: Those with a figure and a variance.
         readings: The readings behind `usable`.
+        kept: Their rows in `every`.
+        binomial: For a plain rate, `every` with binomial variances; otherwise None.
         left_out: Sentences that name the others.
         warnings: Those sentences, and all else that could mislead.
     """
@@ -32,6 +37,8 @@ class ScoredReadings:
     every: Scores
     usable: Scores
     readings: list[Reading]
+    kept: Indices
+    binomial: Scores | None
     left_out: list[str]
     warnings: list[str]
 
@@ -49,11 +56,14 @@ def score_readings(question: Question, readings: Sequence[Reading]) -> ScoredRea
     """Compute the figures and their covariance, and set aside readings without either."""
     study, chosen = question.study, question.chosen
     cautions: dict[str, list[Reading]] = {}
+    rates: dict[Reading, Rate] = {}
 
     def make_figure(reading: Reading) -> Figure:
         figure = chosen.figure(reading)
         for caution in figure.cautions():
             cautions.setdefault(caution, []).append(reading)
+        if isinstance(figure, Rate):
+            rates[reading] = figure
         return figure
 
     if not readings:
@@ -79,9 +89,17 @@ def score_readings(question: Question, readings: Sequence[Reading]) -> ScoredRea
     ]
     warnings = [f"For {_names(some)}: {caution}." for caution, some in cautions.items()]
     warnings += left_out
-    if chosen.metric.curve == "roc":
+    if chosen.metric.curve == "roc" or (chosen.metric.curve is None and study.paradigm == "roc"):
         warnings += below_chance(readings, every.values if chosen.name == "auc" else None)
-    return ScoredReadings(every, usable, list(compress(readings, keep)), left_out, warnings)
+    return ScoredReadings(
+        every,
+        usable,
+        list(compress(readings, keep)),
+        np.flatnonzero(keep),
+        binomial(study.truth, readings, [rates[each] for each in readings]) if rates else None,
+        left_out,
+        warnings,
+    )
 
 
 def below_chance(readings: Sequence[Reading], areas: Floats | None = None) -> Iterator[str]:
@@ -97,3 +115,9 @@ def below_chance(readings: Sequence[Reading], areas: Floats | None = None) -> It
 
 def _names(readings: Iterable[Reading]) -> str:
     return listing(reading.name for reading in readings)
+
+
+def has_few_readers(readings: Iterable[Reading]) -> bool:
+    """Whether the mean of some modality has the corrected degrees of freedom."""
+    panels = Counter(reading.modality for reading in readings)
+    return any(1 < readers < ENOUGH_READERS for readers in panels.values())

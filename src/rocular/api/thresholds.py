@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from rocular.api import citations
-from rocular.api.readings import below_chance
+from rocular.api.readings import below_chance, has_few_readers
 from rocular.api.result import Result, make_table
 from rocular.api.tracing import Banding, Tracing, open_for_curves
-from rocular.checks import check_fraction
+from rocular.checks import check_confidence_level, check_fraction
 from rocular.data.arrays import Flags, Floats
 from rocular.data.study import Reading, Study
 from rocular.errors import RocularError, announce
@@ -76,7 +76,9 @@ class Thresholds(Result):
 
     def charts(self) -> list[Chart]:
         """The ROC curves on which the points lie."""
-        banding = Banding(self.options["confidence_level"], None, DEFAULT_SEED)
+        banding = Banding(
+            self.options["confidence_level"], None, DEFAULT_SEED, self.options["classic"]
+        )
         return [Tracing(self._study, "roc", banding).chart()]
 
     def methods(self) -> Methods:
@@ -93,6 +95,8 @@ class Thresholds(Result):
                 " For means over readers, the variances are those of Obuchowski and Rockette "
                 "(1995), with readers and cases as random effects."
             )
+            if not self.options["classic"] and has_few_readers(self._study.readings):
+                text += f" {citations.FEW_READERS}"
             references.insert(0, citations.OBUCHOWSKI_1995)
         if self._study.truth.clusters is not None:
             text += " The variances allow for clusters of cases."
@@ -121,6 +125,7 @@ def thresholds(
     modalities: Sequence[str] = (),
     readers: Sequence[str] = (),
     confidence_level: float = 0.95,
+    classic: bool = False,
     **reading: Unpack[ReadOptions],
 ) -> Thresholds:
     """Tabulate what calling cases positive at each threshold would give.
@@ -139,6 +144,7 @@ def thresholds(
         modalities: The modalities to tabulate; all, by default.
         readers: The readers to tabulate; all, by default.
         confidence_level: The coverage of the intervals.
+        classic: Whether fewer than five readers keep Hillis's degrees of freedom.
         **reading: How to read a path or table, as for `read`.
 
     Example:
@@ -167,9 +173,11 @@ def thresholds(
                 tally_calls(study.truth, panel, positive),
                 {"modality": modality, "threshold": sign * cut + 0.0},
             )
-            averages.append(key | _row(OperatingPoint(calls, confidence_level), prevalence))
+            averages.append(
+                key | _row(OperatingPoint(calls, confidence_level, classic), prevalence)
+            )
             for at, (each, called) in enumerate(zip(panel, positive, strict=True)):
-                own = OperatingPoint(calls.of_reader(at), confidence_level)
+                own = OperatingPoint(calls.of_reader(at), confidence_level, classic)
                 points.append(
                     key | {"reader": each.reader} | _counts(each, called) | _row(own, prevalence)
                 )
@@ -187,6 +195,7 @@ def thresholds(
             "threshold": given.tolist() or None,
             "prevalence": prevalence,
             "confidence_level": confidence_level,
+            "classic": classic,
             "lower_is_positive": study.reversed_scale,
         },
         sources=study.provenance.sources,
@@ -199,7 +208,7 @@ def thresholds(
 
 
 def _check(given: Floats, prevalence: float | None, confidence_level: float) -> None:
-    check_fraction("--confidence-level", confidence_level)
+    check_confidence_level(confidence_level)
     if prevalence is not None:
         check_fraction("--prevalence", prevalence)
     if np.isnan(given).any():

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rocular.checks import check_fraction
+from rocular.checks import check_confidence_level
 from rocular.data.arrays import Floats
 from rocular.data.study import Reading, Study
 from rocular.data.subsets import select_readings
@@ -53,9 +53,10 @@ class Banding:
     level: float
     fixed: Fixed | None
     rng: Seed
+    classic: bool = False
 
     def __post_init__(self) -> None:
-        check_fraction("--confidence-level", self.level)
+        check_confidence_level(self.level)
         check_draws(DRAWS, self.rng)
 
 
@@ -144,6 +145,7 @@ class Tracing:
             x,
             level=self.banding.level,
             fixed=self.banding.fixed if len(readings) > 1 else None,
+            classic=self.banding.classic,
             rng=self.banding.rng,
         )
         if self.kind in ("roc", "afroc", "wafroc"):

@@ -46,6 +46,9 @@ fixed_option = click.option("--fixed", type=one_of(Fixed), help="Conclude about 
 confidence_option = click.option(
     "--confidence-level", default=0.95, show_default=True, help="The coverage of intervals."
 )
+classic_option = click.option(
+    "--classic", is_flag=True, help="Give the textbook analysis, as other programs do."
+)
 seed_option = click.option(
     "--seed", "rng", default=0, show_default=True, help="The seed of the random draws."
 )

@@ -67,6 +67,8 @@ def custom_metric(
         Metric.needs if takes == "ratings" else "cases on which it is defined",
         bounds=bounds,
         lower_is_better=lower_is_better,
+        curve=None,
+        interval="symmetric",
     )
 
 

@@ -13,7 +13,7 @@ from rocular.empirical import tally
 from rocular.empirical.area import Area
 from rocular.empirical.figure import Figure, Rate
 from rocular.empirical.heights import CPM_RATES, Height, PartialArea, SpecificityAt
-from rocular.names import CovarianceName, CurveKind
+from rocular.names import CovarianceName, CurveKind, IntervalKind
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ class Metric:
         required: The settings that it cannot do without.
         optional: The other settings that it uses.
         covariance: The default estimator. The jackknife fails where the data set the threshold.
-        curve: The kind of curve that it summarises.
+        curve: The kind of curve that it summarises; None if that is not known.
+        interval: The kind of interval that one value of it has. Differences are symmetric.
     """
 
     label: str
@@ -57,7 +58,8 @@ class Metric:
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
     covariance: CovarianceName = "jackknife"
-    curve: CurveKind = "roc"
+    curve: CurveKind | None = "roc"
+    interval: IntervalKind = "logit"
 
 
 def called_positive(reading: Reading, threshold: float | None) -> Flags:
@@ -115,6 +117,7 @@ def _afroc(label: str, *, weighted: bool, every_case: bool) -> Metric:
 
 _CUT, _PARTIAL, _AT = ("threshold",), ("max_fpf",), ("at",)
 _DISEASED = "diseased cases"
+_rate = partial(Metric, interval="wilson")
 
 METRICS: dict[str, Metric] = {
     "auc": Metric("ROC area", _area(tally.roc)),
@@ -126,9 +129,9 @@ METRICS: dict[str, Metric] = {
     "lroc": Metric(
         "LROC area", _area(tally.lroc), needs_marks=True, optional=_PARTIAL, curve="lroc"
     ),
-    "sensitivity": Metric("sensitivity", _sensitivity, _DISEASED, optional=_CUT),
-    "specificity": Metric("specificity", _specificity, "non-diseased cases", optional=_CUT),
-    "llf": Metric(
+    "sensitivity": _rate("sensitivity", _sensitivity, _DISEASED, optional=_CUT),
+    "specificity": _rate("specificity", _specificity, "non-diseased cases", optional=_CUT),
+    "llf": _rate(
         "share of lesions marked",
         lambda reading, settings: _share_counted(tally.froc(reading).y, settings.threshold),
         _DISEASED,
@@ -142,11 +145,12 @@ METRICS: dict[str, Metric] = {
         "cases",
         bounds=(0.0, math.inf),
         lower_is_better=True,
+        interval="symmetric",
         needs_marks=True,
         optional=_CUT,
         curve="froc",
     ),
-    "pcl": Metric(
+    "pcl": _rate(
         "probability of correct localisation",
         lambda reading, settings: _share_counted(tally.lroc(reading).y, settings.threshold),
         _DISEASED,
@@ -154,19 +158,19 @@ METRICS: dict[str, Metric] = {
         optional=_CUT,
         curve="lroc",
     ),
-    "sensitivity-at-specificity": Metric(
+    "sensitivity-at-specificity": _rate(
         "sensitivity at a specificity of {at:g}",
         lambda reading, settings: Height(tally.roc(reading), [1 - _at(settings)]),
         required=_AT,
         covariance="bootstrap",
     ),
-    "specificity-at-sensitivity": Metric(
+    "specificity-at-sensitivity": _rate(
         "specificity at a sensitivity of {at:g}",
         _specificity_at,
         required=_AT,
         covariance="bootstrap",
     ),
-    "pcl-at-fpf": Metric(
+    "pcl-at-fpf": _rate(
         "probability of correct localisation at a false-positive fraction of {at:g}",
         lambda reading, settings: Height(tally.lroc(reading), [_at(settings)]),
         needs_marks=True,
@@ -174,7 +178,7 @@ METRICS: dict[str, Metric] = {
         covariance="bootstrap",
         curve="lroc",
     ),
-    "llf-at-nlf": Metric(
+    "llf-at-nlf": _rate(
         "lesion sensitivity at a false-mark rate of {at:g} per case",
         lambda reading, settings: Height(tally.froc(reading), [_at(settings)]),
         _DISEASED,
@@ -183,7 +187,7 @@ METRICS: dict[str, Metric] = {
         covariance="bootstrap",
         curve="froc",
     ),
-    "cpm": Metric(
+    "cpm": _rate(
         "CPM",
         lambda reading, _: Height(tally.froc(reading), CPM_RATES),
         _DISEASED,

@@ -25,6 +25,7 @@ def confidence_band(
     *,
     level: float,
     fixed: Fixed | None,
+    classic: bool,
     rng: Seed,
 ) -> tuple[Floats, Floats]:
     """Give the lower and upper limits of the readers' mean height at each x.
@@ -45,7 +46,7 @@ def confidence_band(
         summed += spread
         own_variance += np.sum(spread**2, axis=1)
     limits = [
-        Share(mean_over_readers(*point).estimate(fixed), size).interval(level)
+        Share(mean_over_readers(*point).estimate(fixed, classic=classic), size).interval(level)
         for point in zip(heights, np.sum(summed**2, axis=1), own_variance, strict=True)
     ]
     lower, upper = np.transpose(limits)

@@ -6,18 +6,16 @@ readers' scatter and a part that they share, because they read the same cases.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from statistics import fmean
+from dataclasses import dataclass
 
 import numpy as np
 
 from rocular.data.arrays import Floats, Indices
-from rocular.inference.estimate import Estimate, FTest
+from rocular.inference.estimate import Estimate
 from rocular.inference.scores import Scores
 from rocular.names import Fixed
 
-# With fewer readers, docs/validation.md finds a 5% test rejecting more than 6% of the time.
+# With fewer readers, a 5% test with Hillis's degrees of freedom rejects more than 6% of the time.
 ENOUGH_READERS = 5
 
 # A standard error below this share of the figures' size is rounding error, and means zero.
@@ -44,21 +42,39 @@ class Contrast:
     over_cases: float
     readers: float
 
-    def variance(self, fixed: Fixed | None) -> tuple[float, float]:
+    def variance(self, fixed: Fixed | None, *, classic: bool) -> tuple[float, float]:
         """The variance and its degrees of freedom. One reader is always a fixed reader."""
         if fixed == "cases":
             return (self.scatter, self.scatter_df) if self.scatter_df else (math.nan, math.nan)
         if fixed == "readers" or not self.scatter_df:
             # A negative shared covariance is taken as zero here too.
             return self.over_cases - min(self.shared, 0) * (1 - 1 / self.readers), math.inf
-        variance = self.scatter + max(self.shared, 0)
-        df = self.scatter_df * (variance / self.scatter) ** 2 if self.scatter else math.inf
-        return variance, df
+        shared = max(self.shared, 0)
+        if not self.scatter:
+            return shared, math.inf
+        df = denominator_df(self.scatter, shared, self.scatter_df, classic=classic)
+        return self.scatter + shared, float(df)
 
-    def estimate(self, fixed: Fixed | None) -> Estimate:
+    def estimate(self, fixed: Fixed | None, *, classic: bool) -> Estimate:
         """The mean with its standard error, when readers, cases or neither are fixed."""
-        variance, df = self.variance(fixed)
+        variance, df = self.variance(fixed, classic=classic)
         return Estimate(self.value, math.sqrt(max(variance, 0)), df)
+
+
+def denominator_df(
+    scatter: float | Floats, shared: float | Floats, scatter_df: float | Indices, *, classic: bool
+) -> Floats:
+    """Give the degrees of freedom of a variance S + C, of which S has ν degrees of freedom.
+
+        df = ν·((kS + C)/(kS))²
+
+    Hillis (2007) has k = 1. When S is small by chance, the variance is too small and the degrees
+    of freedom too many, both at once. So with fewer than five readers k = 1 + 8/ν², which is our
+    own correction: docs/methods.md derives it.
+    """
+    corrected = (scatter_df < ENOUGH_READERS - 1) & (not classic)
+    k = np.where(corrected, 1 + 8 / np.square(scatter_df), 1)
+    return np.asarray(scatter_df * (1 + shared / (k * scatter)) ** 2)
 
 
 def mean_of(scores: Scores, plus: Indices, minus: Indices | None = None) -> Contrast:
@@ -115,33 +131,6 @@ def difference_of_panels(scores: Scores, plus: Indices, minus: Indices) -> Contr
         over_cases=one.over_cases + other.over_cases - 2 * between,
         readers=2 / inverse_readers,
     )
-
-
-def pool(pairs: Sequence[Contrast], scatter_df: float) -> Contrast:
-    """Average the differences of all pairs of modalities into one error term.
-
-    In a crossed study this is the analysis of variance: the pooled scatter is 2·MS(TR)/J, the
-    shared part is 2·(Cov2 − Cov3), and the mean squared difference is 2·MS(T)/J.
-    """
-    return Contrast(
-        value=math.sqrt(fmean(pair.value**2 for pair in pairs)),
-        scatter=fmean(pair.scatter for pair in pairs),
-        scatter_df=scatter_df,
-        shared=fmean(pair.shared for pair in pairs),
-        over_cases=fmean(pair.over_cases for pair in pairs),
-        readers=fmean(pair.readers for pair in pairs),
-    )
-
-
-def f_test(pooled: Contrast, df1: float, fixed: Fixed | None) -> FTest:
-    """Test whether any of the pooled differences is real: F = MS(T)/D."""
-    estimate = pooled.estimate(fixed)
-    return FTest.of(estimate.t(), df1, estimate.df)
-
-
-def with_error_of(contrast: Contrast, pooled: Contrast) -> Contrast:
-    """The same difference with the pooled error term."""
-    return replace(pooled, value=contrast.value)
 
 
 def _block(scores: Scores, rows: Indices, columns: Indices) -> Floats:

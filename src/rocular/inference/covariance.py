@@ -10,7 +10,7 @@ from rocular.data.arrays import Floats, Indices
 from rocular.data.study import Reading, Truth
 from rocular.data.threads import MANY_CASES, map_in_threads
 from rocular.empirical.area import Area
-from rocular.empirical.figure import Figure, Groups
+from rocular.empirical.figure import Figure, Groups, Rate
 from rocular.errors import RocularError
 from rocular.inference.bootstrap import DEFAULT_SEED, Resampler, Seed, check_draws, deviations
 from rocular.inference.scores import Scores
@@ -84,6 +84,16 @@ def delong(truth: Truth, readings: Sequence[Reading], make_figure: FigureMaker) 
         values.append(figure.value())
         influences.append(SparseVector(positions, influence))
     return _scores(readings, values, inner_products(influences, truth.units))
+
+
+def binomial(truth: Truth, readings: Sequence[Reading], rates: Sequence[Rate]) -> Scores:
+    """Give rates the variance p(1−p)/n, or with clusters that of a ratio of cluster totals."""
+    residuals = []
+    for reading, rate in zip(readings, rates, strict=True):
+        positions, groups = groups_of(truth, reading)
+        residuals.append(SparseVector(positions, rate.residuals(groups)))
+    values = [rate.value() for rate in rates]
+    return _scores(readings, values, inner_products(residuals, truth.units))
 
 
 def unbiased(truth: Truth, readings: Sequence[Reading], make_figure: FigureMaker) -> Scores:

@@ -1,13 +1,15 @@
 """An estimate with its standard error and degrees of freedom, and what follows from them."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import special
 
 from rocular.data.arrays import Floats, wilson_ends
+from rocular.names import IntervalKind
 
 
 @dataclass(frozen=True)
@@ -62,29 +64,94 @@ class Share:
     def interval(self, level: float) -> tuple[float, float]:
         """Wilson's interval."""
         lowest, highest = self.bounds
-        p = self._fraction(self.estimate.value)
+        p = _fraction(self.estimate.value, self.bounds)
         lower, upper = map(float, wilson_ends(p, self._size, _critical_value(level, self._df)))
         width = highest - lowest
         return lowest + width * max(lower, 0), lowest + width * min(upper, 1)
 
-    def if_true(self, null: float) -> Estimate:
-        """The estimate with the standard error that it would have if this were the true value."""
-        p, width = self._fraction(null), self.bounds[1] - self.bounds[0]
-        return Estimate(self.estimate.value, width * math.sqrt(p * (1 - p) / self._size), self._df)
-
-    def _fraction(self, value: float) -> float:
-        lowest, highest = self.bounds
-        return min(max((value - lowest) / (highest - lowest), 0), 1)
+    def excess_over(self, null: float) -> Estimate:
+        """The distance above a null value, with the standard error that the null implies."""
+        p, width = _fraction(null, self.bounds), self.bounds[1] - self.bounds[0]
+        se = width * math.sqrt(p * (1 - p) / self._size)
+        return Estimate(self.estimate.value - null, se, self._df)
 
     @property
     def _size(self) -> float:
-        p = self._fraction(self.estimate.value)
+        p = _fraction(self.estimate.value, self.bounds)
         se = self.estimate.se / (self.bounds[1] - self.bounds[0])
-        return self.cases if se == 0 or p * (1 - p) < 1e-12 else p * (1 - p) / se**2
+        return self.cases if se == 0 or p * (1 - p) < _ON_BOUND else p * (1 - p) / se**2
 
     @property
     def _df(self) -> float:
         return self.estimate.df if self.estimate.se > 0 else math.inf
+
+
+@dataclass(frozen=True)
+class LogitEstimate:
+    """An area, taken as normal on the logit scale: expit(logit A ± t·se/(A(1−A))).
+
+    A high area comes with a small standard error, so A ± t·se would lie too high.
+    """
+
+    estimate: Estimate
+    bounds: tuple[float, float] = (0.0, 1.0)
+
+    def interval(self, level: float) -> tuple[float, float]:
+        """The interval, which stays within the bounds."""
+        lowest, highest = self.bounds
+        lower, upper = special.expit(self._logit.interval(level, (-math.inf, math.inf))).tolist()
+        return lowest + (highest - lowest) * lower, lowest + (highest - lowest) * upper
+
+    def excess_over(self, null: float) -> Estimate:
+        """The distance above a null value, on the logit scale."""
+        excess = self._logit.value - special.logit(_fraction(null, self.bounds))
+        return replace(self._logit, value=float(excess))
+
+    @property
+    def _logit(self) -> Estimate:
+        area = _fraction(self.estimate.value, self.bounds)
+        slope = (self.bounds[1] - self.bounds[0]) * area * (1 - area)
+        se = self.estimate.se / slope if slope else math.nan
+        return Estimate(float(special.logit(area)), se, self.estimate.df)
+
+
+@dataclass(frozen=True)
+class SymmetricEstimate:
+    """An estimate with the interval value ± t·se, cut to the values that are possible."""
+
+    estimate: Estimate
+    bounds: tuple[float, float]
+
+    def interval(self, level: float) -> tuple[float, float]:
+        """The interval."""
+        return self.estimate.interval(level, self.bounds)
+
+    def excess_over(self, null: float) -> Estimate:
+        """The distance above a null value."""
+        return replace(self.estimate, value=self.estimate.value - null)
+
+
+ScaledEstimate = Share | LogitEstimate | SymmetricEstimate
+
+
+def on_scale(
+    estimate: Estimate,
+    kind: IntervalKind,
+    count_cases: Callable[[], int],
+    bounds: tuple[float, float] = (0.0, 1.0),
+) -> ScaledEstimate:
+    """Give one area or rate its kind of interval and test.
+
+    On a bound the standard error is zero. Wilson's interval then stands in, on the number of
+    cases in the scarcer class. Only then is `count_cases` called.
+    """
+    if kind == "symmetric":
+        return SymmetricEstimate(estimate, bounds)
+    fraction = _fraction(estimate.value, bounds)
+    on_bound = fraction * (1 - fraction) < _ON_BOUND
+    if kind == "logit" and (not on_bound or math.isnan(estimate.se)):
+        return LogitEstimate(estimate, bounds)
+    return Share(estimate, count_cases() if on_bound or estimate.se == 0 else 0, bounds)
 
 
 @dataclass(frozen=True)
@@ -117,6 +184,13 @@ def holm(p_values: Floats) -> Floats:
 
 # Past this many degrees of freedom the limiting distribution is the more accurate one.
 _NORMAL = 1e10
+# A fraction this close to 0 or 1 is on the bound, but for rounding.
+_ON_BOUND = 1e-12
+
+
+def _fraction(value: float, bounds: tuple[float, float]) -> float:
+    lowest, highest = bounds
+    return min(max((value - lowest) / (highest - lowest), 0), 1)
 
 
 def _critical_value(level: float, df: float) -> float:

@@ -6,26 +6,22 @@ degrees of freedom allow for that by Box's (1954) correction.
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from rocular.data.arrays import Floats, Indices
-from rocular.inference.contrasts import Contrast, difference_of_panels, f_test, pool
-from rocular.inference.estimate import FTest
+from rocular.inference.contrasts import difference_of_panels
 from rocular.inference.modalities import compare_modalities
+from rocular.inference.omnibus import Omnibus
 from rocular.inference.scores import Scores
-from rocular.names import Fixed
 
 # For each subgroup, the rows of the figures to add, and of any to subtract.
 Effects = Mapping[str, tuple[Indices, Indices | None]]
 
 
-def interaction_within_readers(
-    joint: Scores, effects: Effects, fixed: Fixed | None
-) -> FTest | None:
-    """Test an effect that each reader has: their figure, or their difference of two."""
+def interaction_within_readers(joint: Scores, effects: Effects) -> Omnibus | None:
+    """Compare an effect that each reader has: their figure, or their difference of two."""
     groups, readers, weights = [], [], []
     for group, (plus, minus) in effects.items():
         named = plus if minus is None else minus
@@ -33,14 +29,11 @@ def interaction_within_readers(
         readers += [joint.readers[at] for at in named]
         weights.append(_picking(joint, plus) - (0 if minus is None else _picking(joint, minus)))
     derived = joint.combined(np.vstack(weights), groups, readers)
-    pooled = compare_modalities(derived, same_cases=False).pooled
-    return None if pooled is None else _corrected_test(joint, effects, pooled, fixed)
+    return compare_modalities(derived).omnibus
 
 
-def interaction_between_panels(
-    joint: Scores, effects: Effects, fixed: Fixed | None
-) -> FTest | None:
-    """Test a difference between two panels, each of which read every subgroup."""
+def interaction_between_panels(joint: Scores, effects: Effects) -> Omnibus | None:
+    """Compare a difference between two panels, each of which read every subgroup."""
     sides = [(plus, minus) for plus, minus in effects.values() if minus is not None]
     rows = [np.concatenate(side) for side in sides]
     if len({tuple(joint.readers[at] for at in each) for each in rows}) > 1:
@@ -48,27 +41,9 @@ def interaction_between_panels(
     readers, pairs = [joint.readers[at] for at in rows[0]], []
     plus, minus = np.split(np.arange(len(readers)), [len(sides[0][0])])
     for one, other in combinations(rows, 2):
-        change = joint.combined(_picking(joint, one) - _picking(joint, other), readers, readers)
+        change = joint.combined(_picking(joint, other) - _picking(joint, one), readers, readers)
         pairs.append(difference_of_panels(change, plus, minus))
-    pooled = pool(pairs, (len(rows) - 1) * pairs[0].scatter_df)
-    return _corrected_test(joint, effects, pooled, fixed)
-
-
-def _corrected_test(
-    joint: Scores, effects: Effects, pooled: Contrast, fixed: Fixed | None
-) -> FTest:
-    means = np.array(
-        [
-            _picking(joint, plus).mean(axis=0)
-            - (0 if minus is None else _picking(joint, minus).mean(axis=0))
-            for plus, minus in effects.values()
-        ]
-    )
-    centred = means - means.mean(axis=0)
-    spread = centred @ np.nan_to_num(joint.covariance) @ centred.T
-    most, squares = len(effects) - 1, np.sum(spread**2)
-    df1 = float(np.clip(np.trace(spread) ** 2 / squares, 1, most)) if squares else most
-    return f_test(replace(pooled, scatter_df=pooled.scatter_df * df1 / most), df1, fixed)
+    return Omnibus(pairs, len(rows), (len(rows) - 1) * pairs[0].scatter_df)
 
 
 def _picking(joint: Scores, rows: Indices) -> Floats:

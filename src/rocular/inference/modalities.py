@@ -7,13 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from rocular.data.arrays import Indices
-from rocular.inference.contrasts import (
-    Contrast,
-    difference_of_panels,
-    mean_of,
-    pool,
-    with_error_of,
-)
+from rocular.inference.contrasts import Contrast, difference_of_panels, mean_of
+from rocular.inference.omnibus import Omnibus
 from rocular.inference.scores import Scores
 
 
@@ -38,39 +33,42 @@ class Difference:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Each modality's mean, the differences, and the pooled term that tests them all at once.
+    """Each modality's mean, the differences, and the test of them all at once.
 
     Attributes:
-        means: Each modality's mean over the readers who take part in a difference.
+        rows: Each modality's figures: those of the readers who take part in a difference.
         differences: Every pair with the earlier label as reference, or each against the one named.
-        pooled: The error term of the overall test; None if the readers allow no such test.
-        share_error: Whether every difference has that error term, and not its own.
+        omnibus: The overall test; None if the readers allow no such test.
+        share_error: Whether every difference has the pooled error term, and not its own.
     """
 
-    means: dict[str, Contrast]
+    rows: dict[str, Indices]
     differences: list[Difference]
-    pooled: Contrast | None
+    omnibus: Omnibus | None
     share_error: bool
 
 
 def compare_modalities(
-    scores: Scores, reference: str | None = None, *, same_cases: bool = True
+    scores: Scores, reference: str | None = None, *, pool_error: bool = False
 ) -> Comparison:
     """Compare every two modalities.
 
     Args:
         scores: The figures and their covariance.
         reference: The modality to subtract from each of the others.
-        same_cases: Whether each reader read the same cases in all modalities. Only then do all
-            differences have the same variance under the model, and so share one error term.
+        pool_error: Whether the differences share one error term, as in the classic analysis.
+            They can only if every modality has the same readers.
     """
     modalities = list(scores.panels)
     pairs = [difference(scores, later, earlier) for earlier, later in combinations(modalities, 2)]
-    pooled = _pool_all(scores, pairs)
+    omnibus = _omnibus(scores, pairs)
     panels = list(scores.panels.values())
-    share_error = same_cases and all(panel.keys() == panels[0].keys() for panel in panels)
-    if pooled and share_error:
-        pairs = [replace(pair, contrast=with_error_of(pair.contrast, pooled)) for pair in pairs]
+    share_error = pool_error and all(panel.keys() == panels[0].keys() for panel in panels)
+    if omnibus and share_error:
+        pooled = omnibus.pooled
+        pairs = [
+            replace(pair, contrast=replace(pooled, value=pair.contrast.value)) for pair in pairs
+        ]
     if reference is not None:
         pairs = [pair.reversed() if pair.modality == reference else pair for pair in pairs]
         pairs = [pair for pair in pairs if pair.reference == reference]
@@ -79,11 +77,11 @@ def compare_modalities(
     for pair in pairs:
         used[pair.modality].update(pair.plus.tolist())
         used[pair.reference].update(pair.minus.tolist())
-    means = {
-        modality: mean_of(scores, np.array(sorted(rows)) if rows else scores.rows(modality))
-        for modality, rows in used.items()
+    rows = {
+        modality: np.array(sorted(own)) if own else scores.rows(modality)
+        for modality, own in used.items()
     }
-    return Comparison(means, pairs, pooled, share_error)
+    return Comparison(rows, pairs, omnibus, share_error)
 
 
 def difference(scores: Scores, modality: str, reference: str) -> Difference:
@@ -106,10 +104,10 @@ def _within_readers(
     return Difference(modality, reference, plus, minus, True, mean_of(scores, plus, minus))
 
 
-def _pool_all(scores: Scores, pairs: list[Difference]) -> Contrast | None:
+def _omnibus(scores: Scores, pairs: list[Difference]) -> Omnibus | None:
     """Pool over the readers who read every modality, or over panels that share no reader."""
     if len(pairs) < 2:
-        return pairs[0].contrast if pairs else None
+        return Omnibus([pairs[0].contrast], 2, pairs[0].contrast.scatter_df) if pairs else None
     panels = list(scores.panels.values())
     complete = [reader for reader in panels[0] if all(reader in panel for panel in panels)]
     if len(complete) > 1 or (complete and all(len(panel) == 1 for panel in panels)):
@@ -119,8 +117,8 @@ def _pool_all(scores: Scores, pairs: list[Difference]) -> Contrast | None:
             else _within_readers(scores, pair.modality, pair.reference, complete).contrast
             for pair in pairs
         ]
-        return pool(contrasts, (len(panels) - 1) * (len(complete) - 1))
+        return Omnibus(contrasts, len(panels), (len(panels) - 1) * (len(complete) - 1))
     sizes = [len(panel) for panel in panels]
     if len(set(scores.readers)) == sum(sizes) and (min(sizes) > 1 or max(sizes) == 1):
-        return pool([pair.contrast for pair in pairs], sum(sizes) - len(panels))
+        return Omnibus([pair.contrast for pair in pairs], len(panels), sum(sizes) - len(panels))
     return None

@@ -11,10 +11,9 @@ from scipy import special
 from rocular.data.arrays import Flags, Floats, Indices
 from rocular.data.study import Reading, Truth
 from rocular.empirical.figure import Rate
-from rocular.inference.contrasts import mean_over_readers
-from rocular.inference.covariance import groups_of
+from rocular.inference.contrasts import Contrast, mean_over_readers
+from rocular.inference.covariance import binomial, groups_of
 from rocular.inference.estimate import Estimate, Share
-from rocular.inference.sparse import SparseVector, inner_products
 
 # A value, and its lower and upper limits.
 Limited = tuple[float, float, float]
@@ -39,29 +38,29 @@ class Calls:
         own = slice(at, at + 1)
         return Calls(self.fractions[:, own], self.covariance[:, own, :, own], self.sizes[:, own])
 
-    def linear(self, weights: tuple[float, float]) -> Estimate:
+    def linear(self, weights: tuple[float, float]) -> Contrast:
         """The readers' mean of a weighted sum of the two fractions."""
         covariance = np.einsum("a,aibj,b->ij", weights, self.covariance, weights)
         values = np.array(weights) @ self.fractions
-        return mean_over_readers(values, covariance.sum(), covariance.trace()).estimate(None)
+        return mean_over_readers(values, covariance.sum(), covariance.trace())
 
 
 def tally_calls(truth: Truth, readings: Sequence[Reading], positive: Sequence[Flags]) -> Calls:
-    """Count the positive calls in readings that hold both classes.
-
-    The variances are binomial, p(1−p)/n, and with clusters those of a ratio of cluster totals.
-    """
-    fractions, residuals, sizes = [], [], []
-    for diseased in (True, False):
-        for reading, called in zip(readings, positive, strict=True):
-            rate = Rate.of_cases(called, among=reading.diseased == diseased)
-            positions, groups = groups_of(truth, reading)
-            fractions.append(rate.value())
-            sizes.append(np.count_nonzero(groups.total(rate.out_of)))
-            residuals.append(SparseVector(positions, rate.residuals(groups)))
-    shape = (2, len(readings))
-    covariance = inner_products(residuals, truth.units).reshape(shape * 2)
-    return Calls(np.reshape(fractions, shape), covariance, np.reshape(sizes, shape))
+    """Count the positive calls in readings that hold both classes."""
+    twice, shape = [*readings, *readings], (2, len(readings))
+    rates = [
+        Rate.of_cases(called, among=reading.diseased == diseased)
+        for diseased in (True, False)
+        for reading, called in zip(readings, positive, strict=True)
+    ]
+    sizes = [
+        rate.rests_on(groups_of(truth, reading)[1]).sum()
+        for reading, rate in zip(twice, rates, strict=True)
+    ]
+    scores = binomial(truth, twice, rates)
+    return Calls(
+        scores.values.reshape(shape), scores.covariance.reshape(shape * 2), np.reshape(sizes, shape)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +69,7 @@ class OperatingPoint:
 
     calls: Calls
     level: float
+    classic: bool
 
     def figures(self, prevalence: float | None) -> Iterator[tuple[str, Limited]]:
         """Every figure by name. Predictive values need a prevalence."""
@@ -90,7 +90,7 @@ class OperatingPoint:
         return np.asarray(self.calls.fractions.mean(axis=1))
 
     def _share(self, which: int) -> Limited:
-        estimate = self.calls.linear((1 - which, which))
+        estimate = self.calls.linear((1 - which, which)).estimate(None, classic=self.classic)
         share = Share(estimate, int(self.calls.sizes[which].min()))
         return estimate.value, *share.interval(self.level)
 
@@ -98,7 +98,7 @@ class OperatingPoint:
         """A likelihood ratio, with the delta method's interval for its logarithm."""
         if not true or not false:
             return 0.0 if false else math.inf if true else math.nan, math.nan, math.nan
-        error = self.calls.linear((1 / true, -1 / false))
+        error = self.calls.linear((1 / true, -1 / false)).estimate(None, classic=self.classic)
         logarithm = Estimate(math.log(true / false), error.se, error.df)
         lower, upper = np.exp(logarithm.interval(self.level, (-700, 700)))
         return true / false, lower, upper

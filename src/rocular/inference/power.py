@@ -4,7 +4,7 @@ The test is of the mean over J readers of a difference d_j: between two modaliti
 system and reader j. With K cases its variance and degrees of freedom are expected to be
 
     scatter = (reader + residual/K) / J
-    V = scatter + shared/K,   df = (J−1)·(V/scatter)²
+    V = scatter + shared/K,   df = (J−1)·(V/scatter)², or fewer below five readers
 
 and its statistic has the noncentral t distribution with noncentrality effect/√V. The components
 are those of d_j, so each is twice the Obuchowski–Rockette component of one figure.
@@ -17,6 +17,7 @@ import numpy as np
 from scipy import special
 
 from rocular.data.arrays import Floats, Indices
+from rocular.inference.contrasts import denominator_df
 from rocular.names import Fixed
 
 Values: TypeAlias = float | Floats
@@ -53,6 +54,7 @@ class PlannedTest:
         one_sided: Whether only a difference above the null value counts.
         fixed: What is fixed. One reader is always a fixed reader.
         blocks: The number of groups of readers who each read their own block of cases.
+        classic: Whether fewer than five readers keep Hillis's degrees of freedom.
     """
 
     distance: float
@@ -60,6 +62,7 @@ class PlannedTest:
     one_sided: bool = False
     fixed: Fixed | None = None
     blocks: int = 1
+    classic: bool = False
 
 
 def variance_and_df(
@@ -76,7 +79,7 @@ def variance_and_df(
     fixed_readers = (np.asarray(readers) == 1) | (test.fixed == "readers")
     variance = scatter if test.fixed == "cases" else scatter + shared / cases
     with np.errstate(divide="ignore", invalid="ignore"):
-        df = (readers - 1) * (variance / scatter) ** 2
+        df = denominator_df(scatter, variance - scatter, readers - 1, classic=test.classic)
     return np.where(fixed_readers, over_cases, variance), np.where(fixed_readers, np.inf, df)
 
 

@@ -11,7 +11,7 @@ from scipy import special
 from rocular.data.arrays import Flags, Floats, Indices, sum_by
 from rocular.data.study import Reading, Truth
 from rocular.empirical.figure import Figure, Groups
-from rocular.inference.contrasts import mean_of, pool
+from rocular.inference.contrasts import mean_of
 from rocular.inference.covariance import FigureMaker, groups_of
 from rocular.inference.power import Components, Values
 from rocular.inference.scores import Scores
@@ -109,7 +109,6 @@ def summarise_pilot(
     contrasts = [mean_of(scores, *pair) for pair in pairs]
     modalities = {scores.modalities[side[0]] for pair in pairs for side in pair}
     df = max(len(modalities) - 1, 1) * min(contrast.scatter_df for contrast in contrasts)
-    pooled = pool(contrasts, df)
     plus, minus = pairs[0]
     held = np.concatenate([readings[row].cases for row in minus])
     return Pilot(
@@ -118,7 +117,7 @@ def summarise_pilot(
         noise=float(
             np.mean([(each.over_cases - each.shared) * each.readers for each in contrasts])
         ),
-        covariance=pooled.shared,
+        covariance=float(np.mean([each.shared for each in contrasts])),
         per_case=per_case,
         case_df=_case_df(truth, readings, make_figure, plus, minus),
         readers_per_case=len(held) / len(np.unique(held)),

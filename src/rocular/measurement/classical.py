@@ -53,6 +53,20 @@ class Share:
         """The number of independent trials that would give a proportion this variance."""
         return self.smoothed * (1 - self.smoothed) / self.estimate.se**2
 
+    def wilson_interval(self) -> tuple[Floats, Floats]:
+        """A rate's interval, at that number of trials."""
+        return wilson(self.estimate.value, self.trials, self.estimate.quantile)
+
+    def logit_interval(self) -> tuple[Floats, Floats]:
+        """An area's interval, as in `analyze`. For an area of 0 or 1, Wilson's stands in."""
+        area = self.estimate.value
+        on_bound = area * (1 - area) < 1e-12
+        inside = np.where(on_bound, 0.5, area)
+        reach = self.estimate.quantile * self.estimate.se / (inside * (1 - inside))
+        ends = special.expit(special.logit(inside) + np.array([-reach, reach]))
+        lower, upper = np.where(on_bound, self.wilson_interval(), ends)
+        return lower, upper
+
 
 def wilson(share: Floats, trials: Floats, quantile: Floats | float) -> tuple[Floats, Floats]:
     """Give Wilson's (1927) score interval for a proportion.

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
-from rocular.data.arrays import Floats, Indices, ratio, sum_by
+from rocular.data.arrays import Floats, Indices, ratio, sum_by, wilson_ends
 from rocular.data.study import Reading
 from rocular.empirical import tally
 from rocular.empirical.heights import CPM_RATES, Height
@@ -38,6 +39,11 @@ class Sensitivities:
 
     reading: Reading
     unit: Indices
+
+    @property
+    def diseased_units(self) -> int:
+        """The number of cases or clusters that have a lesion."""
+        return len(np.unique(self.unit[self.reading.diseased]))
 
     def value(self) -> Floats:
         """The heights with every case counted once."""
@@ -91,7 +97,7 @@ class Sensitivities:
 
 @dataclass(frozen=True, eq=False)
 class Intervals:
-    """Percentile intervals. The first axis of each array holds the lower and the upper bound.
+    """Bootstrap intervals. The first axis of each array holds the lower and the upper bound.
 
     Attributes:
         sensitivities: By reading and by rate of the CPM.
@@ -109,8 +115,14 @@ def bootstrap(
     groups: Sequence[Sequence[int]],
     batches: Iterable[Floats],
     level: float,
+    *,
+    classic: bool,
 ) -> Intervals:
-    """Take percentiles over batches of case weights, which all readings share."""
+    """Make intervals from batches of case weights, which all readings share.
+
+    They are Wilson's, at the effective sample size that the draws' variance implies. The classic
+    ones are percentiles, as in LUNA16, and have no width when every lesion is found.
+    """
 
     def summarise(weights: Floats) -> tuple[Floats, Floats]:
         heights = np.array([each.under(_of_cases_read(weights, each.reading)) for each in curves])
@@ -129,7 +141,16 @@ def bootstrap(
         parts += [each.result() for each in running]
     drawn, bands = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
     figures = drawn, drawn.mean(axis=1), bands
-    return Intervals(*(_percentiles(each, level) for each in figures))
+    if classic:
+        return Intervals(*(_percentiles(each, level) for each in figures))
+    at_rates, means = summarise(np.ones((max(each.reading.cases[-1] for each in curves) + 1, 1)))
+    cases = np.array([each.diseased_units for each in curves])
+    cases_of_groups = np.array([cases[list(group)].min() for group in groups])
+    return Intervals(
+        _wilson(at_rates, drawn, cases[:, None], level),
+        _wilson(at_rates.mean(axis=1), drawn.mean(axis=1), cases, level),
+        _wilson(means, bands, cases_of_groups[:, None], level),
+    )
 
 
 def average_precision(reading: Reading) -> float:
@@ -150,3 +171,16 @@ def _percentiles(drawn: Floats, level: float) -> Floats:
     if defined.any():
         bounds[:, defined] = np.nanquantile(drawn[defined], [(1 - level) / 2, (1 + level) / 2], -1)
     return bounds
+
+
+def _wilson(values: Floats, drawn: Floats, cases: Indices, level: float) -> Floats:
+    """On a bound, or where the draws agree, the diseased cases stand in as the sample size."""
+    share, defined = values[..., 0], np.isfinite(drawn)
+    draws = defined.sum(axis=-1)
+    mean = ratio(np.sum(drawn, axis=-1, where=defined), draws)
+    variance = ratio(np.sum((drawn - mean[..., None]) ** 2, axis=-1, where=defined), draws - 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        spread = share * (1 - share)
+        size = np.where((spread < 1e-12) | (variance < 1e-24), cases, spread / variance)
+        ends = wilson_ends(share, size, float(special.ndtri((1 + level) / 2)))
+    return np.where(draws > 1, np.clip(ends, 0, 1), np.nan)

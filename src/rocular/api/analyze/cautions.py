@@ -5,29 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from rocular.api.analyze.evidence import Evidence
-from rocular.api.analyze.question import Question
 from rocular.api.readings import ScoredReadings
 from rocular.data.design import cases_read
-from rocular.inference.contrasts import ENOUGH_READERS
 from rocular.inference.modalities import Comparison, Difference
 from rocular.inference.scores import Scores
 from rocular.words import count_of, listing
-
-
-def narrow_verdict_warnings(question: Question, evidence: Evidence) -> Iterator[str]:
-    """Warn of a result that few readers make only just significant."""
-    alpha = 1 - question.confidence_level
-    for pair in evidence.main_differences if question.fixed is None else ():
-        estimate = pair.contrast.estimate(None)
-        above = estimate.p_above(question.null)
-        few = 0 < pair.contrast.scatter_df < ENOUGH_READERS - 1
-        if few and alpha / 2 < 2 * min(above, 1 - above) < alpha:
-            yield (
-                f"With fewer than {ENOUGH_READERS} readers the test rejects too often: about 7% "
-                "of the time with 3, at a level of 5%. A narrowly significant result needs care."
-            )
-            return
 
 
 def unpaired_warnings(scores: Scores, comparison: Comparison) -> Iterator[str]:
@@ -41,7 +23,7 @@ def unpaired_warnings(scores: Scores, comparison: Comparison) -> Iterator[str]:
                 f"The comparison of modalities {pair.modality} and {pair.reference} leaves out "
                 f"the readers who {reason}: {listing(left_out)}."
             )
-    if comparison.differences and comparison.pooled is None:
+    if comparison.differences and comparison.omnibus is None:
         yield (
             "There is no overall test, because the modalities have neither two readers in common "
             "nor a panel each. Use the Holm-adjusted p of each difference."
@@ -65,9 +47,8 @@ def system_warnings(scored: ScoredReadings, pair: Difference | None) -> Iterator
 
 def variance_warnings(modalities: pl.DataFrame, differences: pl.DataFrame) -> Iterator[str]:
     """Explain a standard error of zero."""
-    names = [
-        f"modality {modality}" for modality, se in modalities["modality", "se"].rows() if se == 0
-    ]
+    without_interval = modalities.filter(pl.col("lower").is_null(), se=0)
+    names = [f"modality {modality}" for modality in without_interval["modality"]]
     pairs = differences["modality", "reference", "se"].rows()
     names += [f"{modality} minus {reference}" for modality, reference, se in pairs if se == 0]
     if names:

@@ -28,12 +28,16 @@ def analysis_charts(
     """The curves, the readers and the differences. Subgroups come first where there are any."""
     analysed = replace(question.study, readings=tuple(question.readings))
     banding = Banding(
-        question.confidence_level, question.fixed, seed_of(question.estimator.rng) or 0
+        question.confidence_level,
+        question.fixed,
+        seed_of(question.estimator.rng) or 0,
+        question.classic,
     )
-    tracing = Tracing(analysed, question.chosen.metric.curve, banding, question.standalone)
     charts = [_readers_chart(result, question)]
-    if tracing.is_possible:
-        charts.insert(0, tracing.chart())
+    if curve := question.chosen.metric.curve:
+        tracing = Tracing(analysed, curve, banding, question.standalone)
+        if tracing.is_possible:
+            charts.insert(0, tracing.chart())
     if result.standalone or result.differences.height:
         charts.append(_differences_chart(result, question))
     return [_subgroups_chart(result, question, subgroups), *charts] if subgroups else charts

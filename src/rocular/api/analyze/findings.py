@@ -1,6 +1,6 @@
 """The verdict of an analysis, in plain words."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -10,7 +10,6 @@ from rocular.api.analyze.evidence import Evidence
 from rocular.api.analyze.question import Question
 from rocular.api.analyze.subgroups import Subgroups
 from rocular.api.analyze.tables import Standalone
-from rocular.inference.estimate import FTest
 from rocular.report.cells import number
 from rocular.words import count_of, listing, named, p_value, percent
 
@@ -21,7 +20,6 @@ def on_modalities(
     question: Question,
     modalities: pl.DataFrame,
     differences: pl.DataFrame,
-    test: FTest | None,
 ) -> str:
     """Say whether the modalities differ, or give the figure of the only one."""
     means = {row["modality"]: row for row in modalities.iter_rows(named=True)}
@@ -31,11 +29,9 @@ def on_modalities(
         figure = f"{number(only['value'])} ({_uncertainty(question, only)})"
         return f"{subject} {question.chosen.label} is {figure}."
     if differences.height > 1:
-        return _several_modalities(question, list(means.values()), differences, test)
+        return _several_modalities(question, list(means.values()), differences)
     difference = differences.row(0, named=True)
     one, other = difference["modality"], difference["reference"]
-    if _is_significant(question, difference) and question.better * difference["value"] < 0:
-        one, other, difference = other, one, _turned_round(difference)
     values = means[one]["value"], means[other]["value"]
     return _two_sided(
         question, named("modality", one), named("modality", other), values, difference
@@ -99,13 +95,35 @@ def on_subgroups(question: Question, subgroups: Subgroups) -> str:
     return f"{opening} {subject} depends on {column} (interaction {p_value(tests['p'][0])})."
 
 
+def on_classic(tests: pl.DataFrame, classic: pl.DataFrame, alpha: float) -> Iterator[str]:
+    """Give the classic p of each claim on which the classic analysis has the other verdict."""
+    column = "p_holm" if "p_holm" in tests.columns else "p"
+    significant = (pl.col(column) < alpha).fill_null(False)
+    differs = tests.select(significant).to_series() != classic.select(significant).to_series()
+    others = [
+        p_value(row[column]) + (f" for {_claim(row)}" if tests.height > 1 else "")
+        for row in classic.filter(differs).drop_nulls(column).to_dicts()
+    ]
+    if others:
+        yield f"The classic analysis (--classic) has another verdict: {listing(others, most=4)}."
+
+
+def on_two_readers(question: Question, evidence: Evidence) -> Iterator[str]:
+    """Point to the question that two readers can answer."""
+    if question.fixed is None and 1 in evidence.scatter_dfs:
+        yield (
+            "Two readers say little about new readers. To conclude about these two, give "
+            "--fixed readers."
+        )
+
+
 def state_scope(question: Question, evidence: Evidence) -> str:
     """Say to which readers and cases the conclusion applies."""
     if question.fixed == "cases":
         return "Cases are fixed: the result applies to new readers, on these cases only."
     if question.fixed == "readers":
         return "Readers are fixed: the result applies to new cases, with these readers only."
-    alone = evidence.of_one_reader
+    alone = [df == 0 for df in evidence.scatter_dfs]
     if all(alone):
         return "One reader means a fixed reader: the result applies to new cases only."
     random = "Readers and cases are random: the result applies to new readers and new cases."
@@ -184,29 +202,32 @@ def _shown_for(tests: pl.DataFrame) -> str:
     return f"{', and '.join(parts)}, after Holm's adjustment"
 
 
-def _turned_round(row: Row) -> Row:
-    return row | {"value": -row["value"], "lower": -row["upper"], "upper": -row["lower"]}
-
-
-def _several_modalities(
-    question: Question, means: list[Row], differences: pl.DataFrame, test: FTest | None
-) -> str:
-    alpha, label = 1 - question.confidence_level, question.chosen.label
+def _several_modalities(question: Question, means: list[Row], differences: pl.DataFrame) -> str:
+    """The verdict is that of the adjusted differences, so it cannot contradict their table."""
     lowest, *_, highest = (
         f"{number(row['value'])} ({named('modality', row['modality'])})"
         for row in sorted(means, key=lambda row: row["value"])
     )
-    shown = int((differences["p_holm"] < alpha).sum())
-    detail = (
-        f"it runs from {lowest} to {highest}, and {shown or 'none'} of the "
-        f"{count_of(differences.height, 'difference')} {'are' if shown > 1 else 'is'} significant "
-        "after Holm's adjustment"
-    )
-    if test is None or math.isnan(test.p):
-        return f"There is no overall test of the {label} of the {len(means)} modalities: {detail}."
-    if test.p < alpha:
-        return f"The {len(means)} modalities differ in {label} ({p_value(test.p)}): {detail}."
+    label, of_all = question.chosen.label, count_of(differences.height, "difference")
+    shown = differences.filter(pl.col("p_holm") < 1 - question.confidence_level).to_dicts()
+    if not shown:
+        subject = f"the {len(means)} modalities differ"
+        if question.reference is not None:
+            subject = f"any modality differs from {named('modality', question.reference)}"
+        return (
+            f"This study does not show that {subject} in {label}: it runs from {lowest} to "
+            f"{highest}, and none of the {of_all} is significant after Holm's adjustment."
+        )
+    pairs = [f"{_claim(row)} ({number(row['value'])}, {p_value(row['p_holm'])})" for row in shown]
     return (
-        f"This study does not show that the {len(means)} modalities differ in {label} "
-        f"({p_value(test.p)}): {detail}."
+        f"The {len(means)} modalities differ in {label}: it runs from {lowest} to {highest}, and "
+        f"{len(shown)} of the {of_all} {'are' if len(shown) > 1 else 'is'} significant after "
+        f"Holm's adjustment: {listing(pairs, most=4)}."
     )
+
+
+def _claim(row: Row) -> str:
+    modality = named("modality", row["modality"])
+    if row.get("reference") is None:
+        return modality
+    return f"{modality} minus {named('modality', row['reference'])}"

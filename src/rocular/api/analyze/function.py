@@ -46,6 +46,7 @@ def analyze(
     draws: int = DEFAULT_DRAWS,
     rng: Seed = DEFAULT_SEED,
     confidence_level: float = 0.95,
+    classic: bool = False,
     dbm: bool = False,
     **reading: Unpack[ReadOptions],
 ) -> Analysis:
@@ -61,6 +62,9 @@ def analyze(
     (2007). It equals the Dorfman–Berbaum–Metz test, and on marks it is Chakraborty's JAFROC.
     In any other design, the mean of the readers' differences d has the variance
     s²(d)/J + max(mean covariance of two readers' d, 0).
+
+    Unless `classic` is set, each pair of modalities has its own error term, fewer than five
+    readers have fewer degrees of freedom, and one area or rate has a logit or Wilson interval.
 
     Args:
         study: A study, or a path or table that holds one.
@@ -82,6 +86,7 @@ def analyze(
         draws: The number of bootstrap samples.
         rng: The bootstrap's seed or generator.
         confidence_level: The coverage of the intervals. One-sided tests use half of what is left.
+        classic: Whether to give the textbook analysis, as RJafroc and MRMCaov do.
         dbm: Whether to add the analysis of variance of the jackknife pseudovalues.
         **reading: How to read a path or table, as for `read`.
 
@@ -110,6 +115,7 @@ def analyze(
         standalone,
         margin,
         goal,
+        classic,
     )
     selection = {"by": by, "modalities": modalities or None, "readers": readers or None}
     result = _answer(question, by, dbm, question.options() | asdict(settings) | selection)
@@ -122,7 +128,7 @@ def _answer(question: Question, by: str | None, dbm: bool, options: dict[str, An
     panel, comparison = evidence.panel, evidence.comparison
     design = recognise_design(evidence.scored.readings[: len(panel.values)])
     covariances = average_covariances(panel)
-    modalities = tables.modalities(question, comparison.means)
+    modalities = tables.modalities(evidence, comparison.rows)
     differences = tables.differences(question, comparison.differences)
     main = (
         tables.differences(question, [evidence.standalone]) if evidence.standalone else differences
@@ -132,21 +138,34 @@ def _answer(question: Question, by: str | None, dbm: bool, options: dict[str, An
     subgroups = None if by is None else analyze_subgroups(question, evidence, by)
 
     noninferiority = goals = None
-    sentences = []
+    classic, alpha, sentences = evidence.as_classic(), 1 - question.confidence_level, []
     if question.margin is not None:
-        noninferiority = one_sided.noninferiority(question, evidence, question.margin)
+        noninferiority, by_classic = (
+            one_sided.noninferiority(each.question, each, question.margin)
+            for each in (evidence, classic)
+        )
         sentences.append(findings.on_margin(question, noninferiority, standalone))
+        sentences += findings.on_classic(noninferiority, by_classic, alpha / 2)
     if question.goal is not None:
-        goals = one_sided.goals(question, evidence, question.goal)
+        goals, by_classic = (
+            one_sided.goals(each.question, each, question.goal) for each in (evidence, classic)
+        )
         sentences.append(findings.on_goal(question, goals))
+        sentences += findings.on_classic(goals, by_classic, alpha / 2)
     if not sentences:
         sentences.append(
             findings.on_standalone(question, standalone)
             if standalone
-            else findings.on_modalities(question, modalities, differences, test)
+            else findings.on_modalities(question, modalities, differences)
         )
+        by_classic = tables.differences(classic.question, classic.main_differences)
+        sentences += findings.on_classic(main, by_classic, alpha)
     if subgroups:
         sentences.append(findings.on_subgroups(question, subgroups))
+        sentences += findings.on_classic(
+            subgroups.interactions, subgroups.classic_interactions, alpha
+        )
+    sentences += findings.on_two_readers(question, evidence)
     if dbm:
         _check_dbm(question, design)
 
@@ -163,7 +182,6 @@ def _answer(question: Question, by: str | None, dbm: bool, options: dict[str, An
             *study.provenance.warnings,
             *evidence.scored.warnings,
             *cautions.unpaired_warnings(panel, comparison),
-            *cautions.narrow_verdict_warnings(question, evidence),
             *cautions.system_warnings(evidence.scored, evidence.standalone),
             *cautions.variance_warnings(modalities, main),
             *(subgroups.warnings if subgroups else []),
@@ -171,7 +189,7 @@ def _answer(question: Question, by: str | None, dbm: bool, options: dict[str, An
         options=options,
         sources=study.provenance.sources,
         design=design.name,
-        scores=tables.scores(question, evidence.scored.every),
+        scores=tables.scores(evidence),
         modalities=modalities,
         differences=differences,
         reader_differences=tables.reader_differences(question, evidence),

@@ -1,12 +1,13 @@
 """The methods paragraph of an analysis."""
 
-import math
 from collections.abc import Iterator
 
 from rocular.api import citations
 from rocular.api.analyze.evidence import Evidence
+from rocular.api.analyze.one_sided import goal_scale
 from rocular.api.analyze.question import Question
 from rocular.api.analyze.subgroups import Subgroups
+from rocular.api.readings import has_few_readers
 from rocular.inference.bootstrap import seed_of
 from rocular.report.document import Methods
 from rocular.words import percent
@@ -40,7 +41,7 @@ def describe_methods(
                 citations.BOX_1954,
             )
         )
-    parts.append((f"Intervals are two-sided at {percent(question.confidence_level)}.",))
+    parts += _intervals(question)
     references = sorted({work for _, *works in parts for work in works})
     return Methods(" ".join(sentence for sentence, *_ in parts), references)
 
@@ -81,7 +82,7 @@ def _metric(question: Question) -> Iterator[_Cited]:
 
 def _test(question: Question, evidence: Evidence, design: str) -> Iterator[_Cited]:
     method = "The figures were analysed by the method of Obuchowski and Rockette (1995)"
-    if fixed := question.fixed or ("readers" if all(evidence.of_one_reader) else None):
+    if fixed := question.fixed or ("readers" if not any(evidence.scatter_dfs) else None):
         yield f"{method}, taking {_FIXED[fixed]}.", citations.OBUCHOWSKI_1995
     else:
         yield (
@@ -90,6 +91,10 @@ def _test(question: Question, evidence: Evidence, design: str) -> Iterator[_Cite
             citations.OBUCHOWSKI_1995,
             citations.HILLIS_2007,
         )
+        if not question.classic and has_few_readers(
+            evidence.scored.readings[: len(evidence.panel.values)]
+        ):
+            yield (citations.FEW_READERS,)
     if design != "crossed":
         yield (
             f"The design ({design}) was not fully crossed, so the method was used in its general "
@@ -102,6 +107,15 @@ def _test(question: Question, evidence: Evidence, design: str) -> Iterator[_Cite
             if evidence.comparison.share_error
             else "Each difference between modalities had its own error term.",
         )
+        if evidence.comparison.omnibus and not question.classic:
+            if fixed == "readers":
+                yield ("All modalities were tested at once by Wald's chi-square.",)
+            else:
+                yield (
+                    "All modalities were tested at once by an F test whose degrees of freedom "
+                    "were corrected for unequal variances (Box 1954).",
+                    citations.BOX_1954,
+                )
     if question.standalone is not None:
         yield (
             f"The standalone system ({question.standalone}) was taken as fixed, and compared with "
@@ -109,8 +123,25 @@ def _test(question: Question, evidence: Evidence, design: str) -> Iterator[_Cite
         )
 
 
+def _intervals(question: Question) -> Iterator[_Cited]:
+    yield (f"Intervals are two-sided at {percent(question.confidence_level)}.",)
+    kind = "symmetric" if question.classic else question.chosen.metric.interval
+    if kind == "logit":
+        yield (
+            "Those of single areas were made on the logit scale, and for a perfect area by the "
+            "method of Wilson (1927) on the scarcer class. Those of differences are symmetric.",
+            citations.WILSON_1927,
+        )
+    if kind == "wilson":
+        yield (
+            "Those of single rates are Wilson's (1927) at the effective sample size. Those of "
+            "differences are symmetric.",
+            citations.WILSON_1927,
+        )
+
+
 def _holm(question: Question, evidence: Evidence) -> Iterator[_Cited]:
-    goals = question.goal is not None and len(evidence.system or evidence.comparison.means) > 1
+    goals = question.goal is not None and len(evidence.system or evidence.comparison.rows) > 1
     if goals or len(evidence.comparison.differences) > 1:
         yield (
             "Where several p-values answer one question, conclusions follow their adjustment by "
@@ -144,7 +175,9 @@ def _one_sided(question: Question) -> Iterator[_Cited]:
         )
     if question.goal is not None:
         tested = f"The goal of {question.goal:g} was tested one-sided at {level}"
-        if math.isfinite(question.difference_bounds[1]):
+        if goal_scale(question) == "logit":
+            yield (f"{tested}, on the logit scale.",)
+        elif goal_scale(question) == "wilson":
             yield (
                 f"{tested}, by the score test of Wilson (1927) at the effective sample size.",
                 citations.WILSON_1927,

@@ -1,6 +1,7 @@
 """Tests with a direction: non-inferiority within a margin, and performance beyond a goal."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from rocular.api.analyze.evidence import Evidence
 from rocular.api.analyze.question import Question
 from rocular.api.result import make_table
 from rocular.errors import RocularError
-from rocular.inference.covariance import sample_size
-from rocular.inference.estimate import Estimate, Share, holm
+from rocular.inference.estimate import ScaledEstimate, SymmetricEstimate, holm
+from rocular.names import IntervalKind
 
 
 def noninferiority(question: Question, evidence: Evidence, margin: float) -> pl.DataFrame:
@@ -20,47 +21,37 @@ def noninferiority(question: Question, evidence: Evidence, margin: float) -> pl.
         raise RocularError(f"--margin needs two modalities that have a {question.chosen.label}.")
     rows = []
     for pair in evidence.main_differences:
-        estimate = pair.contrast.estimate(question.fixed)
-        interval = estimate.interval(question.confidence_level, question.difference_bounds)
+        estimate = SymmetricEstimate(question.estimate(pair.contrast), question.difference_bounds)
         rows.append(
             {"modality": pair.modality, "reference": pair.reference, "margin": margin}
-            | _one_sided(question, estimate, interval, question.null)
+            | _one_sided(question, estimate, question.null)
         )
     return _with_verdicts(question, rows, ("modality", "reference"), "margin")
 
 
 def goals(question: Question, evidence: Evidence, goal: float) -> pl.DataFrame:
     """Test whether each modality's mean, or a standalone system, is better than the goal."""
-    usable, readings = evidence.scored.usable, evidence.scored.readings
-    rows = []
-    for name, mean in (evidence.system or evidence.comparison.means).items():
-        members = evidence.standalone.plus[:1] if evidence.standalone else usable.rows(name)
-        estimate = mean.estimate(question.fixed)
-        if math.isfinite(question.bounds[1] - question.bounds[0]):
-            size = min(
-                sample_size(
-                    question.study.truth, readings[at], question.chosen.figure(readings[at])
-                )
-                for at in members.tolist()
-            )
-            share = Share(estimate, size, question.bounds)
-            estimate, interval = share.if_true(goal), share.interval(question.confidence_level)
-        else:
-            interval = estimate.interval(question.confidence_level, question.bounds)
-        rows.append(
-            {"modality": name, "goal": goal} | _one_sided(question, estimate, interval, goal)
-        )
+    rows = [
+        {"modality": name, "goal": goal}
+        | _one_sided(question, evidence.mean(members, goal_scale(question)), goal)
+        for name, members in (evidence.system or evidence.comparison.rows).items()
+    ]
     return _with_verdicts(question, rows, ("modality",), "goal")
 
 
-def _one_sided(
-    question: Question, estimate: Estimate, interval: tuple[float, float], null: float
-) -> dict[str, float]:
-    sign = question.better
+def goal_scale(question: Question) -> IntervalKind:
+    """The scale of the test against a goal. A symmetric test near a bound rejects too often."""
+    if question.chosen.metric.interval == "logit" and not question.classic:
+        return "logit"
+    return "wilson" if math.isfinite(question.difference_bounds[1]) else "symmetric"
+
+
+def _one_sided(question: Question, scaled: ScaledEstimate, null: float) -> dict[str, float]:
+    excess = scaled.excess_over(null)
     return {
-        "value": estimate.value,
-        "bound": interval[0 if sign > 0 else 1],
-        "p": Estimate(sign * estimate.value, estimate.se, estimate.df).p_above(sign * null),
+        "value": scaled.estimate.value,
+        "bound": scaled.interval(question.confidence_level)[0 if question.better > 0 else 1],
+        "p": replace(excess, value=question.better * excess.value).p_above(0),
     }
 
 

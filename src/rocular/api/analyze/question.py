@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from rocular.api.metrics import ChosenMetric
-from rocular.checks import check_choice, check_fraction
+from rocular.checks import check_choice, check_confidence_level
 from rocular.data.study import Reading, Study
 from rocular.data.subsets import check_label
 from rocular.errors import RocularError
 from rocular.inference.bootstrap import seed_of
+from rocular.inference.contrasts import Contrast
 from rocular.inference.covariance import Estimator
+from rocular.inference.estimate import Estimate
 from rocular.names import Fixed
 from rocular.words import listing
 
@@ -31,9 +33,10 @@ class Question:
     standalone: str | None = None
     margin: float | None = None
     goal: float | None = None
+    classic: bool = False
 
     def __post_init__(self) -> None:
-        check_fraction("--confidence-level", self.confidence_level)
+        check_confidence_level(self.confidence_level)
         if self.fixed is not None:
             check_choice("--fixed", self.fixed, Fixed)
         if self.reference is not None:
@@ -90,6 +93,10 @@ class Question:
         """The difference that the test is to rule out: a loss of the margin, or else none."""
         return 0.0 if self.margin is None else -self.better * self.margin
 
+    def estimate(self, contrast: Contrast) -> Estimate:
+        """A contrast with the standard error and degrees of freedom that were asked for."""
+        return contrast.estimate(self.fixed, classic=self.classic)
+
     def options(self) -> dict[str, Any]:
         """The options in force, for the record."""
         resampled = self.estimator.name == "bootstrap"
@@ -97,6 +104,7 @@ class Question:
             "metric": self.chosen.name,
             "reference": self.reference,
             "fixed": self.fixed,
+            "classic": self.classic,
             "standalone": self.standalone,
             "margin": self.margin,
             "goal": self.goal,

@@ -9,6 +9,7 @@ import polars as pl
 from rocular.api.analyze.charts import analysis_charts
 from rocular.api.analyze.evidence import Evidence
 from rocular.api.analyze.methods import describe_methods
+from rocular.api.analyze.one_sided import goal_scale
 from rocular.api.analyze.question import Question
 from rocular.api.analyze.subgroups import Subgroups
 from rocular.api.analyze.tables import Standalone
@@ -130,7 +131,7 @@ class Analysis(Result):
                 "Non-inferiority", self.noninferiority, "", headings | {"value": "Difference"}
             )
         if self.goals is not None:
-            bounded = math.isfinite(self._question.difference_bounds[1])
+            bounded = goal_scale(self._question) == "wilson"
             note = "The bound and p use the variance that the goal implies, as Wilson's do."
             yield Section("Test against the goal", self.goals, note if bounded else "", headings)
 
@@ -164,5 +165,5 @@ class Analysis(Result):
         if math.isinf(test.df2):
             statistic = f"chi-square({test.df1}) = {test.df1 * test.statistic:.2f}"
         else:
-            statistic = f"F({test.df1}, {test.df2:.1f}) = {test.statistic:.2f}"
+            statistic = f"F({test.df1:.3g}, {test.df2:.1f}) = {test.statistic:.2f}"
         return f"Test of all modalities: {statistic}, {p_value(test.p)}."

@@ -34,6 +34,7 @@ class Subgroups:
     system: pl.DataFrame | None
     differences: pl.DataFrame
     interactions: pl.DataFrame
+    classic_interactions: pl.DataFrame
     description: str
     warnings: list[str]
 
@@ -61,17 +62,19 @@ def analyze_subgroups(question: Question, whole: Evidence, column: str) -> Subgr
             warnings += [f"{where}: {each}" for each in found[subgroup.label].scored.left_out]
     if not found:
         raise RocularError(f"--by {column}: no subgroup has {question.chosen.metric.needs}.")
-    means = _stack(question, found, lambda each: tables.modalities(question, each.comparison.means))
+    means = _stack(question, found, lambda each: tables.modalities(each, each.comparison.rows))
     system = None
     if whole.standalone:
-        system = _stack(question, found, lambda each: tables.modalities(question, each.system))
+        system = _stack(question, found, lambda each: tables.modalities(each, each.system))
         system = system.rename({"modality": "system"}).drop("df")
+    interactions = _interactions(question, whole, found)
     return Subgroups(
         split.column,
         means,
         system,
         _stack(question, found, lambda each: tables.differences(question, each.main_differences)),
-        _interactions(question, whole, found),
+        interactions.drop("classic_p"),
+        interactions.with_columns(p="classic_p"),
         _describe(split),
         warnings,
     )
@@ -117,13 +120,20 @@ def _interactions(question: Question, whole: Evidence, found: dict[str, Evidence
             if pair is None or pair.paired
             else interaction_between_panels
         )
-        result = test(joint, effects, question.fixed) if len(effects) > 1 else None
+        omnibus = test(joint, effects) if len(effects) > 1 else None
+        result, classic = (
+            omnibus.box_test(question.fixed, classic=classic)
+            if omnibus
+            else FTest.of(math.nan, math.nan, math.nan)
+            for classic in (question.classic, True)
+        )
         rows.append(
-            asdict(result or FTest.of(math.nan, math.nan, math.nan))
+            asdict(result)
+            | {"classic_p": classic.p}
             | {"modality": pair.modality if pair else joint.modalities[0]}
             | {"reference": pair.reference if pair else None}
         )
-    numbers = ("statistic", "df1", "df2", "p")
+    numbers = ("statistic", "df1", "df2", "p", "classic_p")
     return make_table(rows, labels=("modality", "reference"), numbers=numbers)
 
 

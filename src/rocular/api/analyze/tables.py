@@ -10,10 +10,11 @@ import polars as pl
 from rocular.api.analyze.evidence import Evidence
 from rocular.api.analyze.question import Question
 from rocular.api.result import make_table
+from rocular.data.arrays import Indices
 from rocular.errors import RocularError
 from rocular.inference import components
 from rocular.inference.components import Covariances
-from rocular.inference.contrasts import Contrast, f_test, mean_of
+from rocular.inference.contrasts import mean_of
 from rocular.inference.covariance import groups_of
 from rocular.inference.estimate import Estimate, FTest, holm
 from rocular.inference.modalities import Comparison, Difference
@@ -52,33 +53,39 @@ def estimate_row(estimate: Estimate, level: float, bounds: tuple[float, float]) 
     }
 
 
-def scores(question: Question, every: Scores) -> pl.DataFrame:
+def scores(evidence: Evidence) -> pl.DataFrame:
     """Each reading's figure, with its error over cases."""
+    every, level = evidence.scored.every, evidence.question.confidence_level
     errors = np.sqrt(np.maximum(np.diag(every.covariance), 0))
     errors[errors <= 1e-11 * np.abs(every.values)] = 0
     rows = (
         {"modality": reading.modality, "reader": reading.reader}
-        | estimate_row(Estimate(value, se), question.confidence_level, question.bounds)
-        for reading, value, se in zip(question.readings, every.values, errors, strict=True)
+        | {"value": every.values[row], "se": errors[row]}
+        | dict(zip(INTERVAL, evidence.single(row).interval(level), strict=True))
+        for row, reading in enumerate(evidence.readings)
     )
     table = make_table(rows, labels=("modality", "reader"), numbers=("value", "se", *INTERVAL))
-    return table.hstack([pl.Series("cases", [len(r.cases) for r in question.readings])])
+    return table.hstack([pl.Series("cases", [len(r.cases) for r in evidence.readings])])
 
 
-def modalities(question: Question, means: Mapping[str, Contrast]) -> pl.DataFrame:
+def modalities(evidence: Evidence, members: Mapping[str, Indices]) -> pl.DataFrame:
     """Each modality's mean over readers."""
+    question, level = evidence.question, evidence.question.confidence_level
     rows = (
         {"modality": modality}
-        | estimate_row(mean.estimate(question.fixed), question.confidence_level, question.bounds)
-        for modality, mean in means.items()
+        | estimate_row(
+            question.estimate(mean_of(evidence.scored.usable, own)), level, question.bounds
+        )
+        | dict(zip(INTERVAL, evidence.mean(own).interval(level), strict=True))
+        for modality, own in members.items()
     )
     table = make_table(rows, labels=("modality",), numbers=("value", "se", "df", *INTERVAL))
-    return table.hstack([pl.Series("readers", [int(m.readers) for m in means.values()])])
+    return table.hstack([pl.Series("readers", [len(own) for own in members.values()])])
 
 
 def differences(question: Question, pairs: Sequence[Difference]) -> pl.DataFrame:
     """Each modality minus its reference, with Holm's p if there are several differences."""
-    estimates = [pair.contrast.estimate(question.fixed) for pair in pairs]
+    estimates = [question.estimate(pair.contrast) for pair in pairs]
     adjusted = holm(np.array([estimate.p_two_sided() for estimate in estimates]))
     rows = (
         {"modality": pair.modality, "reference": pair.reference, "p_holm": p_holm}
@@ -94,7 +101,7 @@ def standalone(question: Question, evidence: Evidence) -> Standalone | None:
     """The standalone system minus the readers, if there is one."""
     if (pair := evidence.standalone) is None:
         return None
-    usable, estimate = evidence.scored.usable, pair.contrast.estimate(question.fixed)
+    usable, estimate = evidence.scored.usable, question.estimate(pair.contrast)
     return Standalone(
         pair.modality,
         pair.reference,
@@ -111,7 +118,7 @@ def reader_differences(question: Question, evidence: Evidence) -> pl.DataFrame:
     rows = (
         {"modality": pair.modality, "reference": pair.reference, "reader": usable.readers[minus[0]]}
         | estimate_row(
-            mean_of(usable, plus, minus).estimate("readers"),
+            mean_of(usable, plus, minus).estimate("readers", classic=question.classic),
             question.confidence_level,
             question.difference_bounds,
         )
@@ -125,9 +132,9 @@ def reader_differences(question: Question, evidence: Evidence) -> pl.DataFrame:
 
 def overall_test(question: Question, comparison: Comparison) -> FTest | None:
     """The test of all modalities at once, where there is one."""
-    if comparison.pooled is None:
+    if comparison.omnibus is None:
         return None
-    return f_test(comparison.pooled, len(comparison.means) - 1, question.fixed)
+    return comparison.omnibus.test(question.fixed, classic=question.classic)
 
 
 def variance_components(usable: Scores, covariances: Covariances) -> pl.DataFrame:

@@ -20,9 +20,10 @@ MOST_FOR_ALL_PAIRS = 50
 NORMAL_QUANTILE = float(special.ndtri(0.975))
 
 
-def _share_columns(name: str, share: classical.Share) -> dict[str, Floats]:
-    estimate = share.estimate
-    lower, upper = classical.wilson(estimate.value, share.trials, estimate.quantile)
+def _share_columns(
+    name: str, share: classical.Share, interval: tuple[Floats, Floats]
+) -> dict[str, Floats]:
+    estimate, (lower, upper) = share.estimate, interval
     parts = {"": estimate.value, "_se": estimate.se, "_lower": lower, "_upper": upper}
     return {name + suffix: values for suffix, values in parts.items()}
 
@@ -36,7 +37,7 @@ def ranking_table(assessment: Assessment) -> pl.DataFrame:
         return pl.DataFrame(schema=kinds)
     columns: dict[str, Any] = {"device": assessment.panel.devices}
     for name, share in assessment.error_rates.items():
-        columns |= _share_columns(name, share)
+        columns |= _share_columns(name, share, share.wilson_interval())
     rank = pl.col("mean_error").round(12).rank("min").cast(pl.Int64)
     return (
         table_of_columns(columns)
@@ -49,7 +50,7 @@ def roc_table(assessment: Assessment) -> pl.DataFrame:
     """The ROC areas and Linacre's lines."""
     columns: dict[str, Any] = {"device": assessment.panel.devices}
     for name, share in assessment.areas.items():
-        columns |= _share_columns(name, share)
+        columns |= _share_columns(name, share, share.logit_interval())
     slopes, intercepts = assessment.linacre
     return table_of_columns(columns | {"linacre_slope": slopes, "linacre_intercept": intercepts})
 

@@ -285,8 +285,9 @@ def methods(options: Mapping[str, Any], panel: Panel, *, ranked: bool) -> Method
         + ". Standard errors were propagated from the raw cells by the delta method, allowing for "
         "binomial sampling and for extra scatter between cells on the logit scale, which was "
         "estimated by restricted likelihood. Rasch measures have expanded uncertainties (k = 2); "
-        "other intervals are 95%, of Wilson's form for rates and areas, and p-values of pairs were "
-        "adjusted by Holm's method. Residual principal components were compared with "
+        "other intervals are 95%, of Wilson's form for rates and on the logit scale for areas, and "
+        "p-values of pairs were adjusted by Holm's method. "
+        "Residual principal components were compared with "
         f"{SIMULATED_PANELS} panels simulated from the fit. Hit rates were regressed on log "
         "concentration with logit and probit links, and C5, C50 and C95 have Fieller's intervals."
     )

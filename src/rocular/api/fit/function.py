@@ -7,7 +7,7 @@ from rocular.api.fit import tables
 from rocular.api.fit.readings import fit_reading
 from rocular.api.fit.result import Fits as Fits
 from rocular.api.fit.words import describe_joining, fit_warnings, state_finding
-from rocular.checks import check_choice, check_fraction
+from rocular.checks import check_choice, check_confidence_level
 from rocular.data.counts import Counts
 from rocular.data.study import Study
 from rocular.data.subsets import select_readings
@@ -66,7 +66,7 @@ def fit(
         >>> round(row["auc"], 3), round(row["parameters"]["c"], 3), row["flags"]
         (0.801, -0.132, [])
     """
-    check_fraction("--confidence-level", confidence_level)
+    check_confidence_level(confidence_level)
     opened = open_study_or_counts(study, reading)
     data: Study | Counts = select_readings(cast(Study, opened), modalities, readers)
     has_marks = isinstance(data, Study) and data.paradigm != "roc"

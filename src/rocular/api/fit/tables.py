@@ -10,7 +10,7 @@ import polars as pl
 
 from rocular.api.fit.readings import FittedReading
 from rocular.api.result import make_table
-from rocular.inference.estimate import Estimate, Share
+from rocular.inference.estimate import Estimate, on_scale
 from rocular.models.goodness import FalseMarkChecks
 from rocular.models.search_forms import FreeSearch
 from rocular.models.traces import fitted_reader, lowest_threshold, roc_curve
@@ -105,8 +105,8 @@ def _numbers(each: FittedReading, level: float) -> dict[str, Any]:
         **asdict(fit.goodness),
     }
     if each.se > 0:
-        share = Share(Estimate(fit.area, each.se), int(each.cases.totals.min()))
-        row["se"], (row["lower"], row["upper"]) = each.se, share.interval(level)
+        area = on_scale(Estimate(fit.area, each.se), "logit", lambda: int(each.cases.totals.min()))
+        row["se"], (row["lower"], row["upper"]) = each.se, area.interval(level)
     if isinstance(fit.model, FreeSearch):
         row["lambda_lower"], row["lambda_upper"] = each.site_rate
         row["threshold"] = lowest_threshold(fit)

@@ -211,7 +211,7 @@ def describe_methods(
     sentences += [
         "Standard errors are from the observed information by the delta method. At a limit of the "
         "parameters, any standard error of the area is from the jackknife over cases. The "
-        f"{level} intervals of areas are Wilson intervals at the effective sample size.",
+        f"{level} intervals of areas were made on the logit scale.",
         "Goodness of fit was tested by Pearson's chi-square, after joining categories until each "
         "held five cases of both classes.",
     ]

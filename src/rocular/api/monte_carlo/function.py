@@ -46,6 +46,7 @@ def monte_carlo(
     max_fpf: float | None = None,
     at: float | None = None,
     confidence_level: float = 0.95,
+    classic: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
@@ -68,6 +69,7 @@ def monte_carlo(
         max_fpf: As for `analyze`.
         at: As for `analyze`.
         confidence_level: The coverage of the intervals, and one minus the size of the test.
+        classic: As for `analyze`.
         workers: The number of local processes; one for each processor by default.
         scheduler: The address of a Dask scheduler to run on instead.
         progress: Whether to show a progress bar in a terminal or notebook.
@@ -88,7 +90,9 @@ def monte_carlo(
     area = _area_name(metric, settings)
     chosen = choose_scenario(scenario, area)
     _check_scenario(chosen.scenario)
-    trial = Trial(chosen.scenario, metric, settings, fixed, covariance, margin, confidence_level)
+    trial = Trial(
+        chosen.scenario, metric, settings, fixed, covariance, margin, confidence_level, classic
+    )
     # Options are checked on one study here, before any worker starts.
     question = trial.draw(np.random.default_rng(seed))
 

@@ -9,6 +9,7 @@ from rocular.api import citations
 from rocular.api.monte_carlo.trial import Trial
 from rocular.api.result import Result
 from rocular.api.simulate.words import describe_layout, describe_model, population_section
+from rocular.inference.contrasts import ENOUGH_READERS
 from rocular.report.document import Chart, Methods, Section
 from rocular.report.monte_carlo_plot import draw_estimates, draw_rejections
 
@@ -94,12 +95,15 @@ class MonteCarlo(Result):
     def methods(self) -> Methods:
         """The model, the test and the seed."""
         model = describe_model(self._trial.scenario)
+        few = 1 < self._trial.scenario.layout.readers < ENOUGH_READERS
+        corrected = few and self._trial.fixed is None and not self._trial.classic
+        correction = f"{citations.FEW_READERS} " if corrected else ""
         return replace(
             model,
             text=f"Each of {self.studies:,} simulated studies (seed {self.options['seed']}) had "
             f"{describe_layout(self._trial.scenario.layout)}, all drawn anew. {model.text} The "
             f"{self._label} was analysed by the method of Obuchowski and Rockette (1995) with the "
-            "degrees of freedom of Hillis (2007). Rates are given with their binomial standard "
-            "errors.",
+            f"degrees of freedom of Hillis (2007). {correction}Rates are given with their "
+            "binomial standard errors.",
             references=(*model.references, citations.OBUCHOWSKI_1995, citations.HILLIS_2007),
         )

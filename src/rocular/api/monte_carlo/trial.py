@@ -48,6 +48,7 @@ class Trial:
     covariance: CovarianceName | None
     margin: float | None
     confidence_level: float
+    classic: bool
     version: str = __version__
 
     @property
@@ -68,6 +69,7 @@ class Trial:
             Estimator(self.covariance or chosen.metric.covariance, rng=rng),
             SYSTEM if self.scenario.layout.has_system else None,
             self.margin,
+            classic=self.classic,
         )
 
     def __call__(self, rng: np.random.Generator) -> Outcome:
@@ -91,11 +93,9 @@ class Trial:
         pair = evidence.standalone or next(iter(pairs), None)
         if pair is None:
             return Outcome()
-        difference, comparison = pair.contrast.estimate(self.fixed), evidence.comparison
-        mean, overall = (
-            comparison.means[first].estimate(self.fixed),
-            overall_test(question, comparison),
-        )
+        difference = question.estimate(pair.contrast)
+        mean = evidence.mean(evidence.comparison.rows[first])
+        overall = overall_test(question, evidence.comparison)
         return Outcome(
             difference.value,
             difference.se,
@@ -105,9 +105,9 @@ class Trial:
             if self.margin is None
             else _p_noninferior(question, evidence, pair, self.margin),
             overall.p if overall else math.nan,
-            mean.value,
-            mean.se,
-            *mean.interval(self.confidence_level, question.bounds),
+            mean.estimate.value,
+            mean.estimate.se,
+            *mean.interval(self.confidence_level),
         )
 
 

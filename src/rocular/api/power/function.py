@@ -12,7 +12,14 @@ from rocular.api.power.pilot import pilot_basis
 from rocular.api.power.plan import Plan
 from rocular.api.power.result import Power
 from rocular.api.power.words import cautions, rarer_share, state_finding, state_test
-from rocular.checks import check_choice, check_fraction, flag, number_in, whole_number
+from rocular.checks import (
+    check_choice,
+    check_confidence_level,
+    check_fraction,
+    flag,
+    number_in,
+    whole_number,
+)
 from rocular.data.study import Study
 from rocular.data.subsets import select_readings
 from rocular.empirical.metrics import Settings
@@ -47,6 +54,7 @@ def power(
     max_fpf: float | None = None,
     at: float | None = None,
     confidence_level: float = 0.95,
+    classic: bool = False,
     var_tr: float | None = None,
     var: float | None = None,
     cov1: float | None = None,
@@ -85,6 +93,7 @@ def power(
         max_fpf: As for `analyze`.
         at: As for `analyze`.
         confidence_level: One minus the size of the two-sided test.
+        classic: Whether fewer than five readers keep Hillis's degrees of freedom.
         var_tr: Without a pilot: σ², the modality × reader variance.
         var: Without a pilot: one figure's variance over cases.
         cov1: Without a pilot: the covariance of one reader's figures in two modalities.
@@ -137,6 +146,7 @@ def power(
         margin is not None,
         _fixed_with(readers, fixed),
         blocks,
+        classic,
     )
     planner = Planner(basis.parts, test, target, fewest_cases)
     _check_variance(planner)
@@ -148,7 +158,12 @@ def power(
         "target": target,
     }
     options |= {"margin": margin, "blocks": blocks, "confidence_level": confidence_level}
-    options |= {"fixed": test.fixed, "modalities": modalities or None, **asdict(settings)}
+    options |= {
+        "fixed": test.fixed,
+        "classic": classic,
+        "modalities": modalities or None,
+        **asdict(settings),
+    }
     result = _result(plan, {**basis.options, **options})
     announce(result.warnings)
     return result
@@ -181,9 +196,7 @@ def _check_options(
     target: float, level: float, fixed: Fixed | None, prevalence: float | None, rng: Seed
 ) -> None:
     check_fraction("--target", target)
-    check_fraction("--confidence-level", level)
-    if level < 0.5:
-        raise RocularError(f"--confidence-level is {level:g}. For a 5% test, give 0.95.")
+    check_confidence_level(level)
     if fixed is not None:
         check_choice("--fixed", fixed, Fixed)
     if prevalence is not None:

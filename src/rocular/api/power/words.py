@@ -76,8 +76,8 @@ def cautions(plan: Plan) -> Iterator[str]:
 
 def _on_small_sizes(plan: Plan, readers: int, cases: int) -> Iterator[str]:
     test, check = plan.planner.test, "Check the plan with `rocular monte-carlo`."
-    if test.fixed is None and readers < ENOUGH_READERS:
-        yield f"With fewer than {ENOUGH_READERS} readers, the test rejects too often. {check}"
+    if test.classic and test.fixed is None and readers < ENOUGH_READERS:
+        yield f"With fewer than {ENOUGH_READERS} readers, the classic test errs too often. {check}"
     if cases / test.blocks * rarer_share(plan.basis.prevalence) < _FEW_CASES:
         yield (
             f"Each reader would see fewer than {_FEW_CASES} cases of one kind, where the formula "
@@ -98,6 +98,9 @@ def describe_methods(plan: Plan, seed: int | None) -> Methods:
         state_test(plan),
         state_finding(plan),
     ]
+    test = plan.planner.test
+    if test.fixed is None and not test.classic and plan.size and plan.size[0] < ENOUGH_READERS:
+        sentences.append(citations.FEW_READERS)
     if plan.cautious:
         sentences.append(
             "The range reflects the sampling error of the pilot's mean squares, each taken as "

@@ -9,7 +9,7 @@ from rocular.api.score.request import Request
 from rocular.api.score.result import Scoring as Scoring
 from rocular.api.score.sources import open_sources
 from rocular.api.score.tables import curve_groups, sensitivity_table, summary_table
-from rocular.checks import check_fraction
+from rocular.checks import check_confidence_level
 from rocular.data.study import Study
 from rocular.errors import announce
 from rocular.formats.atomic import PathLike
@@ -45,6 +45,7 @@ def score(
     draws: int = 1000,
     rng: Seed = DEFAULT_SEED,
     confidence_level: float = 0.95,
+    classic: bool = False,
     out: PathLike | None = None,
     fates: PathLike | None = None,
     overwrite: bool = False,
@@ -58,7 +59,7 @@ def score(
 
         CPM = [S(1/8) + S(1/4) + S(1/2) + S(1) + S(2) + S(4) + S(8)] / 7
 
-    is the competition performance metric of LUNA16 (Setio et al., arXiv:1612.08012).
+    is the competition performance metric of LUNA16 (Setio et al. 2017).
 
     Args:
         marks: A table of points or boxes with ratings, a COCO file, or detection maps (a folder,
@@ -83,6 +84,7 @@ def score(
         draws: The number of bootstrap draws; 0 for no intervals.
         rng: The seed of the bootstrap.
         confidence_level: The coverage of the intervals.
+        classic: Whether to give percentile intervals, as LUNA16 does, and not Wilson's.
         out: A marks folder to write, for `analyze` and `fit`, with a record of the rule.
         fates: A CSV file to write, with what became of each mark.
         overwrite: Whether to replace files of those names.
@@ -113,7 +115,7 @@ def score(
         pixel_size=pixel_size,
         cut=cut,
     )
-    check_fraction("--confidence-level", confidence_level)
+    check_confidence_level(confidence_level)
     if draws:
         check_draws(draws, rng)
     check_outputs(out, fates, overwrite=overwrite)
@@ -130,7 +132,7 @@ def score(
         duplicates_are_false=duplicates_are_false,
     )
     study = _make_study(inputs, outcome, reversed_scale=bool(reading.get("lower_is_positive")))
-    result = _summarise(request, inputs, outcome, study, draws, rng, confidence_level)
+    result = _summarise(request, inputs, outcome, study, draws, rng, confidence_level, classic)
     write_outputs(result, out, fates, overwrite=overwrite)
     announce(result.warnings)
     return result
@@ -155,11 +157,12 @@ def _summarise(
     draws: int,
     rng: Seed,
     level: float,
+    classic: bool,
 ) -> Scoring:
     unit, groups = study.truth.unit_of_case, curve_groups(study)
     curves = [Sensitivities(each, unit[each.cases]) for each in study.readings]
     batches = Resampler(study.truth, study.readings).weights(draws, rng) if draws else ()
-    intervals = bootstrap(curves, list(groups.values()), batches, level)
+    intervals = bootstrap(curves, list(groups.values()), batches, level, classic=classic)
     summary = summary_table(curves, outcome, intervals, request.rule)
     options = request.in_force([criterion for _, criterion in inputs.marks], inputs.lesions.places)
     options |= {
@@ -167,6 +170,7 @@ def _summarise(
         "draws": draws,
         "seed": seed_of(rng) if draws else None,
         "confidence_level": level,
+        "classic": classic,
     }
     criterion = words.state_rule(request, inputs)
     return Scoring(

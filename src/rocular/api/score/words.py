@@ -19,7 +19,7 @@ from rocular.words import capitalised, count_of, listing, named, percent
 SETIO = (
     "Setio AAA, Traverso A, de Bel T, et al. Validation, comparison, and combination of algorithms "
     "for automatic detection of pulmonary nodules in computed tomography images: the LUNA16 "
-    "challenge. arXiv:1612.08012."
+    "challenge. Med Image Anal 2017;42:1–13."
 )
 SAHA_2024 = (
     "Saha A, Bosma JS, Twilt JJ, et al. Artificial intelligence and radiologists in prostate "
@@ -138,8 +138,11 @@ def describe_methods(criterion: str, options: Mapping[str, Any], study: Study) -
     if options["draws"]:
         units = "cases" if study.truth.clusters is None else "clusters of cases"
         seed = "" if options["seed"] is None else f" (seed {options['seed']})"
+        kind = "Wilson intervals at the effective sample size"
+        if options["classic"]:
+            kind = "percentile intervals"
         text += (
-            f" Intervals are {percent(options['confidence_level'])} percentile intervals from "
+            f" Intervals are {percent(options['confidence_level'])} {kind}, from "
             f"{options['draws']:,} bootstrap resamples of {units}{seed}, stratified by the "
             "presence of lesions where each kind had at least two."
         )

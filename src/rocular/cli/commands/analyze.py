@@ -6,6 +6,7 @@ import click
 
 import rocular
 from rocular.cli.metric import (
+    classic_option,
     confidence_option,
     covariance_option,
     fixed_option,
@@ -32,6 +33,7 @@ from rocular.cli.reading import study_options
 @click.option("--draws", default=2000, show_default=True, help="The number of bootstrap samples.")
 @seed_option
 @confidence_option
+@classic_option
 @click.option("--dbm", is_flag=True, help="Add the DBM analysis of variance.")
 @study_options
 @delivers_result

@@ -6,6 +6,7 @@ import click
 
 import rocular
 from rocular.cli.metric import (
+    classic_option,
     confidence_option,
     seed_option,
     selection_options,
@@ -27,6 +28,7 @@ from rocular.names import CurveKind
 @selection_options
 @seed_option
 @confidence_option
+@classic_option
 @study_options
 @delivers_result
 def command(**options: Any) -> "rocular.Result":

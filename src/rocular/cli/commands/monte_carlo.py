@@ -6,6 +6,7 @@ import click
 
 import rocular
 from rocular.cli.metric import (
+    classic_option,
     confidence_option,
     covariance_option,
     fixed_option,
@@ -23,6 +24,7 @@ from rocular.cli.scenario import scenario_options
 @covariance_option
 @click.option("--margin", type=float, help="Test non-inferiority with this margin.")
 @confidence_option
+@classic_option
 @click.option("--workers", type=int, help="Local processes. Default: one for each processor.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
 @click.option("--progress/--no-progress", default=True, help="Show a bar in a terminal.")

@@ -6,6 +6,7 @@ import click
 
 import rocular
 from rocular.cli.metric import (
+    classic_option,
     confidence_option,
     fixed_option,
     metric_options,
@@ -32,6 +33,7 @@ from rocular.cli.reading import study_options
 @modality_option
 @metric_options
 @confidence_option
+@classic_option
 @click.option("--var-tr", type=float, help="No pilot: the modality x reader variance.")
 @click.option("--var", type=float, help="No pilot: one figure's variance over cases.")
 @click.option("--cov1", type=float, help="No pilot: covariance, same reader, other modality.")

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import rocular
-from rocular.cli.metric import confidence_option, seed_option
+from rocular.cli.metric import classic_option, confidence_option, seed_option
 from rocular.cli.options import FILE, one_of
 from rocular.cli.output import delivers_result, may_overwrite
 from rocular.cli.reading import table_options
@@ -44,6 +44,7 @@ from rocular.names import Anchor, MaskUnit, MatchName, RuleName, Space
 @click.option("--draws", default=1000, show_default=True, help="Bootstrap draws; 0 for none.")
 @seed_option
 @confidence_option
+@classic_option
 @click.option("--lower-is-positive", is_flag=True, help="Low ratings point to disease.")
 @table_options
 @delivers_result

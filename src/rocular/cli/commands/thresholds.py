@@ -6,6 +6,7 @@ import click
 
 import rocular
 from rocular.cli.metric import (
+    classic_option,
     confidence_option,
     selection_options,
 )
@@ -25,6 +26,7 @@ from rocular.cli.reading import study_options
 @click.option("--prevalence", type=float, help="Add predictive values at this prevalence.")
 @selection_options
 @confidence_option
+@classic_option
 @study_options
 @delivers_result
 def command(**options: Any) -> "rocular.Result":
