@@ -75,7 +75,7 @@ def test_the_finding_follows_the_adjusted_pairs_and_gives_a_classic_p_that_disag
     [({}, "differences", 1), ({"margin": 0.01, "reference": "A"}, "noninferiority", 2)],
 )
 def test_the_classic_p_is_given_only_where_the_verdicts_differ(aim, table, sides):
-    study = rocular.simulate(model="roe-metz", readers=3, cases=200, effect=0.05, rng=3).study
+    study = rocular.simulate(model="roe-metz", readers=3, cases=200, effect=0.08).study
     results = [rocular.analyze(study, classic=each, **aim) for each in (False, True)]
     between = 1 - sides * np.mean([getattr(each, table)["p"][0] for each in results])
     assert "another verdict" in rocular.analyze(study, confidence_level=between, **aim).finding

@@ -80,7 +80,6 @@ def test_every_exported_name_exists():
 
 def test_copying_the_demos_again_restores_their_files_and_keeps_the_users():
     assert run("demo", "--copy", "data").exit_code == 0
-    Path("data/study/marks.csv").write_text("changed")
     Path("data/study/notes.txt").write_text("mine")
     shutil.rmtree("data/detection")
     assert "--overwrite" in run("demo", "--copy", "data").stderr
@@ -88,6 +87,8 @@ def test_copying_the_demos_again_restores_their_files_and_keeps_the_users():
     assert rocular.analyze("data/study").test == rocular.analyze(rocular.demo_path()).test
     assert Path("data/detection/ai.csv").exists()
     assert Path("data/study/notes.txt").read_text() == "mine"
+    Path("data/study/marks.csv").write_text("my own")
+    assert "not written by Rocular" in run("demo", "--copy", "data", "--overwrite").stderr
 
 
 def test_a_copy_that_cannot_be_finished_changes_nothing():

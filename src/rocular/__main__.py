@@ -17,7 +17,8 @@ def run() -> None:
     # they load, and again on the way out, would take a fifth of a short command's time.
     gc.set_threshold(100_000)
     try:
-        main(prog_name="rocular")
+        # On Windows, Click would expand a pattern of columns such as score_* to file names.
+        main(prog_name="rocular", windows_expand_args=False)
     finally:
         gc.freeze()
 

@@ -131,7 +131,7 @@ def test_too_many_rows_are_refused(name, monkeypatch):
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(monkeypatch):
-    write_workbook(tables_of(rocular.from_marks(*marks_tables())), "s.xlsx")
+    write_workbook(tables_of(rocular.from_marks(*marks_tables())), Path("s.xlsx"))
     with zipfile.ZipFile("s.xlsx", "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", " " * 2_000_000)
     monkeypatch.setattr(sheets, "MAX_UNPACKED_BYTES", 1_000_000)

@@ -19,7 +19,7 @@ TP = ["ReaderID", "ModalityID", "CaseID", "LesionID", "TP_Rating"]
 
 def workbook(**sheets):
     tables = {name: pl.DataFrame(rows[1:], rows[0], orient="row") for name, rows in sheets.items()}
-    write_workbook(tables, "j.xlsx", overwrite=True)
+    write_workbook(tables, Path("j.xlsx"))
     return "j.xlsx"
 
 

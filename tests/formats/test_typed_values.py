@@ -110,7 +110,6 @@ def test_the_user_can_settle_each_doubt():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (SIX + "7,1,999", "999 lies far from the others"),
         ("id,split,label,score|1,train,1,.9|2,test,0,.1", "used for training"),
         ("case,truth,R1,R2,score|1,1,3,4,.5|2,0,1,2,.1", "'score' was taken as the only rating"),
     ],
@@ -118,11 +117,6 @@ def test_the_user_can_settle_each_doubt():
 def test_what_may_be_a_slip_is_pointed_out(text, message):
     with pytest.warns(rocular.RocularWarning, match=message):
         read(text)
-
-
-def test_birads_0_is_pointed_out():
-    with pytest.warns(rocular.RocularWarning, match="BI-RADS 0"):
-        read("case,truth,BI-RADS|1,1,0|2,0,2", columns={"rating": "BI-RADS"})
 
 
 @pytest.mark.parametrize(
@@ -161,9 +155,11 @@ def test_the_row_above_a_wide_header_counts_unless_it_is_a_title(header, reading
 def test_a_wide_sheet_is_not_passed_over_for_another():
     wide = pl.DataFrame({"case": [1, 2], "truth": [0, 1], "R1": [1, 2], "R2": [3, 4]})
     codebook = pl.DataFrame({"Variable": ["R1"], "Label": ["First reader"], "Score": ["1 to 5"]})
-    write_workbook({"Codebook": codebook, "Data": wide}, "a.xlsx")
+    write_workbook({"Codebook": codebook, "Data": wide}, Path("a.xlsx"))
     assert rocular.read("a.xlsx").readers == ("R1", "R2")
-    write_workbook({"Readers": wide, "AI": wide.select("case", "truth", score="R1")}, "b.xlsx")
+    write_workbook(
+        {"Readers": wide, "AI": wide.select("case", "truth", score="R1")}, Path("b.xlsx")
+    )
     with pytest.raises(rocular.RocularError, match=r"'Readers' and 'AI'\. Choose one"):
         rocular.read("b.xlsx")
 

@@ -81,9 +81,9 @@ def test_other_headings_need_saying_what_they_are():
 
 
 def test_other_numbers_stay_attributes_and_it_is_said():
-    wide = spread(long(), pl.col("reader"), "modality").with_columns(AI=pl.col("case"))
-    with pytest.warns(rocular.RocularWarning, match="'AI' did not count as ratings"):
-        assert rocular.from_ratings(wide).truth.cases.columns == ["case", "AI"]
+    wide = spread(long(), pl.col("reader"), "modality").with_columns(PSA=pl.col("case"))
+    with pytest.warns(rocular.RocularWarning, match="'PSA' did not count as ratings"):
+        assert rocular.from_ratings(wide).truth.cases.columns == ["case", "PSA"]
 
 
 @pytest.mark.parametrize("other", ["R1_time", "R1_decision", "R1_notes"])

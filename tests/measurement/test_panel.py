@@ -88,10 +88,8 @@ def test_bad_input_is_refused_with_its_cause(tmp_path, text, options, words):
 
 
 def test_adding_up_over_another_column_is_told(tmp_path):
-    text = "device,analyte,concentration,negative,positive\nA,hCG,5,3,1\nA,LH,5,1,3\n"
-    assert (
-        "they differ in 'analyte'" in read_panel(written(tmp_path, text), {}).provenance.warnings[0]
-    )
+    text = "device,lot,concentration,negative,positive\nA,x,5,3,1\nA,y,5,1,3\n"
+    assert "they differ in 'lot'" in read_panel(written(tmp_path, text), {}).provenance.warnings[0]
 
 
 def test_a_column_that_numbers_the_results_is_not_told(tmp_path):

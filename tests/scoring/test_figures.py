@@ -144,7 +144,7 @@ def test_the_folder_is_the_study_and_analyze_finds_the_same_cpm():
     assert rocular.read("scored").truth.cases.columns == ["case", "site"]
     record = json.loads(Path("scored/scoring.json").read_text())
     assert (record["rule"], record["sources"][0]["name"]) == ("nearest", "marks.csv")
-    assert "12 unread cases" in " ".join(result.counts)
+    assert "12 missing readings" in " ".join(result.counts)
     assert pl.read_csv("scored/fates.csv").height == result.summary["marks"].sum() == 1389
     assert result.misses.height == result.summary["missed"].sum()
     assert result.to_pandas("fates").shape == result.fates.shape

@@ -112,7 +112,7 @@ def test_x_runs_along_the_last_axis_and_whole_numbers_are_centres():
 
 def test_gaps_in_the_labels_are_not_missed_lesions():
     masks = {"a": mask((np.s_[:3, :3], 2), (np.s_[:3, 3:6], 40)), "b": mask()}
-    result = score(points(("a", 1, 1, -1), ("a", 4, 1, -2)), masks)
+    result = score(points(("a", 1, 1, -1), ("a", 4, 1, -2)), masks, mask_unit="label")
     assert result.summary.select("lesions", "cpm").row(0) == (2, 1)
     assert result.study.truth.lesions.rows() == [("2", "9"), ("40", "9")]
     assert "for want of a mask: 1 case" in " ".join(result.counts)

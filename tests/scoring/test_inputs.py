@@ -46,7 +46,7 @@ def test_a_bare_list_keeps_its_first_label_and_its_text(labels):
 
 
 def test_case_lists_from_python_and_from_a_workbook():
-    write_workbook({"cases": pl.DataFrame({"a": ["b", "c"]})}, "cases.xlsx")
+    write_workbook({"cases": pl.DataFrame({"a": ["b", "c"]})}, Path("cases.xlsx"))
     labels = ["a", "b", "c"]
     for cases in (
         set(labels),
@@ -300,7 +300,7 @@ def test_rows_without_a_place_are_cases_with_nothing_in_them():
     result = score(marks.assign(rating=[0.9, None, 0.2]), lesions)
     assert result.summary["lesions", "marks", "hits", "false_marks"].row(0) == (2, 2, 1, 1)
     assert result.fates["row"].to_list() == [1, 3]
-    assert sum("1 row with no coordinates" in each for each in result.warnings) == 2
+    assert sum("1 row with no place" in each for each in result.warnings) == 2
 
 
 @pytest.mark.parametrize("row", ["c,1,,,", "c,,,,3", "a,,,,", "d,,,,"])
@@ -312,11 +312,3 @@ def test_a_lesion_that_may_have_lost_its_place_is_refused(row):
 def test_a_reader_with_only_empty_rows_does_not_vanish():
     with pytest.raises(RocularError, match="row 3"):
         score(saved("m.csv", "reader,case,x,y,score\np,a,10,10,1\nq,a,,,"))
-
-
-def test_classes_that_are_not_compared_are_named():
-    marks = pl.DataFrame(MARKS).with_columns(class_name=pl.Series(["mass", "cyst"]))
-    result = score(marks, TWO_LESIONS | {"class_name": ["cyst", "mass"]})
-    assert result.summary["hits"].item() == 1
-    assert any("'class_name' played no part" in each for each in result.warnings)
-    assert not any("played no part" in each for each in score(marks).warnings)

@@ -159,7 +159,9 @@ def _check_order(arrays: dict[str, ArrayLike]) -> None:
 
 
 def _one_column(name: str, values: ArrayLike) -> ArrayLike:
-    """Flatten a single column, as a network's output or a one-column frame is."""
+    """Flatten a single column, such as a network's output. Rows are paired by position."""
+    if hasattr(values, "reset_index"):
+        values = values.reset_index(drop=True)
     shape: tuple[int, ...] = getattr(values, "shape", ())
     if len(shape) != 2:
         return values

@@ -1,7 +1,9 @@
 """`rocular.demo`: bundled, simulated data, analysed end to end."""
 
+import filecmp
 import shutil
 from dataclasses import replace
+from glob import escape
 from pathlib import Path
 
 import rocular
@@ -38,7 +40,7 @@ def demo(
     Args:
         name: Which data, as for `demo_path`.
         copy: A folder to copy the data of all the demos to.
-        overwrite: Whether to replace files in that folder.
+        overwrite: Whether to copy into a folder that exists. No file of yours is replaced.
 
     Example:
         >>> import rocular
@@ -47,9 +49,14 @@ def demo(
     """
     result = _analyse(name, demo_path(name))
     if copy is not None:
-        with new_folder(copy, overwrite=overwrite) as draft:
+        with new_folder(copy, overwrite=overwrite, is_ours=_is_bundled) as draft:
             shutil.copytree(_FOLDER, draft, copy_function=shutil.copyfile, dirs_exist_ok=True)
     return replace(result, finding=f"Simulated data. {result.finding}")
+
+
+def _is_bundled(file: Path) -> bool:
+    """Whether a file is an unchanged copy of the demo's data."""
+    return any(filecmp.cmp(file, own, shallow=False) for own in _FOLDER.rglob(escape(file.name)))
 
 
 def _analyse(name: DemoName, path: Path) -> Result:

@@ -75,12 +75,12 @@ def write_report(result: Result, path: PathLike, *, overwrite: bool = False) -> 
     path = check_report_path(path)
     if input_among([path], result.sources):
         raise RocularError(f"{path} holds the data of this report. Choose another name.")
-    if path.suffix.lower() == ".xlsx":
-        sheets = report_sheets(result.document(), result.tables | _single_rows(result))
-        write_workbook(sheets, path, overwrite=overwrite)
-        return
     with new_file(path, overwrite=overwrite) as draft:
-        draft.write_text(render_page(result.document()), encoding="utf-8")
+        if path.suffix.lower() == ".xlsx":
+            tables = result.tables | _single_rows(result)
+            write_workbook(report_sheets(result.document(), tables), draft)
+        else:
+            draft.write_text(render_page(result.document()), encoding="utf-8")
 
 
 def check_report_path(path: PathLike) -> Path:

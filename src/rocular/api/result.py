@@ -5,14 +5,13 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, is_dataclass
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
 from rocular import __version__
-from rocular.data.provenance import Source
+from rocular.data.provenance import Source, without_folders
 from rocular.errors import RocularError
 from rocular.report.document import Chart, Document, Methods, Section
 from rocular.report.page import render_for_notebook
@@ -44,6 +43,12 @@ class Result(ABC):
     warnings: tuple[str, ...] = ()
     options: Mapping[str, Any]
     sources: tuple[Source, ...] = ()
+
+    def __post_init__(self) -> None:
+        # A result travels, so it does not say in which folders its inputs were kept.
+        for name in ("counts", "warnings"):
+            sentences = tuple(without_folders(each, self.sources) for each in getattr(self, name))
+            object.__setattr__(self, name, sentences)
 
     @abstractmethod
     def sections(self) -> list[Section]:
@@ -77,8 +82,7 @@ class Result(ABC):
             [
                 ("Software", software),
                 *((name.replace("_", " ").capitalize(), _text(v)) for name, v in options.items()),
-                # A report travels, so it does not say in which folders its inputs were kept.
-                *((Path(each.name).name, f"SHA-256 {each.sha256}") for each in self.sources),
+                *((each.path.name, f"SHA-256 {each.sha256}") for each in self.sources),
             ],
         )
 
@@ -146,6 +150,8 @@ def _text(value: Any) -> str:
 def _plain(value: Any) -> Any:
     if isinstance(value, pl.DataFrame):
         return [_plain(row) for row in value.iter_rows(named=True)]
+    if isinstance(value, Source):
+        return {"name": value.name, "sha256": value.sha256}
     if is_dataclass(value) and not isinstance(value, type):
         return _plain(asdict(value))
     if isinstance(value, Mapping):

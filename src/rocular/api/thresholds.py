@@ -12,11 +12,12 @@ from rocular.api.readings import below_chance, has_few_readers
 from rocular.api.result import Result, make_table
 from rocular.api.tracing import Banding, Tracing, open_for_curves
 from rocular.checks import check_confidence_level, check_fraction
-from rocular.data.arrays import Flags, Floats
+from rocular.data.arrays import Flags, Floats, reaches
 from rocular.data.study import Reading, Study
 from rocular.errors import RocularError, announce
 from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
+from rocular.formats.study_doubts import refuse_threshold_off_scale
 from rocular.inference.bootstrap import DEFAULT_SEED
 from rocular.inference.operating import OperatingPoint, tally_calls
 from rocular.report.cells import decimals_needed, number
@@ -157,6 +158,8 @@ def thresholds(
     study = open_for_curves(study, reading, modalities, readers, intervals=True)
     given = np.unique(np.array(() if threshold is None else threshold, np.float64, ndmin=1))
     _check(given, prevalence, confidence_level)
+    for each in given.tolist():
+        refuse_threshold_off_scale(study, each)
     usable = [each for each in study.readings if 0 < each.diseased.sum() < len(each.cases)]
     if not usable:
         raise RocularError(
@@ -227,7 +230,7 @@ def _positive_calls(panel: Sequence[Reading], cuts: Floats) -> Iterator[tuple[fl
         if len(cuts) > MOST_THRESHOLDS:
             cuts = cuts[np.linspace(0, len(cuts) - 1, MOST_THRESHOLDS).round().astype(np.intp)]
     for cut in cuts[::-1].tolist():
-        yield cut, [own >= cut for own in ratings]
+        yield cut, [reaches(own, cut) for own in ratings]
 
 
 def _row(point: OperatingPoint, prevalence: float | None) -> Row:

@@ -9,12 +9,13 @@ import numpy as np
 from rocular.checks import check_confidence_level
 from rocular.data.arrays import Floats
 from rocular.data.study import Reading, Study
-from rocular.data.subsets import select_readings
+from rocular.data.subsets import label_list, select_readings
 from rocular.empirical.curves import KINDS, Curve, average_curve, empirical_curve
 from rocular.errors import RocularError
 from rocular.formats.counts import open_study_or_counts
 from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
+from rocular.formats.study_doubts import refuse_false_readers
 from rocular.inference.bands import DRAWS, confidence_band
 from rocular.inference.bootstrap import Seed, check_draws
 from rocular.names import CurveKind, Fixed
@@ -38,6 +39,7 @@ def open_for_curves(
     study = select_readings(
         data if isinstance(data, Study) else data.to_study(), modalities, readers
     )
+    refuse_false_readers(study.readings, label_list(readers))
     if intervals and not isinstance(data, Study) and len(study.readings) > len(study.modalities):
         raise RocularError(
             "A counts table does not say how the readers rated the same case, so their average "

@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import warnings
+from collections import Counter
 from typing import Any
 
 import click
@@ -24,6 +25,14 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(module).command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            _refuse_repeated_options(command, click.Context(command, ctx, name), rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             # A result carries its own warnings, which are printed with it.
@@ -34,6 +43,18 @@ class _Commands(click.Group):
         except (RocularError, OSError) as error:
             click.echo(f"Error: {printable(str(error))}", err=True)
             ctx.exit(2)
+
+
+def _refuse_repeated_options(command: click.Command, ctx: click.Context, args: list[str]) -> None:
+    """Click would keep the last value of an option that takes one, and say nothing."""
+    _, _, given = command.make_parser(ctx).parse_args(list(args))
+    for option, times in Counter(given).items():
+        if (
+            times > 1
+            and isinstance(option, click.Option)
+            and not (option.multiple or option.is_flag)
+        ):
+            raise click.UsageError(f"{option.opts[0]} is repeated. Give it once.", ctx)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

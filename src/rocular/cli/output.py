@@ -2,6 +2,7 @@
 
 import functools
 import json
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ import click
 
 import rocular
 from rocular.cli.options import FILE, Command
+from rocular.errors import RocularWarning
 from rocular.words import printable
 
 if TYPE_CHECKING:
@@ -33,7 +35,7 @@ def delivers_result(compute: Callable[..., "Result"]) -> Command:
         **options: Any,
     ) -> None:
         from rocular.api.output import check_report_path
-        from rocular.formats.atomic import check_destination
+        from rocular.formats.atomic import check_destination, together
         from rocular.report.canvas import check_plot_path
 
         if figure and not plot:
@@ -42,14 +44,17 @@ def delivers_result(compute: Callable[..., "Result"]) -> Command:
             check_plot_path(check_destination(plot, overwrite=overwrite))
         if report:
             check_report_path(check_destination(report, overwrite=overwrite))
-        result = compute(**options)
-        if plot:
-            rocular.write_plot(result, plot, figure=figure, overwrite=overwrite)
-        # A command may have chosen a name for its report.
-        if report := click.get_current_context().params["report"]:
-            rocular.write_report(result, report, overwrite=overwrite)
+        with together(), warnings.catch_warnings(record=True) as noticed:
+            result = compute(**options)
+            # A result carries its own warnings, but drawing it may add some.
+            warnings.simplefilter("always", RocularWarning)
+            if plot:
+                rocular.write_plot(result, plot, figure=figure, overwrite=overwrite)
+            # A command may have chosen a name for its report.
+            if report := click.get_current_context().params["report"]:
+                rocular.write_report(result, report, overwrite=overwrite)
         click.echo(json.dumps(result.to_dict(), allow_nan=False) if as_json else result)
-        for warning in result.warnings:
+        for warning in (*result.warnings, *(str(each.message) for each in noticed)):
             click.echo(f"Warning: {printable(warning)}", err=True)
         for written in filter(None, (plot, report)):
             click.echo(f"Wrote {printable(str(written))}", err=True)

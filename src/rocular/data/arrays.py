@@ -39,6 +39,17 @@ def ratio(numerator: Floats | float, denominator: Floats | float) -> Floats:
     return np.asarray(numerator / np.where(np.abs(denominator) > 1e-9, denominator, np.nan))
 
 
+def reaches(ratings: Floats, threshold: float) -> Flags:
+    """Whether each rating is at or above a threshold.
+
+    A model's rating of 0.7 in single precision is 0.69999999, and still reaches 0.7.
+    """
+    with np.errstate(over="ignore"):
+        single = np.float32(threshold)
+    reached = ratings >= threshold
+    return reached | (ratings == float(single)) if float(str(single)) == threshold else reached
+
+
 def wilson_ends(share: Number, trials: Number, quantile: Number | float) -> tuple[Number, Number]:
     """The two roots of Wilson's (1927) score interval, which rounding can put just past 0 or 1."""
     pull = quantile**2 / trials

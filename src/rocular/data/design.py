@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from rocular.data.arrays import Indices, overlapping_blocks
+from rocular.data.arrays import Indices, highest_by, overlapping_blocks
 from rocular.data.study import Reading
 from rocular.words import count_of
 
@@ -36,49 +36,81 @@ _MEANINGS: dict[DesignName, str] = {
 
 @dataclass(frozen=True)
 class Design:
-    """A design's name, and the case readings that its readers and blocks leave undone."""
+    """A design's name, and the number of case readings that it calls for and lacks."""
 
     name: DesignName
-    unread: int
+    missing: int
 
-    def describe(self) -> str:
-        """State the design in one sentence."""
+    def describe(self, *, assumed: bool = False) -> str:
+        """State the design in one sentence. It is `assumed` if nothing said who read what."""
+        if assumed:
+            return (
+                f"Design: taken as {self.name}. There is no list of who read what, so a case "
+                "without a reader's mark counts as read, with nothing found."
+            )
         sentence = f"Design: {self.name} ({_MEANINGS[self.name]})"
-        if not self.unread:
-            return f"{sentence}."
-        return (
-            f"{sentence}; {count_of(self.unread, 'unread case')} left out, not counted as missed."
-        )
+        return f"{sentence}; {describe_missing(self.missing)}" if self.missing else f"{sentence}."
+
+
+def describe_missing(missing: int) -> str:
+    """Count the gaps, each of which is one reader's reading of one case in one modality."""
+    return f"{count_of(missing, 'missing reading')} left out, not counted as missed."
 
 
 def recognise_design(readings: Sequence[Reading]) -> Design:
     """Name the design. The name informs the user; the test works from the readings themselves."""
     modalities = _cases_by(readings, [reading.modality for reading in readings])
     readers = _cases_by(readings, [reading.reader for reading in readings])
+    name = _name_design(readings, modalities, readers)
+    if name == "crossed":
+        return Design(name, 0)
+    missing = (
+        _count_missing([each for each in readings if each.modality == modality], readers)
+        for modality in modalities
+    )
+    return Design(name, sum(missing))
+
+
+def _name_design(
+    readings: Sequence[Reading], modalities: dict[str, Indices], readers: dict[str, Indices]
+) -> DesignName:
     everything = len(_union(modalities.values()))
     done = sum(len(reading.cases) for reading in readings)
-    unread_in_modality = sum(len(modalities[each.modality]) for each in readings) - done
-
     if len(modalities) > 1 and len(readers) == len(readings):
-        return Design("readers nested in modalities", unread_in_modality)
+        return "readers nested in modalities"
     if done == everything * len(modalities) * len(readers):
-        return Design("crossed", 0)
-    if len(modalities) > 1 and done == everything:
-        nested_twice = len(readers) > 1
-        name: DesignName = "cases nested in modalities"
-        return Design("cases nested in readers and modalities" if nested_twice else name, 0)
+        return "crossed"
+    if len(modalities) > 1 and done == everything and len(readers) > 1:
+        return "cases nested in readers and modalities"
     if len(modalities) > 1 and _total(modalities.values()) == everything:
-        return Design("cases nested in modalities", unread_in_modality)
+        return "cases nested in modalities"
     if _some_pair_is_unpaired(readings, modalities):
-        return Design("partly paired", unread_in_modality)
-    blocks = _blocks(list(readers.values()))
-    unread = sum(map(len, blocks)) * len(modalities) - done
-    distinct_blocks = len({int(block[0]) for block in blocks})
-    if distinct_blocks == 1:
-        return Design("missing readings", unread)
-    return Design(
-        "cases nested in readers" if distinct_blocks == len(readers) else "split plot", unread
+        return "partly paired"
+    blocks = len(np.unique(_blocks(list(readers.values()))[1]))
+    if blocks == 1:
+        return "missing readings"
+    return "cases nested in readers" if blocks == len(readers) else "split plot"
+
+
+def _count_missing(panel: Sequence[Reading], cases_of_reader: dict[str, Indices]) -> int:
+    """Count the gaps in one modality that no plan explains.
+
+    Blocks may overlap by plan, and then cases have equally many readers, or some have far more. A
+    gap is real where a case has a few readers fewer than the best-read one of its block, or where
+    the reader read the case in another modality.
+    """
+    block = np.maximum(_blocks([reading.cases for reading in panel])[0], 0)
+    readers = np.bincount(np.concatenate([reading.cases for reading in panel]))
+    shortfall = highest_by(block, readers.astype(np.float64), block.max() + 1)[block] - readers
+    by_few = (readers > 0) & (shortfall > 0) & ((shortfall < readers) | (shortfall == 1))
+    # The last entry stands for every case past those of this modality.
+    others = np.append((readers > 0) & ~by_few, False)
+    unpaired = sum(
+        int(others[np.minimum(cases_of_reader[reading.reader], len(readers))].sum())
+        - int(others[reading.cases].sum())
+        for reading in panel
     )
+    return int(shortfall[by_few].sum()) + unpaired
 
 
 def cases_read(readings: Iterable[Reading]) -> Indices:
@@ -119,9 +151,7 @@ def _some_pair_is_unpaired(readings: Sequence[Reading], modalities: dict[str, In
     return False
 
 
-def _blocks(case_sets: list[Indices]) -> list[Indices]:
-    """Give each reader the block of cases that they and the readers who overlap with them read."""
+def _blocks(case_sets: list[Indices]) -> tuple[Indices, Indices]:
+    """Number the blocks that overlapping sets form: each case's (-1 if in none), and each set's."""
     block_of = overlapping_blocks(case_sets, max(cases[-1] for cases in case_sets) + 1)
-    numbers = [int(block_of[cases[0]]) for cases in case_sets]
-    blocks = {number: np.flatnonzero(block_of == number) for number in set(numbers)}
-    return [blocks[number] for number in numbers]
+    return block_of, block_of[[cases[0] for cases in case_sets]]

@@ -1,7 +1,7 @@
 """Where marks and lesions lie, before anyone has decided which marks are hits."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
@@ -25,6 +25,7 @@ class Image:
         voxels: The positions of those voxels in the flattened image, ascending.
         values: Their values.
         affine: The matrix from voxel (x, y, z, 1) to RAS millimetres, if the file has one.
+        affine_doubt: Why that matrix cannot be trusted, as the end of a sentence about the file.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Image:
     voxels: Indices
     values: Floats | Indices
     affine: Floats | None = None
+    affine_doubt: str = ""
 
     def only(self, kept: Flags | Indices) -> Self:
         """The same image with only some of its voxels."""
@@ -54,7 +56,7 @@ class Places:
         low: The lowest corners of boxes.
         high: The highest corners of boxes.
         images: For regions, each case's image. A voxel's value is its region's position here.
-        category: Each one's kind of object, where marks must name the right kind.
+        kinds: Each one's class, view or the like, in which a mark and its lesion must agree.
     """
 
     name: str
@@ -64,7 +66,7 @@ class Places:
     low: Coordinates = ()
     high: Coordinates = ()
     images: Mapping[int, Image] | None = None
-    category: Indices | None = None
+    kinds: Mapping[str, Indices] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.case)
@@ -79,7 +81,8 @@ class Places:
     @property
     def outline(self) -> Coordinates:
         """The numbers that tell these apart, whatever the order of their rows."""
-        extras = [each.astype(float) for each in (self.radius, self.category) if each is not None]
+        further = (self.radius, *self.kinds.values())
+        extras = [each.astype(float) for each in further if each is not None]
         return (*self.centre, *self.low, *extras)
 
     def voxel_counts(self) -> Floats:
@@ -96,7 +99,7 @@ class Places:
             radius=None if self.radius is None else self.radius[rows],
             low=pick(self.low, rows),
             high=pick(self.high, rows),
-            category=None if self.category is None else self.category[rows],
+            kinds={name: kind[rows] for name, kind in self.kinds.items()},
         )
 
 

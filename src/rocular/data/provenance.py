@@ -1,6 +1,9 @@
 """Where data came from, and what was noticed on the way in."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 
@@ -8,8 +11,27 @@ from typing import Self
 class Source:
     """An input file, with the checksum of the bytes that were read."""
 
-    name: str
+    path: Path
     sha256: str
+
+    @property
+    def name(self) -> str:
+        """The path as given, less the folders of an absolute one, which can name a person."""
+        return self.path.name if self.path.is_absolute() else str(self.path)
+
+
+def without_folders(text: str, sources: Iterable[Source]) -> str:
+    """Take the absolute folders of these inputs out of a sentence that is to be kept."""
+    folders = {
+        folder
+        for source in sources
+        if source.path.is_absolute()
+        for folder in source.path.parents[:2]
+        if folder.name
+    }
+    for folder in sorted(map(str, folders), key=len, reverse=True):
+        text = text.replace(folder + os.sep, "")
+    return text
 
 
 @dataclass(frozen=True)

@@ -146,6 +146,7 @@ class Study:
         provenance: The files read, and what was noticed in them.
         reversed_scale: Whether the ratings were negated, because low ones meant disease.
         unused_columns: Columns of the input that describe neither a case nor a lesion.
+        readings_assumed: Whether each reader was taken to have read every case, for want of a list.
     """
 
     paradigm: Paradigm
@@ -154,6 +155,7 @@ class Study:
     provenance: Provenance = field(default_factory=Provenance)
     reversed_scale: bool = False
     unused_columns: tuple[str, ...] = ()
+    readings_assumed: bool = False
 
     def __post_init__(self) -> None:
         ordered = sorted(

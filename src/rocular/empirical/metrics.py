@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from rocular.data.arrays import Flags, sum_by
+from rocular.data.arrays import Flags, reaches, sum_by
 from rocular.data.study import Reading
 from rocular.empirical import tally
 from rocular.empirical.area import Area
@@ -65,7 +65,7 @@ class Metric:
 def called_positive(reading: Reading, threshold: float | None) -> Flags:
     """Whether each case was called positive: by a threshold, a decision, or else any mark."""
     if threshold is not None:
-        return reading.case_ratings() >= threshold
+        return reaches(reading.case_ratings(), threshold)
     if reading.decisions is not None:
         return reading.decisions
     return ~np.isnan(reading.case_ratings())
@@ -82,7 +82,7 @@ def _specificity(reading: Reading, settings: Settings) -> Figure:
 
 
 def _share_counted(axis: tally.Axis, threshold: float | None) -> Figure:
-    counted = axis.rating >= (-math.inf if threshold is None else threshold)
+    counted = reaches(axis.rating, -math.inf if threshold is None else threshold)
     return Rate(sum_by(axis.case, axis.weight * counted, len(axis.share)), axis.share)
 
 

@@ -1,11 +1,21 @@
-"""Write files and folders whole or not at all, and never over another unasked."""
+"""Write files and folders whole or not at all, and never over another unasked.
+
+Each output is drafted beside its target, and so gets the rights of that folder. The drafts of one
+command move into place together, once all of them are complete.
+"""
 
 import os
-import tempfile
+import secrets
+import shutil
+import stat
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
+
+import polars as pl
 
 from rocular.data.provenance import Source
 from rocular.errors import RocularError
@@ -27,67 +37,161 @@ def input_among(paths: Iterable[Path], sources: Iterable[Source]) -> Source | No
     """The input that is one of these files, under whatever name, link or letter case."""
     taken = [path for path in paths if path.exists()]
     for source in sources:
-        if Path(source.name).exists() and any(path.samefile(source.name) for path in taken):
+        if source.path.exists() and any(path.samefile(source.path) for path in taken):
             return source
     return None
 
 
+@dataclass
+class _Outputs:
+    """The draft of each target, or None for a file that is to go; and the drafts' removal."""
+
+    cleanup: ExitStack
+    drafts: dict[Path, Path | None] = field(default_factory=dict)
+
+    def add(self, target: Path, draft: Path | None) -> None:
+        # Letter case does not tell files apart on Windows or macOS.
+        if str(target).casefold() in (str(each).casefold() for each in self.drafts):
+            raise RocularError(f"Two outputs would both be {target.name}. Give each its own name.")
+        self.drafts[target] = draft
+
+    def move_into_place(self) -> None:
+        """Move old files out before any new one in, so that the two are never mixed."""
+        moves = [(draft, target) for target, draft in self.drafts.items() if draft]
+        if len(self.drafts) > 1:
+            old = [(target, _beside(target)) for target in filter(os.path.lexists, self.drafts)]
+            moves = old + moves
+        with ExitStack() as undo:
+            for source, target in moves:
+                with _told_as(target if target in self.drafts else source):
+                    source.replace(target)
+                undo.callback(target.replace, source)
+            undo.pop_all()
+        for _, target in moves:
+            if target not in self.drafts:
+                _remove(target)
+
+
+_PENDING: ContextVar[_Outputs | None] = ContextVar("outputs", default=None)
+
+
+@contextmanager
+def together() -> Iterator[_Outputs]:
+    """Hold back all outputs until the block ends, so that an error leaves none of them."""
+    if outputs := _PENDING.get():
+        yield outputs
+        return
+    with ExitStack() as cleanup:
+        outputs = _Outputs(cleanup)
+        cleanup.callback(_PENDING.reset, _PENDING.set(outputs))
+        yield outputs
+        outputs.move_into_place()
+
+
 @contextmanager
 def new_file(path: PathLike, *, overwrite: bool) -> Iterator[Path]:
-    """Give a draft path to write to, and move the draft into place if all goes well."""
-    path = check_destination(path, overwrite=overwrite)
-    if path.is_dir():
-        raise RocularError(f"{path} is a folder. Give the name of a file.")
-    with tempfile.TemporaryDirectory(prefix=".rocular-", dir=path.absolute().parent) as scratch:
-        draft = Path(scratch, path.name)
+    """Give a draft path to write to, and move the draft into place if all goes well.
+
+    A link is written through, and a file that is replaced passes on its permissions.
+    """
+    path = Path(path)
+    with together() as outputs, _told_as(path):
+        target = path.resolve()
+        if new_parent := outputs.drafts.get(target.parent):
+            # Its folder is itself still a draft, and takes the file along.
+            if (new_parent / target.name).exists():
+                raise RocularError(f"Two outputs would both be {path}. Give each its own name.")
+            yield new_parent / target.name
+            return
+        check_destination(path, overwrite=overwrite)
+        if target.exists() and not target.is_file():
+            raise RocularError(f"{path} is a folder or a device. Give the name of a file.")
+        draft = _beside(target, path.suffix)
+        outputs.add(target, draft)
+        outputs.cleanup.callback(_remove, draft)
+        draft.touch()
+        old = target.stat() if target.exists() else None
+        if old:
+            with suppress(PermissionError, AttributeError):
+                os.chown(draft, -1, old.st_gid)
+            draft.chmod(old.st_mode | stat.S_IWUSR)
         yield draft
-        draft.replace(path)
+        if old:
+            draft.chmod(old.st_mode)
 
 
 @contextmanager
 def new_folder(
-    path: PathLike, *, overwrite: bool, stale: Callable[[Path], bool] = lambda _: False
+    path: PathLike,
+    *,
+    overwrite: bool,
+    is_ours: Callable[[Path], bool],
+    conflicts: Callable[[Path], bool] = lambda _: False,
 ) -> Iterator[Path]:
     """Give a draft folder to fill.
 
-    Overwriting replaces the files written, removes any that are `stale`, and keeps all others.
+    Overwriting replaces the files of the same names, removes any other that `conflicts` with the
+    new ones, and keeps the rest. It refuses to replace or remove a file unless that `is_ours`.
     """
     path = check_destination(path, overwrite=overwrite)
     if path.is_file():
         raise RocularError(f"{path} is a file. Give the name of a folder.")
-    with tempfile.TemporaryDirectory(prefix=".rocular-", dir=path.absolute().parent) as scratch:
-        draft = Path(scratch, "draft")
+    with together() as outputs, _told_as(path):
+        target = path.resolve()
+        # The parent of an existing folder, such as the current one, may not be writable.
+        draft = _beside(target / "draft" if target.exists() else target)
+        outputs.cleanup.callback(_remove, draft)
         draft.mkdir()
         yield draft
-        if path.exists():
-            _swap_files(draft, path, stale)
-        else:
-            draft.replace(path)
-
-
-def _swap_files(draft: Path, folder: Path, stale: Callable[[Path], bool]) -> None:
-    """Move the old files out before the new ones in, so that the two are never mixed."""
-    new = dict(_arrivals(draft, folder))
-    old = {*filter(os.path.lexists, new.values()), *filter(stale, folder.iterdir())}
-    if inner := sorted(filter(Path.is_dir, old)):
-        raise RocularError(f"{inner[0]} is a folder, and a file must go there. Move it away.")
-    aside = draft.with_name("old")
-    aside.mkdir()
-    moves = [(file, aside / str(number)) for number, file in enumerate(old)] + list(new.items())
-    with ExitStack() as undo:
-        for source, target in moves:
-            source.replace(target)
-            undo.callback(target.replace, source)
-        undo.pop_all()
+        if not target.exists():
+            outputs.add(target, draft)
+            return
+        arrivals = dict(_arrivals(draft, target))
+        stale = [file for file in target.iterdir() if conflicts(file) and file not in arrivals]
+        for file in sorted(filter(Path.exists, [*arrivals, *stale])):
+            if file.is_dir() or not is_ours(file):
+                raise RocularError(
+                    f"{path / file.relative_to(target)} was not written by Rocular, and is in the "
+                    "way. Move it away, or choose another folder."
+                )
+        for file in stale:
+            outputs.add(file, None)
+        for place, entry in arrivals.items():
+            if place.exists():
+                with new_file(place, overwrite=True) as replacement:
+                    shutil.copyfile(entry, replacement)
+            else:
+                outputs.add(place, entry)
 
 
 def _arrivals(draft: Path, folder: Path) -> Iterator[tuple[Path, Path]]:
-    """Pair the draft's entries with their places. A folder that is there already is gone into."""
+    """Pair places with the draft's entries. A folder that is there already is gone into."""
     for entry in sorted(draft.iterdir()):
         place = folder / entry.name
         if entry.is_file() or not place.exists():
-            yield entry, place
+            yield place, entry
         elif place.is_dir():
             yield from _arrivals(entry, place)
         else:
             raise RocularError(f"{place} is a file, and a folder must go there. Move it away.")
+
+
+def _beside(target: Path, suffix: str = "") -> Path:
+    return target.with_name(f".rocular-{secrets.token_hex(6)}{suffix}")
+
+
+def _remove(draft: Path) -> None:
+    if draft.is_dir() and not draft.is_symlink():
+        shutil.rmtree(draft)
+    else:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _told_as(path: Path) -> Iterator[None]:
+    """Report a failure under the user's own name for the output, and not that of its draft."""
+    try:
+        yield
+    except (OSError, pl.exceptions.PolarsError) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise RocularError(f"Cannot write {path}: {cause}. Nothing was changed.") from None

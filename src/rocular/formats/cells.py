@@ -10,13 +10,13 @@ import polars as pl
 from rocular.errors import RocularError
 
 # Above this, a float no longer holds every whole number.
-_LARGEST_EXACT = 2**53
+LARGEST_EXACT = 2**53
 
 
 def as_series(values: Any) -> pl.Series:
     """Take a list, an array or a pandas or Polars series as one column, without pyarrow."""
     if isinstance(values, pl.Series):
-        return values
+        return _narrowed(values) if values.dtype in (pl.Int128, pl.UInt128) else values
     if isinstance(values, list | tuple):
         return _from_objects(values)
     array = np.asarray(values)
@@ -24,11 +24,19 @@ def as_series(values: Any) -> pl.Series:
         raise RocularError(f"Expected one value per row, but got an array of shape {array.shape}.")
     if np.ma.is_masked(values):
         return _from_objects(values.tolist())
-    if array.dtype.kind in "biuf":
+    # NumPy makes floats of pandas' nullable integers, and so rounds long labels.
+    rounded = array.dtype.kind == "f" and hasattr(values, "isna") and values.dtype.kind != "f"
+    if array.dtype.kind in "biuf" and not rounded:
         return pl.Series(array.astype(np.float64) if array.dtype.char in "eg" else array)
     if hasattr(values, "isna"):
         array = np.where(values.isna(), np.array(None), np.asarray(values.astype(object)))
     return _from_objects((array.astype(str) if array.dtype.kind in "SM" else array).tolist())
+
+
+def _narrowed(wide: pl.Series) -> pl.Series:
+    """NumPy has no 128-bit integers. Those that need the room are labels, and become text."""
+    narrow = wide.cast(pl.Int64, strict=False)
+    return narrow if narrow.null_count() == wide.null_count() else wide.cast(pl.String)
 
 
 def _from_objects(cells: Sequence[Any]) -> pl.Series:
@@ -45,7 +53,7 @@ def _from_objects(cells: Sequence[Any]) -> pl.Series:
         except OverflowError:
             raise RocularError("A value is too large to be a number. Give it as text.") from None
         fractional = all(issubclass(kind, float | np.floating) for kind in kinds)
-        if fractional or not (floats.abs() >= _LARGEST_EXACT).any():
+        if fractional or not (floats.abs() >= LARGEST_EXACT).any():
             return floats
     return pl.Series([None if cell is None else as_text(cell) for cell in cells], dtype=pl.String)
 
@@ -62,7 +70,7 @@ def as_labels(column: pl.Series) -> pl.Series:
     if not column.dtype.is_float():
         return column.cast(pl.String)
     column = column.fill_nan(None)
-    whole = (column == column.round()) & (column.abs() < _LARGEST_EXACT)
+    whole = (column == column.round()) & (column.abs() < LARGEST_EXACT)
     digits = column.cast(pl.Int64, strict=False).cast(pl.String)
     return digits if whole.all() else digits.zip_with(whole, column.cast(pl.String))
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,11 +15,12 @@ from rocular.data.arrays import Flags, Indices
 from rocular.data.provenance import Provenance
 from rocular.errors import RocularError
 from rocular.formats.cases import CASE_LIST_COLUMNS
-from rocular.formats.cells import as_labels, as_series, categorical
+from rocular.formats.cells import as_labels, as_series, as_text, categorical
 from rocular.formats.columns import Column
 from rocular.formats.lesions import LESIONS_COLUMNS
 from rocular.formats.located import LOCATED_MARKS_COLUMNS
 from rocular.formats.options import ReadOptions
+from rocular.formats.segmentations import box_around
 from rocular.formats.table import BLANK, Table
 from rocular.formats.text import as_utf8, read_bytes
 from rocular.words import listing
@@ -76,6 +78,55 @@ class Coco:
         names = zip(_field(listed, "id").drop_nulls(), _field(listed, "name"), strict=False)
         return {key: key for key in used} | {key: name or key for key, name in names}
 
+    def numbered_as(self, truth: "Coco") -> "Coco":
+        """Give the annotations the ids that the truth has for the same file and category names.
+
+        Tools that write detections often number the images in their own order.
+        """
+        entries = self._entries("annotations")
+        for key, name, field in (
+            ("images", "file_name", "image_id"),
+            ("categories", "name", "category_id"),
+        ):
+            own, theirs = self._names(key, name), truth._names(key, name)
+            used = {as_text(entry.get(field)) for entry in entries} & own.keys()
+            if not theirs or all(_same_name(own[each], theirs.get(each)) for each in used):
+                continue
+            # One category on each side is the same category, whatever it is called.
+            if key == "categories" and len(own) == len(theirs) == 1:
+                ids = dict(zip(own, theirs, strict=True))
+            else:
+                ids = self._ids_by_name({each: own[each] for each in used}, theirs, name, truth)
+            entries = [
+                entry | {field: ids.get(as_text(entry.get(field)), entry.get(field))}
+                for entry in entries
+            ]
+        return replace(self, content=self.content | {"annotations": entries})
+
+    def _names(self, key: str, name: str) -> dict[str, str]:
+        named = [entry for entry in self._entries(key) if entry.get(name)]
+        return {as_text(entry.get("id")): str(entry[name]) for entry in named}
+
+    def _ids_by_name(
+        self, own: dict[str, str], theirs: dict[str, str], field: str, truth: "Coco"
+    ) -> dict[str, str]:
+        with_stem: dict[str, list[str]] = {}
+        for key, name in theirs.items():
+            with_stem.setdefault(_stem(name), []).append(key)
+        ids = {}
+        for key, name in own.items():
+            found = [
+                each for each in with_stem.get(_stem(name), []) if _same_name(name, theirs[each])
+            ]
+            if len(found) != 1:
+                raise RocularError(
+                    f"{self.path} and {truth.path} disagree on the {field} of the same id, and "
+                    f"{name!r} is not the {field} of exactly one entry of the second. Give both "
+                    f"the same names, or delete {field} from the first if the ids are right."
+                )
+            ids[key] = found[0]
+        return ids
+
     def _entries(self, key: str) -> list[dict[str, Any]]:
         entries = self.content.get(key, [])
         if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
@@ -90,7 +141,7 @@ class Coco:
             "category id": _field(entries, "category_id"),
         }
         table = self._table("annotations", labels | cells, (*known, _CATEGORY))
-        boxes = [entry.get("bbox") for entry in entries]
+        boxes = [entry.get("bbox") or box_around(entry.get("segmentation")) for entry in entries]
         for at, box in enumerate(boxes):
             if not isinstance(box, list) or len(box) != 4 or {*map(type, box)} - {int, float}:
                 raise table.error(
@@ -149,6 +200,21 @@ def find_category(wanted: str, categories: dict[str, str]) -> int:
     choices = listing(map(repr, categories.values()), "or")
     remedy = f"Choose {choices}." if categories else "It needs lesions in a COCO file."
     raise RocularError(f"--category cannot be {wanted!r}. {remedy}")
+
+
+def _parts(name: str) -> list[str]:
+    return re.split(r"[/\\]", re.sub(r"\.[a-z]{3,4}$", "", name.casefold()))
+
+
+def _stem(name: str) -> str:
+    return _parts(name)[-1]
+
+
+def _same_name(one: str, other: str | None) -> bool:
+    """Whether two names are of one file, though one may have more folders or another suffix."""
+    if other is None:
+        return False
+    return all(a == b for a, b in zip(_parts(one)[::-1], _parts(other)[::-1], strict=False))
 
 
 def _field(entries: list[dict[str, Any]], name: str) -> pl.Series:

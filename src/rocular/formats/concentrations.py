@@ -42,7 +42,10 @@ def concentration_column(grids: Sequence[Grid], others: Sequence[Column]) -> Col
 
 def read_concentrations(table: Table) -> Floats:
     """Read each row's concentration, which may carry a unit if all have the same."""
-    if not table.frame["concentration"].dtype.is_numeric():
+    if (cells := table.frame["concentration"]).dtype == pl.Float32:
+        # By way of text, a single-precision 0.7 stays 0.7 and so equals a limit of 0.7.
+        table = replace(table, frame=table.frame.with_columns(cells.cast(pl.String).cast(float)))
+    elif not cells.dtype.is_numeric():
         table = _as_bare_numbers(table)
     if "unit" in table:
         remedy = " If that column holds something else, give --column unit=."

@@ -9,14 +9,13 @@ from rocular.data.arrays import Flags, Floats
 from rocular.errors import RocularError
 from rocular.formats.classes import classes_if_known
 from rocular.formats.columns import READER_HEADING, TRUTH, bare, plain, quoted
-from rocular.formats.groupings import MOST_GROUPS, as_argument, settled
+from rocular.formats.groupings import CALL_NAME, MOST_GROUPS, as_argument, settled
 from rocular.formats.options import ReadOptions
-from rocular.formats.parts import Pairs, is_reversed
+from rocular.formats.parts import Pairs
+from rocular.formats.spellings import without_padding
 from rocular.formats.table import Labels, Table
 
 _OTHER_TRUTHS = (*TRUTH.fallbacks, "pathology", "histology", "biopsy", "reference")
-_CALL = re.compile("pred|decision|diagnosis|call$")
-_CODES_FOR_MISSING = (-9999, -999, -99, -9, 99, 999, 9999)
 # A rating of suspicion orders the reader's own calls almost perfectly, and confidence in a call
 # hardly at all.
 _LEAST_AGREEMENT = 0.8
@@ -34,16 +33,16 @@ def refuse_unpaired_cases(table: Table, pairs: Pairs, case: Labels, options: Rea
             "rows and not the cases. Name the case column with --column case=NAME, which is "
             f"{heading} if no case was read twice."
         )
-    if options.get("exact_labels") or not case.names.str.contains("^0[0-9]+$").any():
+    if options.get("exact_labels") or not case.names.str.contains(r"^\D*0[0-9]+$").any():
         return
-    number = case.names.str.replace("^0+([0-9]+)$", "$1")
+    number = without_padding(case.names)
     twins = number.is_duplicated().to_numpy()[case.codes]
     rows = pl.DataFrame({"pair": pairs.codes[twins], "number": number.gather(case.codes[twins])})
     # One who read both 007 and 7 shows that they are two cases.
     if not rows.is_duplicated().any():
         table.refuse(
             twins & (number != case.names).to_numpy()[case.codes],
-            "case {case} is on other rows without its zeros, which a spreadsheet may have dropped. "
+            "case {case} is on other rows without its zeros, which may have been dropped. "
             "Write them alike, or give --exact-labels if they are different cases.",
         )
 
@@ -66,7 +65,7 @@ def refuse_rival_truth(table: Table, diseased: Flags, options: ReadOptions) -> N
 def refuse_confidence_in_call(table: Table, ratings: Floats, options: ReadOptions) -> None:
     """Refuse a rating that is high for a sure 'no' as well as for a sure 'yes'."""
     heading, rated = table.headings.get("rating", ""), ~np.isnan(ratings)
-    names = [name for name in table.frame.columns if _CALL.search(plain(name))]
+    names = [name for name in table.frame.columns if CALL_NAME.search(plain(name))]
     if not names or plain(heading) in ("", "rating") or settled("rating", options):
         return
     values = ratings[rated]
@@ -92,35 +91,30 @@ def _agreement(low: Floats, high: Floats) -> float:
     return float(below.mean() / (2 * len(low)))
 
 
-def rating_warnings(table: Table, ratings: Floats, options: ReadOptions) -> list[str]:
+def refuse_call_as_rating(table: Table, ratings: Floats, options: ReadOptions) -> None:
+    """Refuse a classifier's predicted class as the rating where its score is there too."""
+    heading = table.headings.get("rating", "")
+    scores = [name for name in table.attributes if re.search("prob|score|conf|logit", plain(name))]
+    if "pred" not in plain(heading) or not scores or settled("rating", options):
+        return
+    if len(np.unique(ratings[~np.isnan(ratings)])) <= 2:
+        raise RocularError(
+            f"{table.name}: {heading!r} holds only the predicted class, and {scores[0]!r} may be "
+            f"the rating. Choose with --column rating={as_argument(scores[0])} or --column "
+            f"rating={as_argument(heading)}."
+        )
+
+
+def rating_warnings(table: Table, options: ReadOptions) -> list[str]:
     """Warn of ratings that may be something else, and of columns that may be the ratings."""
     heading, warnings = table.headings.get("rating", ""), []
     if not settled("rating", options):
-        if "pred" in plain(heading):
-            warnings += [
-                f"{heading!r} was taken as the rating. If that is {name!r}, give "
-                f"--column rating={as_argument(name)}."
-                for name in table.attributes
-                if re.search("prob|score|conf|logit", plain(name))
-            ]
         readers = [name for name in table.attributes if READER_HEADING.search(name)]
         if heading and readers and "reader" not in table:
             warnings.append(
                 f"{heading!r} was taken as the only rating. If {quoted(readers)} hold ratings, "
                 "list every such column with --reader-columns or --modality-columns."
             )
-    if "birads" in plain(heading) and np.any(ratings == 0):
-        warnings.append(
-            "BI-RADS 0 (incomplete) was ranked below 1. If it meant a recall, give it its place "
-            "on the scale."
-        )
-    own = -ratings if is_reversed(table, options) else ratings
-    far = own[(own > 10) | (own <= -9)]
-    if 0 < len(far) < len(own) / 2 and np.isin(far, _CODES_FOR_MISSING).all():
-        warnings.append(
-            f"the rating {far[0]:g} lies far from the others, and was taken as it "
-            "stands. If it is a code for a missing value, leave the cell blank."
-        )
     warnings += [
         f"cases whose {name!r} says that they were used for training were counted with the "
         "others, which flatters a model. Keep only the test cases, or give --by."

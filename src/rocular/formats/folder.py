@@ -1,7 +1,11 @@
 """The marks folder: truth.csv, marks.csv and, optionally, readings.csv."""
 
+import re
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+
+import polars as pl
 
 from rocular.data.study import Study
 from rocular.errors import RocularError
@@ -15,6 +19,12 @@ from rocular.words import listing
 
 TABLE_NAMES = ("truth", "marks", "readings")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".xls", ".ods")
+RECORD = "scoring.json"
+_OUR_HEADINGS = {
+    "truth": "case,lesion,weight(,.*)?",
+    "marks": "modality,reader,case,lesion,rating(,lower_is_positive)?",
+    "readings": "modality,reader,case(,decision)?",
+}
 
 
 def load_marks(
@@ -44,15 +54,49 @@ def read_folder(folder: Path, options: ReadOptions) -> Study:
 
 
 def write_folder(
-    study: Study, folder: PathLike, *, overwrite: bool = False, parquet: bool = False
+    study: Study,
+    folder: PathLike,
+    *,
+    overwrite: bool = False,
+    parquet: bool = False,
+    record: str | None = None,
 ) -> None:
-    """Write a study as a marks folder. Overwriting removes every table of the old study."""
-    with new_folder(folder, overwrite=overwrite, stale=is_study_table) as draft:
+    """Write a study as a marks folder, with any `record` of how its marks were scored.
+
+    Overwriting removes every table of the old study, if Rocular wrote them.
+    """
+    with new_folder(folder, overwrite=overwrite, is_ours=_is_ours, conflicts=is_part) as draft:
         for name, table in marks_tables(study).items():
             if parquet:
                 table.write_parquet(draft / f"{name}.parquet")
             else:
                 write_csv(table, draft / f"{name}.csv")
+        if record:
+            (draft / RECORD).write_text(record, encoding="utf-8")
+
+
+def is_part(file: Path) -> bool:
+    """Whether a file has the name of a part of a marks folder."""
+    return is_study_table(file) or file.name == RECORD
+
+
+def _is_ours(file: Path) -> bool:
+    """Rocular writes all three tables, in one format, under exactly these names and headings."""
+    if file.name == RECORD:
+        return b'"format_version"' in file.read_bytes()[:40]
+    return file.stem in TABLE_NAMES and all(
+        re.fullmatch(heading, _first_line(file.with_stem(name)), re.DOTALL)
+        for name, heading in _OUR_HEADINGS.items()
+    )
+
+
+def _first_line(file: Path) -> str:
+    with suppress(OSError, pl.exceptions.PolarsError):
+        if file.suffix == ".parquet":
+            return ",".join(pl.read_parquet_schema(file.read_bytes()))
+        with file.open("rb") as opened:
+            return opened.readline().decode(errors="replace").removesuffix("\n")
+    return ""
 
 
 def is_study_table(file: Path) -> bool:

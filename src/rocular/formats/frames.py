@@ -32,6 +32,8 @@ class FrameGrid(Grid):
                 )
             levels = [each for each in source.index.names if each and each not in source.columns]
             source = source.reset_index(levels) if levels else source
+        else:
+            source = _aligned(source, name)
         self.name, self._columns = name, list(source.items())
 
     @property
@@ -49,6 +51,27 @@ class FrameGrid(Grid):
             )
         check_shape(self.name, len(series[0]), len(series))
         return pl.DataFrame(dict(zip(names, series, strict=True)))
+
+
+def _aligned(columns: Mapping[Any, Any], name: str) -> Mapping[Any, Any]:
+    """Pair pandas Series by their index, as pandas does, and refuse those that cannot be."""
+    indexed = {key: each.index for key, each in columns.items() if hasattr(each, "reindex")}
+    first = next(iter(indexed), None)
+    differing = [key for key, index in indexed.items() if not index.equals(indexed[first])]
+    if not differing:
+        return columns
+    rows = indexed[first]
+    reordered = all(
+        index.is_unique and len(index) == len(rows) and index.isin(rows).all()
+        for index in indexed.values()
+    )
+    if not reordered or len(indexed) < len(columns):
+        raise RocularError(
+            f"In {name}, the Series {first!r} and {differing[0]!r} have different indexes, so "
+            "their rows cannot be paired. Give every column one index, or pair them by position "
+            "with .to_numpy()."
+        )
+    return {key: each.reindex(rows) for key, each in columns.items()}
 
 
 def parquet_grid(path: Path, data: bytes) -> Grid:

@@ -64,7 +64,7 @@ class Grid(ABC):
     @property
     def file(self) -> str:
         """The file that it comes from."""
-        return self.provenance.sources[0].name
+        return str(self.provenance.sources[0].path)
 
     def clean(self, text: pl.Series) -> pl.Series:
         """Strip from text whatever is not part of its meaning."""

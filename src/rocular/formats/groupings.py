@@ -3,9 +3,11 @@
 import re
 from dataclasses import replace
 
+import polars as pl
+
 from rocular.data.provenance import Provenance
 from rocular.formats.cells import categorical
-from rocular.formats.columns import PERSON_NAMES, bare, plain, quoted
+from rocular.formats.columns import bare, plain, quoted
 from rocular.formats.options import ReadOptions, renamed_columns
 from rocular.formats.table import Table
 from rocular.words import listing
@@ -16,7 +18,18 @@ _USUAL_ATTRIBUTES = re.compile(
     "site|cent(er|re)|hospital|institution|country|sex|gender|age|race|ethnic|density|scanner|"
     "vendor|manufacturer|fold|split|size|diameter|stage|date|time|note|comment|patient|subject"
 )
+_PERSON_LABEL = re.compile(
+    "(anon|anonymi[sz]ed|study|unique)?(patient|subject|participant|person|woman)(key|uid|mrn)?|"
+    "(pat|pt|subj|p)(id|no|nr)|(hospital|nhs)(number|no)|mrn|medicalrecord|empi"
+)
+# A classifier's own output, which must not be mistaken for a modality.
+CALL_NAME = re.compile("pred|decision|diagnosis|call$")
 _CLUSTER_WORDS = re.compile("cluster|patient|subject|participant|person|mrn|pid|pat$|pt$")
+
+
+def is_usual_attribute(name: str) -> bool:
+    """Whether a word of this heading names something that is commonly known of a case."""
+    return any(map(_USUAL_ATTRIBUTES.match, re.findall("[a-z]+", name.casefold())))
 
 
 def settled(name: str, options: ReadOptions) -> bool:
@@ -34,7 +47,7 @@ def cluster_by_person(table: Table, options: ReadOptions) -> Table:
     if not _could_have_clusters(table, options):
         return table
     for name in table.attributes:
-        if bare(name) not in PERSON_NAMES:
+        if not any(map(_PERSON_LABEL.fullmatch, (plain(name), bare(name)))):
             continue
         people, cases = table.frame[name].drop_nulls(), table.frame["case"]
         if 1 < people.n_unique() < cases.filter(table.frame[name].is_not_null()).n_unique():
@@ -83,7 +96,25 @@ def _groups_rows(table: Table, name: str) -> bool:
     if _USUAL_ATTRIBUTES.search(plain(name).replace("image", "")) and "read" not in plain(name):
         return False
     column = table.frame[name]
-    return not column.has_nulls() and 1 < column.n_unique() <= min(MOST_GROUPS, len(table) // 4)
+    if column.has_nulls() or not 1 < column.n_unique() <= min(MOST_GROUPS, len(table) // 4):
+        return False
+    return not _follows_the_outcome(table, name)
+
+
+def _follows_the_outcome(table: Table, name: str) -> bool:
+    """Whether a column is a call, or restates the truth or the rating.
+
+    To split a classifier's cases by its own prediction would bias every area.
+    """
+    if CALL_NAME.search(plain(name)) or re.search("correct|error|label|class", plain(name)):
+        return True
+    frame = table.frame
+    if "truth" in table and frame.select(name, "truth").n_unique() == frame[name].n_unique():
+        return True
+    if "rating" not in table or not frame["rating"].dtype.is_numeric():
+        return False
+    ranges = frame.group_by(name).agg(low=pl.min("rating"), high=pl.max("rating")).sort("low")
+    return bool((ranges["high"][:-1] < ranges["low"][1:]).all())
 
 
 def as_argument(name: str) -> str:
@@ -97,6 +128,7 @@ def hint_for_repeat(table: Table, earlier: int, later: int) -> str:
         (table.frame[name].n_unique(), name)
         for name in table.attributes
         if table.cell(earlier, name) != table.cell(later, name)
+        and not CALL_NAME.search(plain(name))
     ]
     if not differing or min(differing)[0] > MOST_GROUPS:
         return ""

@@ -37,6 +37,8 @@ from rocular.words import listing
 SHEETS = (("Truth",), ("FP", "NL"), ("TP", "LL"))
 # CaseID must be a whole number, so a workbook that we write keeps any other label here.
 CASE_LABEL = "OriginalCase"
+# Likewise, this sheet keeps the labels of the modalities and readers.
+LABEL_SHEET = "OriginalLabels"
 
 # Each lists first the columns that the old programs take by position.
 _READER_LIST = Column("reader", ("reader id", "readers"), required=False)
@@ -78,7 +80,7 @@ def read_jafroc(grids: Sequence[Grid], options: ReadOptions) -> Study:
     study = study_from_marks(truth, marks, readings, options, paradigm or "froc")
     if paradigm is None and _is_roc(study, marks.name):
         study = study_from_marks(truth, marks, readings, options, "roc")
-    return _with_case_labels(study)
+    return _with_case_labels(_with_reading_labels(study, find_sheet(grids, LABEL_SHEET)))
 
 
 def _refuse_two_factors(truth: Grid, false: Grid) -> None:
@@ -148,7 +150,7 @@ def _stacked(false: Table, true: Table) -> Table:
         )
     frame = pl.concat(frames, how="diagonal")
     return _BothSheets(
-        true.provenance.sources[0].name,
+        str(true.provenance.sources[0].path),
         pl.DataFrame([c if c.name == "rating" else categorical(c) for c in frame]),
         np.append(false.rows, true.rows).astype(np.intp),
         _TP_SHEET,
@@ -226,6 +228,26 @@ def _is_roc(study: Study, source: str) -> bool:
             "ROC or FROC in it."
         )
     return bool(counts.all())
+
+
+def _with_reading_labels(study: Study, sheet: Grid | None) -> Study:
+    if sheet is None:
+        return study
+    table = sheet.table([Column("column"), Column("number"), Column("label")], {})
+    columns = (table.labels(name) for name in ("column", "number", "label"))
+    rows = zip(*(each.names.gather(each.codes) for each in columns), strict=True)
+    original = {(column, number): label for column, number, label in rows}
+    readings = tuple(
+        replace(
+            each,
+            modality=original.get(("ModalityID", each.modality), each.modality),
+            reader=original.get(("ReaderID", each.reader), each.reader),
+        )
+        for each in study.readings
+    )
+    if len({(each.modality, each.reader) for each in readings}) < len(readings):
+        raise RocularError(f"{sheet.name} gives two numbers one label. Give each its own.")
+    return replace(study, readings=readings)
 
 
 def _with_case_labels(study: Study) -> Study:

@@ -31,20 +31,10 @@ def jafroc_sheets(study: Study, design: str | None) -> dict[str, pl.DataFrame]:
     """
     tables = marks_tables(study)
     marks = tables["marks"].select("reader", "modality", "case", "lesion", "rating")
-    numbers = [
-        name
-        for name in marks.columns[:4]
-        if all_whole_numbers(tables["truth" if name in ("case", "lesion") else "readings"][name])
-    ]
-    as_numbers = pl.col(numbers).cast(pl.Int64)
-    marks = marks.with_columns(as_numbers)
+    marks = marks.with_columns(pl.exclude("rating").cast(pl.Int64))
     truth = truth_table(study.truth, TRUTH_SHEET)
     if design:
-        lists = _lists(
-            tables["readings"].with_columns(
-                pl.col([n for n in numbers if n in ("reader", "modality")]).cast(pl.Int64)
-            )
-        )
+        lists = _lists(tables["readings"].with_columns(pl.col("reader", "modality").cast(pl.Int64)))
         truth = truth.join(lists, on="case", maintain_order="left_right")
     truth = truth.with_columns(pl.col("case", "lesion").cast(pl.Int64))
     truth = truth.sort(pl.col("lesion") > 0, "case", "lesion", maintain_order=True)
@@ -67,9 +57,8 @@ def _lists(readings: pl.DataFrame) -> pl.DataFrame:
     """List each case's readers and modalities, on several rows if the readers vary by modality."""
 
     def joined(name: str) -> pl.Expr:
-        # RJafroc pairs these lists with the labels in its own order: by value, or alphabetical.
-        key = pl.col(name) if readings[name].dtype.is_integer() else pl.col(name).str.to_lowercase()
-        return pl.col(name).sort_by(key).cast(pl.String).str.join(",")
+        # RJafroc pairs these lists with the labels in ascending order.
+        return pl.col(name).sort().cast(pl.String).str.join(",")
 
     readers = readings.group_by("case", "modality", maintain_order=True).agg(joined("reader"))
     return readers.group_by("case", "reader", maintain_order=True).agg(joined("modality"))

@@ -9,7 +9,7 @@ from rocular.data.arrays import Floats, Indices
 from rocular.data.places import Marks, Pair, Places
 from rocular.data.study import Truth
 from rocular.errors import RocularError
-from rocular.formats.blocks import refuse_separate_blocks
+from rocular.formats.blocks import refuse_separate_blocks, refuse_unfinished_readings
 from rocular.formats.columns import CASE, DECISION, MODALITY, RATING, READER
 from rocular.formats.limits import MAX_READINGS, check_limit
 from rocular.formats.marks import CasesRead, refuse_marks_on_unread_cases
@@ -34,7 +34,7 @@ class Roster:
         self._read = dict(listed or {})
         self._systems: dict[Pair, str] = {}
         self._marked: dict[Pair, list[Indices]] = {}
-        self._files_of_readers: list[str] = []
+        self._unlisted_files: list[str] = []
 
     def add_table(self, table: Table, places: Places, system: str, options: ReadOptions) -> Marks:
         """Take in a table of marks. If it names no readers, its marks are those of `system`."""
@@ -52,8 +52,8 @@ class Roster:
             if not has_readers:
                 table = replace(table, frame=table.frame.with_columns(reader=pl.lit(system)))
             refuse_marks_on_unread_cases(table, rows_of, places.case, self._listed)
-        elif has_readers:
-            self._files_of_readers.append(table.name)
+        else:
+            self._unlisted_files.append(table.name)
             for pair, rows in rows_of.items():
                 self._marked.setdefault(pair, []).append(places.case[rows])
         self._read = dict.fromkeys(names, CasesRead()) | self._read
@@ -78,19 +78,17 @@ class Roster:
             )
         return Marks(places, ratings, [pair], np.zeros(len(places), np.int16))
 
-    def close(self) -> dict[Pair, CasesRead]:
-        """Give every reading's cases. Refuse unlisted readers who seem to have shared them out."""
+    def close(self, truth: Truth) -> dict[Pair, CasesRead]:
+        """Give every reading's cases. Refuse unlisted ones that seem to have read only some."""
         if not self._read:
             raise RocularError("The marks have a header and no rows, so there is no one to score.")
         remedy = "Score a part of them."
         check_limit("The input", len(self._read), "readings", MAX_READINGS, remedy)
-        if len(self._marked) > 1:
-            each = [np.concatenate(parts) for parts in self._marked.values()]
-            case = np.concatenate(each)
-            rows = np.split(np.arange(len(case)), np.cumsum([*map(len, each)]))
-            rows_of = dict(zip(self._marked, rows, strict=False))
-            source = f"{listing(self._files_of_readers)}, given without --readings"
-            refuse_separate_blocks(source, rows_of, case, self._cases.cases.height)
+        marked = {pair: np.concatenate(parts) for pair, parts in self._marked.items()}
+        source = f"{listing(self._unlisted_files)}, given without --readings"
+        readers = {pair: cases for pair, cases in marked.items() if pair not in self._systems}
+        refuse_separate_blocks(source, readers, truth.cases.height)
+        refuse_unfinished_readings(source, marked, truth)
         return self._read
 
     def _pair_of(self, system: str) -> Pair:

@@ -101,6 +101,26 @@ class Draft:
         """Put an underscore in the readers' and modalities' labels for each forbidden match."""
         modalities = self._respelt("modality", self.study.modalities, forbidden)
         readers = self._respelt("reader", self.study.readers, forbidden)
+        self._relabel(modalities, readers)
+
+    def number_readings(self, suit: Callable[[pl.Series], bool]) -> pl.DataFrame:
+        """Number the modalities and readers whose labels do not suit, and list the originals."""
+        modalities, readers = (
+            {label: label for label in labels}
+            if suit(pl.Series(labels))
+            else {label: str(number) for number, label in enumerate(labels, 1)}
+            for labels in (self.study.modalities, self.study.readers)
+        )
+        self._relabel(modalities, readers)
+        rows = [
+            (column, int(number), label)
+            for column, numbers in (("ModalityID", modalities), ("ReaderID", readers))
+            for label, number in numbers.items()
+            if label != number
+        ]
+        return pl.DataFrame(rows, ["Column", "Number", "Label"], orient="row")
+
+    def _relabel(self, modalities: dict[str, str], readers: dict[str, str]) -> None:
         readings = tuple(
             replace(each, modality=modalities[each.modality], reader=readers[each.reader])
             for each in self.study.readings

@@ -11,7 +11,7 @@ from rocular.data.provenance import Provenance
 from rocular.data.study import Reading, Study, Truth
 from rocular.data.threads import MANY_CASES, map_in_threads
 from rocular.errors import RocularError
-from rocular.formats.blocks import refuse_separate_blocks
+from rocular.formats.blocks import refuse_separate_blocks, refuse_unfinished_readings
 from rocular.formats.columns import CASE, DECISION, DIRECTION, LESION, MODALITY, RATING, READER
 from rocular.formats.groupings import grouping_warnings, hint_for_repeat
 from rocular.formats.layout import on_own_scale, reading_rows, rows_for
@@ -74,7 +74,9 @@ def study_from_marks(
     else:
         listed = _read_by_all(marks, rows_of, truth)
         if paradigm != "roc":
-            refuse_separate_blocks(marks.name, rows_of, case, truth.cases.height)
+            marked = {pair: case[rows] for pair, rows in rows_of.items()}
+            refuse_separate_blocks(marks.name, marked, truth.cases.height)
+            refuse_unfinished_readings(marks.name, marked, truth)
     tables = [truth_rows, marks] if readings is None else [truth_rows, marks, readings]
     provenance = sum((table.provenance for table in tables), Provenance())
     provenance += grouping_warnings(truth_rows, options) + grouping_warnings(marks, options)
@@ -119,6 +121,7 @@ def study_from_marks(
         provenance,
         reversed_scale=is_reversed(marks, options),
         unused_columns=tuple(name for table in tables[1:] for name in table.attributes),
+        readings_assumed=readings is None and paradigm != "roc",
     )
 
 

@@ -9,8 +9,8 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,12 @@ from rocular.formats.table import BLANK, encode
 MAX_VOXELS = 2**31
 
 _IMAGE_FILE = re.compile(r"(.+?)\.(npy|npz|nii|nii\.gz)", re.IGNORECASE)
-_OTHER_IMAGE_FILE = re.compile(r".*\.(mha|mhd|nrrd|tiff?|png|dcm)", re.IGNORECASE)
+_OTHER_IMAGE_FILE = re.compile(
+    r".*\.(mha|mhd|nrrd|nhdr|hdr|img|mg[hz]|mnc|tiff?|png|bmp|dcm)(\.gz)?", re.IGNORECASE
+)
+# A NIfTI file may store whole numbers scaled, which brings 1 back as 1.00000006, or even as 0.996.
+_SCALING_ERROR = 0.02
+_MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
 _POSTFIX = re.compile(r"(?<=.)_(mask|label|detection_map)$", re.IGNORECASE)
 
 
@@ -53,12 +58,13 @@ class ImageSet:
                 f"{list_name}. Add it there, or rename the image."
             )
         for at in np.argsort(case).tolist():
-            item, affine, source = self.items[labels[at]], None, None
+            item, affine, doubt, source = self.items[labels[at]], None, "", None
             name = f"{self.name}, case {labels[at]!r}"
             if isinstance(item, str | os.PathLike):
                 name = str(item)
-                item, affine, source = _read_file(Path(item))
-            yield int(case[at]), _make_image(name, np.asarray(item), affine, cut), source
+                item, affine, doubt, source = _read_file(Path(item))
+            image = _make_image(name, np.asarray(item), cut)
+            yield int(case[at]), replace(image, affine=affine, affine_doubt=doubt), source
 
 
 def is_image_set(source: object) -> bool:
@@ -82,14 +88,18 @@ def open_image_set(source: Any, name: str) -> ImageSet:
     return ImageSet(name, items)
 
 
-def check_label_mask(mask: Image) -> None:
-    """Refuse a mask whose values are not labels."""
-    wrong = (mask.values < 0) | (mask.values > 2**53) | (mask.values != np.round(mask.values))
+def as_label_mask(mask: Image) -> Image:
+    """Round a mask's values to its labels, and refuse values that are not labels."""
+    labels: Floats = np.rint(mask.values, dtype=np.float64)
+    wrong = (labels < 0) | (labels > 2**53) | (np.abs(mask.values - labels) > _SCALING_ERROR)
+    # A faint map of probabilities is no empty mask.
+    wrong |= not labels.any()
     if wrong.any():
         raise RocularError(
             f"{mask.name} holds the value {mask.values[wrong.argmax()]:g}. A mask holds 0 and "
             "whole numbers above it; if you resampled it, use the nearest neighbour."
         )
+    return replace(mask, values=labels).only(labels != 0)
 
 
 def check_same_grid(one: Image, other: Image) -> None:
@@ -101,13 +111,18 @@ def check_same_grid(one: Image, other: Image) -> None:
         )
     if one.affine is None or other.affine is None:
         return
-    half_a_voxel = np.linalg.norm(other.affine[:3, :3], axis=0).min() / 2
-    corners = np.vstack([np.diag([*one.shape[::-1], 0])[:3], np.ones(4)])
-    if np.abs((one.affine - other.affine) @ corners).max() > half_a_voxel:
+    if _affines_differ(one.affine, other.affine, one.shape[::-1]):
         raise RocularError(
             f"{one.name} and {other.name} differ in orientation, spacing or origin. Resample one "
             "to the other, or save both with the same affine."
         )
+
+
+def _affines_differ(one: Floats, other: Floats, size: Sequence[int]) -> bool:
+    """Whether they put a corner of an image of this size along x, y and z half a voxel apart."""
+    half_a_voxel = np.linalg.norm(other[:3, :3], axis=0).min() / 2
+    corners = np.vstack([np.diag([*size, 0])[:3], np.ones(4)])
+    return bool(np.abs((one - other) @ corners).max() > half_a_voxel)
 
 
 def _is_image(item: object) -> bool:
@@ -133,12 +148,12 @@ def _list_folder(folder: Path) -> list[tuple[str, Path]]:
     return found
 
 
-def _read_file(path: Path) -> tuple[NDArray[Any], Floats | None, Source]:
+def _read_file(path: Path) -> tuple[NDArray[Any], Floats | None, str, Source]:
     with path.open("rb") as file:
-        source = Source(str(path), hashlib.file_digest(file, "sha256").hexdigest())
+        source = Source(path, hashlib.file_digest(file, "sha256").hexdigest())
     try:
         if path.suffix.casefold() in (".npy", ".npz"):
-            return _read_numpy(path), None, source
+            return _read_numpy(path), None, "", source
         return *_read_nifti(path), source
     except RocularError:
         raise
@@ -157,7 +172,7 @@ def _read_numpy(path: Path) -> NDArray[Any]:
             return np.lib.format.read_array(file)
 
 
-def _read_nifti(path: Path) -> tuple[NDArray[Any], Floats]:
+def _read_nifti(path: Path) -> tuple[NDArray[Any], Floats, str]:
     try:
         import nibabel
         from nibabel.filebasedimages import ImageFileError
@@ -171,10 +186,18 @@ def _read_nifti(path: Path) -> tuple[NDArray[Any], Floats]:
     except (ImageFileError, HeaderDataError) as error:
         raise ValueError(error) from None
     _check_size(str(path), image.shape)
-    return np.asanyarray(image.dataobj).T, image.affine
+    header: Any = image.header
+    (qform, has_qform), (sform, has_sform) = header.get_qform(True), header.get_sform(True)
+    doubt = ""
+    if not has_qform and not has_sform:
+        doubt = "has neither a qform nor an sform"
+    elif has_qform and has_sform and _affines_differ(qform, sform, (*image.shape, 1)[:3]):
+        doubt = "has a qform and an sform that disagree"
+    scale = _MILLIMETRES.get(header.get_xyzt_units()[0], 1.0)
+    return np.asanyarray(image.dataobj).T, np.diag([scale, scale, scale, 1]) @ image.affine, doubt
 
 
-def _make_image(name: str, array: NDArray[Any], affine: Floats | None, cut: float | None) -> Image:
+def _make_image(name: str, array: NDArray[Any], cut: float | None) -> Image:
     _check_size(name, array.shape)
     if array.dtype.kind not in "biuf" or array.ndim < 2 or math.prod(array.shape[:-3]) != 1:
         raise RocularError(
@@ -187,7 +210,7 @@ def _make_image(name: str, array: NDArray[Any], affine: Floats | None, cut: floa
     values = flat[voxels].astype(np.float64)
     if not np.isfinite(values).all():
         raise RocularError(f"{name} holds values that are not finite. Write 0 for the background.")
-    return Image(name, (1, *array.shape)[-3:], voxels, values, affine)
+    return Image(name, (1, *array.shape)[-3:], voxels, values)
 
 
 def _check_size(name: str, shape: tuple[int, ...]) -> None:

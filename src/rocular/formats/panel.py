@@ -6,15 +6,22 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Floats, Indices, sum_by
+from rocular.data.arrays import Floats, sum_by
 from rocular.data.panel import Panel
 from rocular.errors import RocularError
 from rocular.formats.answers import NO_ANSWER, STUDY_OPTIONS, read_answers, read_counts
 from rocular.formats.columns import Column, MissingColumnError, bare, quoted
 from rocular.formats.concentrations import UNIT, concentration_column, read_concentrations
+from rocular.formats.groupings import settled
 from rocular.formats.limits import check_limit
 from rocular.formats.load import TableLike, choose_grid, load_table, open_grids
 from rocular.formats.options import ReadOptions, check_read_options, refuse_options, renamed_columns
+from rocular.formats.panel_doubts import (
+    refuse_pasted_twice,
+    refuse_possible_counts,
+    refuse_several_analytes,
+    with_pooling_checked,
+)
 from rocular.formats.table import Table
 from rocular.words import count_of, natural_key
 
@@ -57,7 +64,9 @@ def read_panel(source: TableLike, options: ReadOptions) -> Panel:
     """Read and validate a panel. Rows of one device and concentration are added up."""
     refuse_options(options, STUDY_OPTIONS, "this is a panel of devices")
     table = _with_devices_checked(_load(source, _OF_A_PANEL, options, "the table"), options)
-    negative, positive = _read_results(table)
+    refuse_several_analytes(table)
+    negative, positive = _read_results(table, options)
+    refuse_pasted_twice(table, counted=bool(np.any(negative + positive > 1)))
     tested = negative + positive > 0
     if not tested.any():
         raise RocularError(f"{table.name} has no results: every count is 0 or blank.")
@@ -78,7 +87,7 @@ def read_panel(source: TableLike, options: ReadOptions) -> Panel:
     counts = [
         sum_by(cell, c[tested], math.prod(shape)).reshape(shape) for c in (negative, positive)
     ]
-    table = _with_pooling_told(table, cell, np.sum(counts))
+    table = with_pooling_checked(table, cell, np.sum(counts))
     panel = Panel(tuple(devices), levels, counts[0], counts[1], table.provenance)
     remedy = "Round the concentrations, or analyse the devices in groups."
     check_limit(table.name, int(panel.tested.sum()), "tested cells", MAX_TESTED_CELLS, remedy)
@@ -113,22 +122,7 @@ def _with_devices_checked(table: Table, options: ReadOptions) -> Table:
     return table
 
 
-def _with_pooling_told(table: Table, cell: Indices, results: float) -> Table:
-    """Warn if counts were added up over a column that may matter, such as the analyte.
-
-    A column that tells every result of a cell apart, such as the replicate, only numbers them.
-    """
-    cells = len(np.unique(cell))
-    pooled = [
-        name
-        for name in (table.attributes if cells < len(table) else ())
-        if cells < pl.DataFrame({"cell": cell, "value": table.frame[name]}).n_unique() < results
-    ]
-    note = f"rows of one device and level were added up, though they differ in {quoted(pooled)}."
-    return table.warning(note) if pooled else table
-
-
-def _read_results(table: Table) -> tuple[Floats, Floats]:
+def _read_results(table: Table, options: ReadOptions) -> tuple[Floats, Floats]:
     """Give each row's numbers of negative and positive results."""
     given = [name for name in ("negative", "positive", "total") if name in table]
     if len(given) > 1:
@@ -152,6 +146,8 @@ def _read_results(table: Table) -> tuple[Floats, Floats]:
             f"{table.name}: the column {table.headings['total']!r} could count the results or only "
             "number them. Give --column count=NAME if it counts them, or else --column total=."
         )
+    if not repeats and not settled("count", options):
+        refuse_possible_counts(table)
     times = (answers != NO_ANSWER) * (read_counts(table, repeats) if repeats else 1.0)
     return times * (answers == 0), times * (answers == 1)
 

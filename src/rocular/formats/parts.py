@@ -9,10 +9,14 @@ import polars as pl
 from rocular.data.arrays import Flags, Floats, Indices, first_repeat, rows_by
 from rocular.errors import RocularError
 from rocular.formats.classes import read_classes
+from rocular.formats.codes import (
+    refuse_incomplete_assessment,
+    refuse_rating_codes,
+    refuse_unknown_cluster,
+)
 from rocular.formats.columns import DIRECTION
 from rocular.formats.groupings import hint_for_repeat
 from rocular.formats.limits import MAX_READINGS
-from rocular.formats.numbers import BLANK_WORDS
 from rocular.formats.options import ReadOptions
 from rocular.formats.table import BLANK, Labels, Table
 
@@ -53,6 +57,8 @@ def read_pairs(table: Table) -> Pairs:
 def read_ratings(table: Table, options: ReadOptions, *, allow_blank: bool = False) -> Floats:
     """Read the ratings, turned so that higher means more suspicious."""
     ratings = table.numbers("rating", allow_blank=allow_blank, rating=True)
+    refuse_rating_codes(table, ratings)
+    refuse_incomplete_assessment(table, "rating", ratings)
     return -ratings if is_reversed(table, options) else ratings
 
 
@@ -128,10 +134,7 @@ def read_case_attributes(table: Table, case: Labels) -> tuple[pl.DataFrame, dict
         labels = table.labels(name, allow_blank=name != "cluster")
         differs = labels.codes != labels.codes[first][case.codes]
         if name == "cluster":
-            unknown = labels.names.str.to_lowercase().is_in(BLANK_WORDS).to_numpy()[labels.codes]
-            table.refuse(
-                unknown, "the cluster is {cluster}. Give a lone case a cluster of its own."
-            )
+            refuse_unknown_cluster(table, labels)
             table.refuse(differs, "case {case} is in a second cluster, {cluster}. Give it one.")
         if differs.any():
             varying[name] = labels

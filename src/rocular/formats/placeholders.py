@@ -15,9 +15,26 @@ def placeholders(table: Table) -> Flags:
     """Find the rows that can only mean "nothing here".
 
     Such a row has no place, size, rating or lesion, and its case has no other kind of row. Any
-    other gap may be a value that was lost, and is left to be refused.
+    other gap may be a value that was lost, and is left to be refused. A box or disc whose every
+    number is 0, or -1, says the same wherever it stands.
     """
     known = [column.name for column in table.known if column.name in table]
+    return _blank_rows(table, known) | _null_shapes(table, known)
+
+
+def _null_shapes(table: Table, known: list[str]) -> Flags:
+    names = [name for name in known if name in _MEASURES and name != "rating"]
+    null = np.full(len(table), not {"xmax", "width", "diameter", "radius"}.isdisjoint(names))
+    first = table.numbers(names[0], allow_blank=True) if null.any() else np.zeros(len(table))
+    null &= (first == 0) | (first == -1)
+    for name in names[1:]:
+        if null.any():
+            values = table.numbers(name, allow_blank=True)
+            null &= (values == first) | np.isnan(values).all()
+    return null
+
+
+def _blank_rows(table: Table, known: list[str]) -> Flags:
     empty = np.full(len(table), any(name in _MEASURES for name in known))
     for name in known:
         if name in _MEASURES and empty.any():

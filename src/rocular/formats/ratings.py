@@ -25,6 +25,7 @@ from rocular.formats.columns import (
 )
 from rocular.formats.doubts import (
     rating_warnings,
+    refuse_call_as_rating,
     refuse_confidence_in_call,
     refuse_rival_truth,
     refuse_unpaired_cases,
@@ -68,11 +69,12 @@ def study_from_ratings(
     if not rated.any():
         raise RocularError(f"{table.name}: every rating is blank. Fill in the rating column.")
     refuse_confidence_in_call(table, ratings, options)
+    refuse_call_as_rating(table, ratings, options)
     decisions = read_decisions(table, rated)
     cases, varying = read_case_attributes(table, case)
     truth = make_truth(diseased, cases)
 
-    readings, warnings = [], rating_warnings(table, ratings, options)
+    readings, warnings = [], rating_warnings(table, options)
     for (modality, reader), rows in pairs.rows().items():
         rows = in_case_order(table, rows, case.codes)
         rows = rows[rated[rows]]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -63,6 +64,10 @@ _RIGHT = ("1", "true", "yes", "right", "correct", "pass")
 _WRONG = ("0", "false", "no", "wrong", "incorrect", "fail")
 _REMEDY = "A score is 1 for right or 0 for wrong, and blank if the item was not tried."
 _ROW_LABELS = re.compile("|id|name|index|unnamed0")
+_COVARIATE = re.compile(
+    "(is)?(female|male|sex|gender|group|arm|treated|treatment|control|cohort|site|age|year|"
+    "native|passed|expert|trainee|truth|diseased|total)"
+)
 _MOST_SORTED_NATURALLY = 10_000
 
 
@@ -182,6 +187,7 @@ def _from_wide(grid: Grid, options: ReadOptions) -> Responses:
     _refuse_study_options(options)
     table, side = _load_wide(grid, options)
     _refuse_key(table)
+    _refuse_covariates(table, side)
     remedy = (
         f"{_REMEDY} If the table has one answer to a row, name its columns with --column "
         "person=NAME, --column item=NAME and --column score=NAME."
@@ -199,6 +205,20 @@ def _from_wide(grid: Grid, options: ReadOptions) -> Responses:
     if side == "item":
         return _with_gaps_told(table.name, across, down, scores.T, table.provenance)
     return _with_gaps_told(table.name, down, across, scores, table.provenance)
+
+
+def _refuse_covariates(table: Table, side: str) -> None:
+    """Refuse a column of 0 and 1, such as 'female', that describes the rows and is no answer."""
+    stems = Counter(re.sub("[0-9]+[a-z]?$", "#", plain(name)) for name in table.attributes)
+    in_series = sum(count for stem, count in stems.items() if stem.endswith("#") and count > 1)
+    # Persons have all sorts of names, but items are mostly numbered alike.
+    numbered = side == "person" and in_series >= max(3, len(table.attributes) / 2)
+    for name in table.attributes:
+        if _COVARIATE.fullmatch(plain(name)) or (numbered and not re.search("[0-9]", name)):
+            raise RocularError(
+                f"{table.name}: the column {name!r} may describe each {side}, and not hold "
+                "answers. Delete it, or if it does hold answers, add a number to its heading."
+            )
 
 
 def _load_wide(grid: Grid, options: ReadOptions) -> tuple[Table, str]:

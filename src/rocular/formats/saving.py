@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import polars as pl
+
 from rocular.checks import check_choice
 from rocular.data.design import recognise_design
 from rocular.data.study import Study
@@ -13,7 +15,7 @@ from rocular.formats.atomic import check_destination, new_file
 from rocular.formats.delimited import write_csv
 from rocular.formats.folder import write_folder
 from rocular.formats.imrmc import write_imrmc
-from rocular.formats.jafroc import CASE_LABEL
+from rocular.formats.jafroc import CASE_LABEL, LABEL_SHEET
 from rocular.formats.jafroc_sheets import all_whole_numbers, jafroc_sheets
 from rocular.formats.losses import Draft
 from rocular.formats.lrc import write_lrc
@@ -61,16 +63,25 @@ def _folder(draft: Draft, *, parquet: bool) -> Writer:
     return partial(write_folder, draft.study, overwrite=True, parquet=parquet)
 
 
-def _for_jafroc(draft: Draft) -> None:
+def _for_jafroc(draft: Draft) -> dict[str, pl.DataFrame]:
+    """Fit the study to either layout, and give any sheet of its original labels."""
     draft.require_finite("A JAFROC workbook")
     draft.drop_decisions()
     draft.drop_direction()
     draft.number_lesions()
+    # R sorts text by the user's locale, and RJafroc then pairs labels and data by position.
+    labels = draft.number_readings(all_whole_numbers)
+    if labels.is_empty():
+        return {}
+    draft.warnings.append(
+        f"Modalities or readers are numbered, as RJafroc can mix up other labels. The sheet "
+        f"{LABEL_SHEET!r} has the originals."
+    )
+    return {LABEL_SHEET: labels}
 
 
 def _jafroc(draft: Draft) -> Writer:
-    _for_jafroc(draft)
-    draft.respell(r"[\s,;]+|^\(")
+    labels = _for_jafroc(draft)
     draft.number_cases(all_whole_numbers, keep_as=CASE_LABEL)
     draft.note_unread_cases()
     if draft.study.truth.clusters is not None:
@@ -81,7 +92,7 @@ def _jafroc(draft: Draft) -> Writer:
         draft.warnings.append(f"RJafroc 2.1.3 opens only crossed studies, and this one is: {name}.")
     sheets = jafroc_sheets(draft.study, "FCTRL" if name == "crossed" else design)
     draft.note_renamed(sheets["Truth"].columns)
-    return partial(write_workbook, sheets)
+    return partial(write_workbook, sheets | labels)
 
 
 def _old_jafroc(draft: Draft) -> Writer:
@@ -91,12 +102,12 @@ def _old_jafroc(draft: Draft) -> Writer:
             f"The old JAFROC layout knows a reader only by their marks, and {idle[0]} has none. "
             "Choose --to jafroc."
         )
-    _for_jafroc(draft)
+    labels = _for_jafroc(draft)
     draft.drop_attributes()
     draft.number_cases(all_whole_numbers)
     if draft.study.paradigm == "lroc":
         draft.losses.append("the paradigm: the study will be read as FROC")
-    return partial(write_workbook, jafroc_sheets(draft.study, None))
+    return partial(write_workbook, jafroc_sheets(draft.study, None) | labels)
 
 
 def _only_ratings(draft: Draft, title: str) -> None:

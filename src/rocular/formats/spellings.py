@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import polars as pl
 
+from rocular.errors import RocularError
 from rocular.formats.cells import distinct_text, respelt
 from rocular.formats.groupings import MOST_GROUPS
 from rocular.formats.table import Table
 from rocular.words import listing
 
 IDENTIFIERS = ("modality", "reader", "case", "lesion", "cluster", "device", "person", "item")
+_NAMED_BY_HAND = ("modality", "reader", "cluster", "device")
 
 
 def unify_spellings(tables: Sequence[Table]) -> list[Table]:
@@ -22,7 +24,27 @@ def unify_spellings(tables: Sequence[Table]) -> list[Table]:
         changes = _changes([tables[at].frame[name] for at in holders])
         for at in holders if changes else ():
             tables[at] = _respell(tables[at], name, changes)
+        if name in _NAMED_BY_HAND and holders:
+            _refuse_near_twins(name, [tables[at] for at in holders])
     return tables
+
+
+def without_padding(labels: pl.Series) -> pl.Series:
+    """Drop the zeros that pad a number: R01 is R1, but 0.05 is not 0.5."""
+    return labels.str.replace_all(r"(^|[^0-9.,])0+([0-9])", "$1$2")
+
+
+def _refuse_near_twins(name: str, tables: Sequence[Table]) -> None:
+    """R1, R01 and R-1 are probably one reader, but unlike a change of case that is a guess."""
+    labels = pl.concat(table.frame[name].unique().cast(pl.String) for table in tables)
+    labels = labels.drop_nulls().unique().sort()
+    keys = without_padding(folded(labels).str.replace_all(r"([a-z])[_#-]([0-9])", "$1$2"))
+    if keys.is_duplicated().any():
+        one, other = labels.filter(keys == keys.filter(keys.is_duplicated())[0]).head(2)
+        raise RocularError(
+            f"{listing(dict.fromkeys(table.name for table in tables))}: {one!r} and {other!r} may "
+            f"be one {name}. Write them alike, or give --exact-labels if they are different."
+        )
 
 
 def _has_text(table: Table, name: str) -> bool:

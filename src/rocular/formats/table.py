@@ -11,7 +11,7 @@ from rocular.data.arrays import Flags, Floats, Indices
 from rocular.data.build import SOLE_LABEL
 from rocular.data.provenance import Provenance
 from rocular.errors import RocularError
-from rocular.formats.cells import as_text, categorical, distinct_text
+from rocular.formats.cells import LARGEST_EXACT, as_text, categorical, distinct_text
 from rocular.formats.columns import Column
 from rocular.formats.numbers import parse_numbers
 from rocular.words import capitalised
@@ -150,7 +150,14 @@ class Table:
         """Read a column of labels. An optional column that is absent has one label for all."""
         if column not in self:
             return Labels(np.zeros(len(self), np.int32), pl.Series([SOLE_LABEL]))
-        labels = encode(self.frame[column])
+        cells = self.frame[column]
+        if cells.dtype.is_float() and column not in self.attributes:
+            self.refuse(
+                np.abs(cells.to_numpy()) >= (2**24 if cells.dtype == pl.Float32 else LARGEST_EXACT),
+                f"the {column} is a number too long to be stored exactly, so different labels may "
+                "have become one. Store the column as text.",
+            )
+        labels = encode(cells)
         if not allow_blank and labels.codes.min(initial=0) == BLANK:
             message = f"the {column} is blank. Fill it in on every row."
             raise self._error_of_many(labels.codes == BLANK, message)

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import chardet
@@ -28,7 +29,7 @@ def read_bytes(path: Path) -> bytes:
 
 def provenance_of(path: Path, data: bytes) -> Provenance:
     """Record a file and its checksum."""
-    return Provenance((Source(str(path), hashlib.sha256(data).hexdigest()),))
+    return Provenance((Source(path, hashlib.sha256(data).hexdigest()),))
 
 
 def as_utf8(path: Path, data: bytes, encoding: str | None) -> tuple[bytes, Provenance]:
@@ -36,7 +37,9 @@ def as_utf8(path: Path, data: bytes, encoding: str | None) -> tuple[bytes, Prove
     # Both pass over every byte, and hashing lets the other run meanwhile.
     with ThreadPoolExecutor(1) as pool:
         provenance = pool.submit(provenance_of, path, data)
-        used = encoding or chardet.detect(data, max_bytes=len(data) or 1)["encoding"]
+        # Plain text such as T2+DWI is also valid UTF-7, which nobody uses.
+        guess = partial(chardet.detect, max_bytes=len(data) or 1, exclude_encodings=["utf-7"])
+        used = encoding or guess(data)["encoding"]
     if used is None:
         raise RocularError(f"{path} is not a text file. Save the table as CSV.")
     try:

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rocular.data.arrays import Floats
 from rocular.errors import RocularError
 from rocular.formats.cells import categorical
+from rocular.formats.codes import refuse_incomplete_assessment
 from rocular.formats.columns import (
     CASE,
     CLUSTER,
@@ -27,11 +29,12 @@ from rocular.formats.columns import (
     quoted,
 )
 from rocular.formats.grid import Grid
-from rocular.formats.groupings import as_argument
+from rocular.formats.groupings import as_argument, is_usual_attribute
 from rocular.formats.limits import check_shape
 from rocular.formats.numbers import parse_numbers
 from rocular.formats.options import WIDE_OPTIONS, ReadOptions, renamed_columns
 from rocular.formats.ratings import RATINGS_COLUMNS
+from rocular.formats.study_doubts import SUMMARY_NAME, SYSTEM_NAME
 from rocular.formats.table import Table
 from rocular.words import listing
 
@@ -124,6 +127,7 @@ def lengthen(table: Table, options: ReadOptions) -> Table:
         if others := [
             name for name in _number_columns(table, table.attributes) if name not in roles
         ]:
+            _refuse_possible_ratings(table, list(roles), others)
             table = table.warning(
                 f"{quoted(others)} did not count as ratings. If that is wrong, list every column "
                 "of ratings with --reader-columns or --modality-columns."
@@ -132,6 +136,8 @@ def lengthen(table: Table, options: ReadOptions) -> Table:
     rows = np.tile(np.arange(len(table)), len(roles))
     column = np.repeat(np.arange(len(roles)), len(table))
     ratings = [table.numbers(name, allow_blank=True, rating=True) for name in roles]
+    for name, own in zip(roles, ratings, strict=True):
+        refuse_incomplete_assessment(table, name, own)
     added = [pl.Series("rating", np.concatenate(ratings))]
     for key in next(iter(roles.values())):
         if key in table:
@@ -148,6 +154,27 @@ def lengthen(table: Table, options: ReadOptions) -> Table:
     )
     long = replace(table, frame=kept).subset(rows)
     return replace(long, frame=long.frame.with_columns(added), known=RATINGS_COLUMNS)
+
+
+def _refuse_possible_ratings(table: Table, rated: list[str], others: list[str]) -> None:
+    """Refuse to leave out a column on the ratings' own scale, such as that of one 'Dr Page'."""
+
+    def values(names: list[str]) -> Floats:
+        parsed = (parse_numbers(table.frame[n], decimal_comma=True, categories=True) for n in names)
+        numbers = np.concatenate([each for each, _ in parsed])
+        return np.asarray(numbers[np.isfinite(numbers)])
+
+    scale = values(rated)
+    lowest, highest = scale.min(initial=np.inf), scale.max(initial=-np.inf)
+    for name in others:
+        if is_usual_attribute(name) or _OTHER_WORD.search(name) or SUMMARY_NAME.search(name):
+            continue
+        own = values([name])
+        if SYSTEM_NAME.search(name) or np.mean((lowest <= own) & (own <= highest)) > 0.75:
+            raise RocularError(
+                f"{table.name}: {name!r} may hold ratings, as {quoted(rated)} do. List every "
+                "column of ratings, with or without it, in --reader-columns or --modality-columns."
+            )
 
 
 def _number_columns(table: Table, among: Sequence[str]) -> list[str]:

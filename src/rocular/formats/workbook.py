@@ -1,14 +1,15 @@
 """Write tables as the sheets of an .xlsx workbook."""
 
+import io
 import math
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from rocular.errors import RocularError
-from rocular.formats.atomic import PathLike, new_file
 
 # Excel's own limits.
 SHEET_ROWS = 1_048_576
@@ -17,10 +18,8 @@ CELL_CHARACTERS = 32_767
 SHEET_NAME_CHARACTERS = 31
 
 
-def write_workbook(
-    sheets: Mapping[str, pl.DataFrame], path: PathLike, *, overwrite: bool = False
-) -> None:
-    """Write each table to a sheet of its name, whole or not at all.
+def write_workbook(sheets: Mapping[str, pl.DataFrame], path: Path) -> None:
+    """Write each table to a sheet of its name.
 
     Text stays text, whatever it starts with. Null and NaN are empty cells, and infinity is the
     text inf or -inf. Columns of lists are spread over rows. Names are cut to Excel's rules.
@@ -29,14 +28,17 @@ def write_workbook(
 
     tables = [_flattened(table) for table in sheets.values()]
     for name, table in zip(sheets, tables, strict=True):
-        _check_fit(f"Cannot write {path}: the table {name!r}", table)
-    with (
-        new_file(path, overwrite=overwrite) as draft,
-        xlsxwriter.Workbook(draft, {"constant_memory": True}) as book,
-    ):
-        bold = book.add_format({"bold": True})
-        for name, table in zip(_sheet_names(sheets), tables, strict=True):
-            _fill(book.add_worksheet(name), table, bold)
+        _check_fit(f"Cannot write the workbook: the table {name!r}", table)
+    # In memory, a full disk is a plain OSError and leaves no half-closed archive behind.
+    archive = io.BytesIO()
+    try:
+        with xlsxwriter.Workbook(archive, {"constant_memory": True}) as book:
+            bold = book.add_format({"bold": True})
+            for name, table in zip(_sheet_names(sheets), tables, strict=True):
+                _fill(book.add_worksheet(name), table, bold)
+    except xlsxwriter.exceptions.XlsxFileError as error:
+        raise OSError(str(error)) from None
+    path.write_bytes(archive.getbuffer())
 
 
 def _flattened(table: pl.DataFrame) -> pl.DataFrame:

@@ -4,15 +4,15 @@ import io
 import re
 import textwrap
 import warnings
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from rocular.data.arrays import Floats, Indices
-from rocular.errors import RocularError
+from rocular.errors import RocularError, announce
 from rocular.formats.atomic import PathLike, new_file
 from rocular.report.document import Chart
 from rocular.words import printable
@@ -20,13 +20,18 @@ from rocular.words import printable
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GUIDE_COLOUR, GRID_COLOUR = "#8C8C8C", "#EBEBEB"
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "osD^vP"
+# The usual fonts of Linux, Windows and macOS for the characters that Matplotlib's own lacks.
+_EAST_ASIAN_FONTS = (
+    "Noto Sans CJK JP", "Noto Sans CJK SC", "Source Han Sans", "WenQuanYi Zen Hei",
+    "Microsoft YaHei", "Yu Gothic", "Malgun Gothic",
+    "Hiragino Sans", "PingFang SC", "Apple SD Gothic Neo", "Arial Unicode MS",
+)  # fmt: skip
 
 _STYLE: Any = {
     "text.parse_math": False,
@@ -39,7 +44,6 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "pdf.fonttype": 42,
     "svg.fonttype": "none",
-    "svg.hashsalt": "rocular",
     "savefig.dpi": 300,
 }
 
@@ -92,31 +96,53 @@ def thinned(x: Floats, y: Floats, steps: int = 600) -> Indices:
     return np.unique(np.clip(np.concatenate([after - 1, after, [len(x)]]), 0, len(x) - 1))
 
 
-def house_style() -> AbstractContextManager[None]:
-    """Apply our style for a while, without changing the caller's settings."""
-    import matplotlib
+@contextmanager
+def house_style(*, own_figure: bool) -> Iterator[None]:
+    """Apply our style for a while. In a figure of our own, the caller's style has no part."""
+    from matplotlib import font_manager, rcParams, style
 
-    return matplotlib.rc_context(_STYLE)
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    with style.context(["default", _STYLE] if own_figure else _STYLE):
+        fallbacks = [name for name in _EAST_ASIAN_FONTS if name in installed]
+        rcParams["font.family"] = [*rcParams["font.family"], *fallbacks]
+        yield
 
 
 def draw(chart: Chart, ax: "Axes | None") -> "Axes":
     """Draw on the caller's axes, or on a new pyplot figure."""
-    with house_style():
-        if ax is None:
-            from matplotlib import pyplot
+    from matplotlib import rcParams
+    from matplotlib.text import Text
 
-            _, ax = pyplot.subplots(figsize=chart.size, layout="constrained")
+    figure = ax.figure if ax else None
+    if figure is None:
+        from matplotlib import pyplot
+
+        # A notebook's first figure switches on its display, which leaving a style would undo.
+        figure = pyplot.figure(figsize=chart.size, layout="constrained")
+    others = {*figure.findobj(Text)} - {*(ax.findobj(Text) if ax else ())}
+    with house_style(own_figure=False):
+        ax = ax or figure.add_subplot()
         chart.draw(ax)
+        # The caller saves the figure under their own style, in which $ would start a formula.
+        for text in {*figure.findobj(Text)} - others:
+            if "$" in text.get_text() or not text.get_text().isascii():
+                text.set(parse_math=False, fontfamily=rcParams["font.family"])
     return ax
 
 
-def _standalone_figure(chart: Chart) -> "Figure":
-    """Draw on a figure that pyplot does not know of. Call it within `house_style`."""
+def _save_figure(chart: Chart, file: Path | io.StringIO, **options: Any) -> bool:
+    """Save a figure that pyplot does not know of, and say whether fonts had all its characters."""
+    from matplotlib import rcParams
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=chart.size, layout="constrained")
-    chart.draw(figure.add_subplot())
-    return figure
+    with house_style(own_figure=True), warnings.catch_warnings(record=True) as noticed:
+        warnings.filterwarnings("ignore", "Matplotlib currently does not support")
+        warnings.filterwarnings("always", "Glyph .* missing")
+        rcParams["svg.hashsalt"] = chart.name
+        figure = Figure(figsize=chart.size, layout="constrained")
+        chart.draw(figure.add_subplot())
+        figure.savefig(file, **options)
+    return not any(str(each.message).startswith("Glyph") for each in noticed)
 
 
 def check_plot_path(path: PathLike) -> None:
@@ -128,23 +154,22 @@ def check_plot_path(path: PathLike) -> None:
 def save(chart: Chart, path: PathLike, *, overwrite: bool) -> None:
     """Save a chart as SVG, PNG or PDF, as its name says."""
     check_plot_path(path)
-    with new_file(path, overwrite=overwrite) as draft, house_style():
-        _standalone_figure(chart).savefig(draft)
+    with new_file(path, overwrite=overwrite) as draft:
+        complete = _save_figure(chart, draft)
+    # In SVG the viewer sets the text, and has fonts that Matplotlib lacks.
+    if not complete and draft.suffix.lower() != ".svg":
+        announce(
+            [
+                f"No installed font has every character of the labels in {Path(path).name}. Save "
+                "the figure as .svg, or install a font such as Noto Sans CJK."
+            ]
+        )
 
 
 def inline_svg(chart: Chart) -> str:
     """Draw a chart as an SVG element that can share a page with others."""
-    import matplotlib
-
     drawn = io.StringIO()
     metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    with (
-        house_style(),
-        matplotlib.rc_context({"svg.hashsalt": chart.name}),
-        warnings.catch_warnings(),
-    ):
-        # The browser sets the text, and has fonts that Matplotlib lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        _standalone_figure(chart).savefig(drawn, format="svg", metadata=metadata)
+    _save_figure(chart, drawn, format="svg", metadata=metadata)
     svg = drawn.getvalue()
     return re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])

@@ -83,9 +83,9 @@ def find_contacts(
         found = _points_in_boxes(marks, targets)
     else:
         found = _points_in_discs(marks, targets, _reach(targets, criterion, ignoring))
-    if marks.category is None or targets.category is None:
-        return found
-    return found.take(marks.category[found.mark] == targets.category[found.target])
+    for name in marks.kinds.keys() & targets.kinds.keys():
+        found = found.take(marks.kinds[name][found.mark] == targets.kinds[name][found.target])
+    return found
 
 
 def voxels_under(points: Coordinates, image: Image, criterion: Criterion) -> Indices:
@@ -97,7 +97,10 @@ def voxels_under(points: Coordinates, image: Image, criterion: Criterion) -> Ind
     at[: len(points)] = points
     if criterion.space != "voxel" and image.affine is not None:
         at[:2] *= -1 if criterion.space == "lps" else 1
-        at[:] = np.linalg.solve(image.affine[:3, :3], at - image.affine[:3, 3:])
+        # A flat mark on a single slice lies in that slice, wherever the slice is.
+        axes = slice(len(points))
+        offsets = at[axes] - image.affine[axes, 3:]
+        at[axes] = np.linalg.lstsq(image.affine[axes, axes], offsets)[0]
     at = np.floor((at[::-1] + 0.5) / criterion.mask_scale)
     inside = np.all((at >= 0) & (at < np.array(image.shape)[:, None]), axis=0)
     voxel = np.ravel_multi_index(tuple(np.where(inside, at, 0).astype(np.intp)), image.shape)

@@ -18,6 +18,8 @@ from rocular.names import MaskUnit
 # CAMELYON16's lengths in micrometres: annotations grow by half of five cells, and a region that
 # is then shorter than 200 + 75 is isolated tumour cells.
 GROWTH, SMALLEST_METASTASIS = 37.5, 275.0
+# An organ has at least this many times the voxels of a lesion.
+_ORGAN_RATIO = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +38,35 @@ def regions_of_masks(name: str, masks: Mapping[int, Image], unit: MaskUnit | Non
     binary = all(np.all(mask.values == mask.values[:1]) for mask in masks.values())
     if unit == "piece" or (unit is None and binary):
         return _collect(name, {case: _pieces_of_labels(mask) for case, mask in masks.items()})
-    for mask in masks.values() if unit is None else ():
-        if len(np.unique(_pieces_of_labels(mask).values)) > len(np.unique(mask.values)):
-            raise RocularError(
-                f"{mask.name} has a label that is in several pieces. If each label is one lesion, "
-                "add --mask-unit label. If the labels are grades or kinds, add --mask-unit piece. "
-                "If only one label means a lesion, give it with --mask-value."
-            )
+    if unit is None:
+        _refuse_doubtful_labels(list(masks.values()))
     return _collect(name, masks)
+
+
+def _refuse_doubtful_labels(masks: list[Image]) -> None:
+    """Refuse labels that look less like single lesions than like grades, kinds or organs."""
+    remedy = (
+        "If only one label means a lesion, give it with --mask-value. If each label is one lesion, "
+        "add --mask-unit label. If the labels are grades or kinds, add --mask-unit piece."
+    )
+    sizes: dict[float, list[int]] = {}
+    for mask in masks:
+        labels, voxels = np.unique(mask.values, return_counts=True)
+        if len(np.unique(_pieces_of_labels(mask).values)) > len(labels):
+            raise RocularError(f"{mask.name} has a label that is in several pieces. {remedy}")
+        if len(np.unique(_pieces(mask).values)) < len(labels):
+            raise RocularError(
+                f"{mask.name} has labels that touch, as an organ and its lesion do. {remedy}"
+            )
+        for label, size in zip(labels.tolist(), voxels.tolist(), strict=True):
+            sizes.setdefault(label, []).append(size)
+    typical = {label: np.median(each) for label, each in sizes.items()}
+    for label, size in typical.items():
+        if len(sizes[label]) == len(masks) > 1 and size > _ORGAN_RATIO * min(typical.values()):
+            raise RocularError(
+                f"The label {label:g} is in every mask and far larger than another, as an organ "
+                f"would be. {remedy}"
+            )
 
 
 def connected_regions(name: str, masks: Mapping[int, Image]) -> Regions:

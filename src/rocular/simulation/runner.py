@@ -66,7 +66,11 @@ def _on_processes(
     import joblib
 
     processes = min(workers or joblib.cpu_count(), len(batches))
-    parallel = joblib.Parallel(processes, return_as="generator_unordered", batch_size=1)
+    try:
+        parallel = joblib.Parallel(processes, return_as="generator_unordered", batch_size=1)
+    except ValueError:
+        # The caller has chosen a backend that gives all its results at the end.
+        parallel = joblib.Parallel(processes, batch_size=1)
     yield from parallel(map(joblib.delayed(run), batches))
 
 

@@ -20,6 +20,7 @@ from rocular.errors import RocularError, announce
 from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
 from rocular.formats.studies import open_study
+from rocular.formats.study_doubts import refuse_false_readers, refuse_threshold_off_scale
 from rocular.inference.bootstrap import DEFAULT_SEED, Seed
 from rocular.inference.components import average_covariances
 from rocular.inference.covariance import DEFAULT_DRAWS, Estimator
@@ -105,6 +106,8 @@ def analyze(
     study = select_compared(open_study(study, reading), modalities, readers, reference, standalone)
     settings = Settings(threshold, max_fpf, at)
     chosen = choose_metric(study, metric, settings)
+    refuse_false_readers(study.readings, [*readers, standalone])
+    refuse_threshold_off_scale(study, threshold)
     question = Question(
         study,
         chosen,
@@ -173,7 +176,7 @@ def _answer(question: Question, by: str | None, dbm: bool, options: dict[str, An
         finding=" ".join(sentences),
         counts=(
             study.describe(),
-            design.describe(),
+            design.describe(assumed=study.readings_assumed),
             *_further_counts(question, evidence),
             *([subgroups.description] if subgroups else []),
             findings.state_scope(question, evidence),

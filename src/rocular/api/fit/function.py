@@ -10,11 +10,12 @@ from rocular.api.fit.words import describe_joining, fit_warnings, state_finding
 from rocular.checks import check_choice, check_confidence_level
 from rocular.data.counts import Counts
 from rocular.data.study import Study
-from rocular.data.subsets import select_readings
+from rocular.data.subsets import label_list, select_readings
 from rocular.errors import RocularError, announce
 from rocular.formats.counts import open_study_or_counts
 from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
+from rocular.formats.study_doubts import refuse_false_readers
 from rocular.models.estimators import MODELS, SEARCH_RECIPES, Recipe
 from rocular.models.tables import LesionCounts, Lesions
 from rocular.names import ModelName, SearchEstimator
@@ -69,6 +70,7 @@ def fit(
     check_confidence_level(confidence_level)
     opened = open_study_or_counts(study, reading)
     data: Study | Counts = select_readings(cast(Study, opened), modalities, readers)
+    refuse_false_readers(data.readings, label_list(readers))
     has_marks = isinstance(data, Study) and data.paradigm != "roc"
     chosen = _choose_models(model, has_marks)
     _check_search_options(chosen, estimator, lesions, has_marks)

@@ -27,6 +27,7 @@ from rocular.errors import RocularError, announce
 from rocular.formats.load import TableLike
 from rocular.formats.options import ReadOptions
 from rocular.formats.studies import open_study
+from rocular.formats.study_doubts import refuse_false_readers, refuse_threshold_off_scale
 from rocular.inference.bootstrap import DEFAULT_SEED, Seed, check_seed
 from rocular.inference.covariance import Estimator
 from rocular.inference.power import PlannedTest, variance_and_df
@@ -133,6 +134,8 @@ def power(
         chosen = choose_metric(study, metric, settings)
         labels = (None if label is None else str(label) for label in (reference, standalone))
         reference, standalone = labels
+        refuse_false_readers(study.readings, [standalone])
+        refuse_threshold_off_scale(study, threshold)
         estimator = Estimator(chosen.metric.covariance, rng=rng)
         question = Question(study, chosen, reference, None, confidence_level, estimator, standalone)
         basis = pilot_basis(question, prevalence)

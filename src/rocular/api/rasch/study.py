@@ -12,6 +12,7 @@ from rocular.data.responses import Responses
 from rocular.data.study import Study
 from rocular.empirical.metrics import Settings, called_positive
 from rocular.errors import RocularError
+from rocular.formats.study_doubts import refuse_threshold_off_scale
 from rocular.measurement.rasch import NoScale, fit_rasch
 from rocular.names import RaschEstimator
 from rocular.words import listing, named
@@ -80,6 +81,7 @@ def fit_study(study: Study, threshold: float | None, estimator: RaschEstimator) 
             f"A Rasch fit needs two readers or two modalities. The study has {study.describe()}"
         )
     cut, rule = _calling_rule(study, threshold)
+    refuse_threshold_off_scale(study, threshold)
     responses = {
         truth: _responses(study, cut, truth == DISEASED) for truth in (DISEASED, NON_DISEASED)
     }

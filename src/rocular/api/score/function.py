@@ -1,5 +1,6 @@
 """`rocular.score`: from marks with coordinates to hits, false marks and a study."""
 
+from collections.abc import Sequence
 from typing import Any, Unpack
 
 from rocular.api.score import words
@@ -11,6 +12,7 @@ from rocular.api.score.sources import open_sources
 from rocular.api.score.tables import curve_groups, sensitivity_table, summary_table
 from rocular.checks import check_confidence_level
 from rocular.data.study import Study
+from rocular.data.subsets import label_list
 from rocular.errors import announce
 from rocular.formats.atomic import PathLike
 from rocular.formats.load import TableLike
@@ -36,6 +38,7 @@ def score(
     duplicates_are_false: bool = False,
     anchor: Anchor | None = None,
     category: str | int | None = None,
+    match_on: str | Sequence[str] | None = None,
     space: Space | None = None,
     mask_scale: float | None = None,
     mask_value: int | None = None,
@@ -75,6 +78,8 @@ def score(
         duplicates_are_false: Whether duplicates count as false marks, as in COCO.
         anchor: Whether x and y beside a width and a height are a box's "corner" or "centre".
         category: The one COCO category to score, by name or id.
+        match_on: The columns in which a mark and its lesion must agree, or "none". By default, any
+            class, view, side or series column that both tables have.
         space: What marks on masks measure: "voxel", or NIfTI's millimetres in "ras" or "lps".
         mask_scale: The marks' units in one voxel of a mask: 1, or 32 for "camelyon16".
         mask_value: The one value that means a lesion, in masks that also show organs.
@@ -108,6 +113,9 @@ def score(
         duplicates_are_false=duplicates_are_false,
         anchor=anchor,
         category=None if category is None else str(category),
+        match_on=tuple(each for each in label_list(match_on) if each != "none")
+        if match_on
+        else None,
         space=space,
         mask_scale=mask_scale,
         mask_value=mask_value,

@@ -15,10 +15,11 @@ from rocular.errors import RocularError
 from rocular.formats.cases import contradicted_truth, read_cases
 from rocular.formats.coco import find_category, read_categories
 from rocular.formats.columns import plain
+from rocular.formats.kinds import Kinds
 from rocular.formats.lesions import Lesions, lesions_of_masks, read_lesions
 from rocular.formats.located import Roster
 from rocular.formats.marks import CasesRead, find_cases, read_readings
-from rocular.formats.masks import ImageSet, check_label_mask, check_same_grid
+from rocular.formats.masks import ImageSet, as_label_mask, check_same_grid
 from rocular.formats.options import ReadOptions, refuse_options
 from rocular.formats.placeholders import placeholders
 from rocular.formats.places import check_units, read_places, read_targets
@@ -29,7 +30,6 @@ from rocular.scoring.rules import RULES
 from rocular.words import count_of
 
 _SLICE = re.compile(r"(slice|frame)(no|number|index|idx|id)?")
-_CLASS = re.compile(r"(class|category|label|type|finding)(name|id)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +84,8 @@ def read_inputs(sources: Sources, request: Request, options: ReadOptions) -> Inp
         list(zip(marks, criteria, strict=True)),
         lesions,
         ignore,
-        reader.roster.close(),
-        reader.provenance
-        + contradicted_truth(sources.cases, lesions.truth)
-        + _uncompared_classes(tables, sources.lesions),
+        reader.roster.close(lesions.truth),
+        reader.provenance + contradicted_truth(sources.cases, lesions.truth),
         reader.notes,
         tuple(dict.fromkeys(name for table in tables for name in table.attributes)),
     )
@@ -108,6 +106,16 @@ class _Reader:
         self.category = None
         if request.category is not None:
             self.category = find_category(request.category, sources.categories)
+        self.kinds = None
+        tables = [source for _, source in sources.marks if isinstance(source, Table)]
+        if isinstance(sources.lesions, Table):
+            lesions, *marks = (
+                each.subset(np.flatnonzero(~empty)) if (empty := placeholders(each)).any() else each
+                for each in (sources.lesions, *tables)
+            )
+            self.kinds = Kinds(lesions, marks, request.match_on)
+        elif request.match_on:
+            raise RocularError("--match-on needs a table of lesions, and these are masks.")
 
     def lesions(self) -> tuple[Lesions, list[Places]]:
         """The lesions, and any of their regions that the rule ignores."""
@@ -165,7 +173,7 @@ class _Reader:
             return table
         find_cases(table, self.cases, self.list_name)
         self._warn(
-            f"{table.name} has {count_of(int(empty.sum()), 'row')} with no coordinates, such as "
+            f"{table.name} has {count_of(int(empty.sum()), 'row')} with no place or size, such as "
             f"row {table.rows[int(empty.argmax())]}. Those were taken as {meaning}."
         )
         return table.subset(np.flatnonzero(~empty))
@@ -188,7 +196,11 @@ class _Reader:
                 "lesion on another slice. Give z in the units of x and y, or make each slice a "
                 "case; if slices do not matter, remove that column."
             )
-        return replace(places, category=read_categories(table, self.sources.categories))
+        kinds = self.kinds.of(table) if self.kinds else {}
+        category = read_categories(table, self.sources.categories)
+        if category is not None and self.request.match_on != ():
+            kinds["category"] = category
+        return replace(places, kinds=kinds)
 
     def _of_category(self, table: Table) -> Table:
         category = read_categories(table, self.sources.categories)
@@ -210,7 +222,7 @@ class _Reader:
     def _masks(self, source: ImageSet, value: int | None = None) -> dict[int, Image]:
         masks = {}
         for case, mask in self._images(source):
-            check_label_mask(mask)
+            mask = as_label_mask(mask)
             masks[case] = mask if value is None else mask.only(mask.values == value)
         return masks
 
@@ -226,25 +238,6 @@ class _Reader:
             )
 
 
-def _uncompared_classes(marks: list[Table], lesions: Opened) -> Provenance:
-    """In COCO a mark must have its lesion's category, so users may expect that of tables too."""
-
-    def class_column(table: Table) -> str | None:
-        names = (name for name in table.attributes if _CLASS.fullmatch(plain(name)))
-        return next((name for name in names if table.frame[name].drop_nulls().n_unique() > 1), None)
-
-    if not isinstance(lesions, Table) or not class_column(lesions):
-        return Provenance()
-    return Provenance(
-        warnings=tuple(
-            f"{table.name}: {name!r} played no part, so a mark can hit a lesion of any class. If "
-            "classes must agree, score each on its own."
-            for table in marks
-            if (name := class_column(table))
-        )
-    )
-
-
 def _check_same_space(marks: Marks, targets: Places, criterion: Criterion) -> None:
     places, masks = marks.places, targets.images or {}
     for case, image in (places.images or {}).items():
@@ -252,7 +245,10 @@ def _check_same_space(marks: Marks, targets: Places, criterion: Criterion) -> No
             check_same_grid(image, masks[case])
     if places.images is not None or not len(places):
         return
-    if len(places.centre) != len(targets.centre):
+    # A single slice has a place in space, so marks on it may have a z.
+    if len(places.centre) < len(targets.centre) or (
+        len(places.centre) > len(targets.centre) and not masks
+    ):
         raise RocularError(
             f"{places.name} is {len(places.centre)}-D and {targets.name} is "
             f"{len(targets.centre)}-D. Give z in both, or in neither."
@@ -263,10 +259,11 @@ def _check_same_space(marks: Marks, targets: Places, criterion: Criterion) -> No
 
 
 def _check_inside(marks: Marks, rows: Indices, mask: Image, criterion: Criterion) -> None:
-    if criterion.space != "voxel" and mask.affine is None:
+    if criterion.space != "voxel" and (mask.affine is None or mask.affine_doubt):
         raise RocularError(
-            f"--space {criterion.space} needs NIfTI masks, and {mask.name} has no header to say "
-            "where its voxels lie. Give the marks in voxels."
+            f"--space {criterion.space} needs NIfTI masks that say where their voxels lie, and "
+            f"{mask.name} {mask.affine_doubt or 'has no header'}. Mend that, or give the marks in "
+            "voxels."
         )
     outside = voxels_under(pick(marks.places.centre, rows), mask, criterion) < 0
     if outside.any() and marks.rows is not None:

@@ -7,11 +7,10 @@ from pathlib import Path
 from rocular.api.score.inputs import Inputs
 from rocular.api.score.result import Scoring
 from rocular.errors import RocularError
-from rocular.formats.atomic import PathLike, check_destination, input_among, new_file, new_folder
+from rocular.formats.atomic import PathLike, check_destination, input_among, new_file, together
 from rocular.formats.delimited import write_csv
-from rocular.formats.folder import write_folder
+from rocular.formats.folder import RECORD, write_folder
 
-RECORD = "scoring.json"
 _RECORDED = ("format_version", "rule", "criterion", "options", "sources", "summary")
 
 
@@ -40,17 +39,16 @@ def write_outputs(
     result: Scoring, out: PathLike | None, fates: PathLike | None, *, overwrite: bool
 ) -> None:
     """Write the marks folder, with the record of how it was made, and the fates."""
-    if out is not None:
-        # The folder travels, so it does not say where its inputs were kept.
-        sources = [replace(each, name=Path(each.name).name) for each in result.sources]
-        whole = replace(result, sources=tuple(sources)).to_dict()
-        record = {key: whole[key] for key in _RECORDED}
-        with new_folder(out, overwrite=overwrite) as draft:
-            write_folder(result.study, draft)
-            (draft / RECORD).write_text(json.dumps(record, indent=1) + "\n")
-    if fates is not None:
-        with new_file(fates, overwrite=overwrite) as draft:
-            write_csv(result.fates, draft)
+    with together():
+        if out is not None:
+            # The folder travels, so it does not say where its inputs were kept.
+            sources = [replace(each, path=Path(each.path.name)) for each in result.sources]
+            whole = replace(result, sources=tuple(sources)).to_dict()
+            record = json.dumps({key: whole[key] for key in _RECORDED}, indent=1) + "\n"
+            write_folder(result.study, out, overwrite=overwrite, record=record)
+        if fates is not None:
+            with new_file(fates, overwrite=overwrite) as draft:
+                write_csv(result.fates, draft)
 
 
 def _files_of(folder: PathLike | None) -> set[Path]:

@@ -29,6 +29,7 @@ class Request:
     duplicates_are_false: bool
     anchor: Anchor | None
     category: str | None
+    match_on: tuple[str, ...] | None
     space: Space | None
     mask_scale: float | None
     mask_value: int | None

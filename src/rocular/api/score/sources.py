@@ -12,7 +12,7 @@ import polars as pl
 from rocular.data.provenance import Provenance
 from rocular.errors import RocularError
 from rocular.formats.cases import CASE_LIST_COLUMNS, load_case_list
-from rocular.formats.coco import is_coco, load_coco
+from rocular.formats.coco import Coco, is_coco, load_coco
 from rocular.formats.columns import Column
 from rocular.formats.groupings import grouping_warnings
 from rocular.formats.lesions import IGNORE_COLUMNS, LESIONS_COLUMNS
@@ -63,13 +63,13 @@ def open_sources(
     check_read_options(options)
     refuse_options(options, ["positive", "reader_columns", "modality_columns"], "these are marks")
     named = _named_inputs(marks)
+    coco = load_coco(Path(lesions), options) if is_coco(lesions) else None
     opened = {
-        f"marks {at}": _open_marks(source, f"the input of {name}", options)
+        f"marks {at}": _open_marks(source, f"the input of {name}", coco, options)
         for at, (name, source) in enumerate(named)
     }
     categories: dict[str, str] = {}
-    if is_coco(lesions):
-        coco = load_coco(Path(lesions), options)
+    if coco:
         (table, is_crowd), categories = coco.annotations(), coco.categories()
         opened["lesions"] = table.subset(np.flatnonzero(~is_crowd))
         opened["crowds"] = table.subset(np.flatnonzero(is_crowd))
@@ -78,7 +78,7 @@ def open_sources(
         opened["lesions"] = _open(lesions, LESIONS_COLUMNS, "the lesion input", options)
     opened["cases"] = _open_cases(cases, opened["lesions"], options)
     if is_coco(ignore):
-        opened["ignore"] = load_coco(Path(ignore), options).annotations()[0]
+        opened["ignore"] = _load_beside(coco, ignore, options).annotations()[0]
     elif ignore is not None:
         opened["ignore"] = _open(ignore, IGNORE_COLUMNS, "the input of ignore regions", options)
     if readings is not None:
@@ -134,9 +134,14 @@ def _stem(source: object) -> str:
     return (path.name if path.is_dir() else path.stem).strip()
 
 
-def _open_marks(source: Any, name: str, options: ReadOptions) -> Opened:
+def _load_beside(truth: Coco | None, source: Any, options: ReadOptions) -> Coco:
+    coco = load_coco(Path(source), options)
+    return coco.numbered_as(truth) if truth else coco
+
+
+def _open_marks(source: Any, name: str, truth: Coco | None, options: ReadOptions) -> Opened:
     if is_coco(source):
-        return load_coco(Path(source), options).detections()
+        return _load_beside(truth, source, options).detections()
     return _open(source, LOCATED_MARKS_COLUMNS, name, options)
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from rocular.api.score.inputs import Inputs
 from rocular.api.score.request import Request
+from rocular.data.design import cases_read, describe_missing, recognise_design
 from rocular.data.places import Places
 from rocular.data.study import Study
 from rocular.names import RuleName
@@ -65,8 +67,10 @@ def state_finding(summary: pl.DataFrame, rule: RuleName, level: float) -> str:
 def state_counts(study: Study, inputs: Inputs) -> list[str]:
     """Count the data, and say what was left out or renamed."""
     counts = [study.describe(), *inputs.notes]
-    if unread := sum(study.truth.cases.height - len(each.cases) for each in study.readings):
-        counts.append(f"{count_of(unread, 'unread case')} left out, not counted as missed.")
+    if missing := recognise_design(study.readings).missing:
+        counts.append(describe_missing(missing))
+    if unread := study.truth.cases.height - len(cases_read(study.readings)):
+        counts.append(f"No reader read {unread:,} of the cases, which therefore take no part.")
     if not study.truth.lesions["lesion"].equals(inputs.lesions.labels):
         counts.append("In the study, lesion labels start with L, as lesion 0 there means none.")
     return counts
@@ -77,8 +81,15 @@ def state_rule(request: Request, inputs: Inputs) -> str:
     lesions = inputs.lesions.places
     ways = dict.fromkeys(_way(marks.places, lesions, each) for marks, each in inputs.marks)
     sentences = [f"{capitalised(', and '.join(ways))}."]
-    if lesions.category is not None and len(set(lesions.category.tolist())) > 1:
-        sentences.append("A COCO mark could hit only a lesion of its own category.")
+    if agreeing := [
+        name
+        for name, kind in lesions.kinds.items()
+        for marks, _ in inputs.marks
+        if name in marks.places.kinds and len(np.union1d(kind, marks.places.kinds[name])) > 1
+    ]:
+        sentences.append(
+            f"A mark could hit only a lesion of its own {listing(dict.fromkeys(agreeing))}."
+        )
     if lesions.shape == "regions" and request.rule == "camelyon16":
         sentences.append(
             "Masks were grown by 37.5 µm and their holes filled; regions then shorter than "

@@ -35,6 +35,12 @@ from rocular.names import Anchor, MaskUnit, MatchName, RuleName, Space
 @click.option("--duplicates-are-false", is_flag=True, help="Count duplicates as false marks.")
 @click.option("--anchor", type=one_of(Anchor), help="What x and y are beside width and height.")
 @click.option("--category", metavar="NAME", help="The one COCO category to score.")
+@click.option(
+    "--match-on",
+    multiple=True,
+    metavar="COLUMN",
+    help="A column in which mark and lesion must agree, or none. Default: a shared class or view.",
+)
 @click.option("--space", type=one_of(Space), help="Coordinates of marks on masks. Default: voxel.")
 @click.option("--mask-scale", type=float, help="The marks' units in one voxel of a mask.")
 @click.option("--mask-value", type=int, help="The one value that means a lesion in the masks.")
