@@ -1,4 +1,4 @@
-"""The manual: its tutorials run, its links lead somewhere, and it names everything."""
+"""The manual: its examples run, its links lead somewhere, and it names everything."""
 
 import re
 import shlex
@@ -13,6 +13,7 @@ from rocular.names import MetricName
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
 
 
 def _text(page):
@@ -25,10 +26,10 @@ def _squeezed(text):
 
 @pytest.mark.parametrize(
     "page",
-    [ROOT / "README.md", *sorted(DOCS.glob("tutorial-*.md")), DOCS / "python.md"],
+    [page for page in PAGES if re.search("^```python|^rocular ", _text(page), re.M)],
     ids=lambda page: page.stem,
 )
-def test_a_tutorial_runs_and_prints_what_it_shows(page, capsys):
+def test_a_page_runs_and_prints_what_it_shows(page, capsys):
     names, printed, ran = {}, "", 0
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```", _text(page), re.S | re.M):
         if language == "python":
@@ -41,15 +42,14 @@ def test_a_tutorial_runs_and_prints_what_it_shows(page, capsys):
                 done = run(*shlex.split(line, comments=True))
                 assert done.exit_code == 0, f"{line}: {done.stderr}"
                 printed, ran = printed + done.output, ran + 1
-        elif language == "text":
+        # On the other pages, such a block is an equation.
+        elif language == "text" and page.stem.startswith(("README", "tutorial")):
             for excerpt in re.split(r"\n\n|\.\.\.", block):
                 assert _squeezed(excerpt) in _squeezed(printed)
     assert ran
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.stem
-)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_to_files_and_headings(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", _text(page)):
         target = page.parent / path if path else page

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rocular.errors import RocularError as RocularError
 from rocular.errors import RocularWarning as RocularWarning
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _EXPORTS = {
     "api.analyze.function": ["analyze"],

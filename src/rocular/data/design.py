@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from rocular.data.arrays import Indices, highest_by, overlapping_blocks
+from rocular.data.arrays import Indices, overlapping_blocks, rows_by
 from rocular.data.study import Reading
 from rocular.words import count_of
 
@@ -64,11 +64,10 @@ def recognise_design(readings: Sequence[Reading]) -> Design:
     name = _name_design(readings, modalities, readers)
     if name == "crossed":
         return Design(name, 0)
-    missing = (
-        _count_missing([each for each in readings if each.modality == modality], readers)
-        for modality in modalities
-    )
-    return Design(name, sum(missing))
+    panels = ([each for each in readings if each.modality == modality] for modality in modalities)
+    # Only in these designs is a case that is read in one modality due in every other.
+    paired = name in ("missing readings", "split plot", "cases nested in readers")
+    return Design(name, sum(_count_missing(panel, readers, paired=paired) for panel in panels))
 
 
 def _name_design(
@@ -86,31 +85,37 @@ def _name_design(
         return "cases nested in modalities"
     if _some_pair_is_unpaired(readings, modalities):
         return "partly paired"
-    blocks = len(np.unique(_blocks(list(readers.values()))[1]))
+    blocks = _count_blocks(list(readers.values()))
     if blocks == 1:
         return "missing readings"
     return "cases nested in readers" if blocks == len(readers) else "split plot"
 
 
-def _count_missing(panel: Sequence[Reading], cases_of_reader: dict[str, Indices]) -> int:
+def _count_missing(
+    panel: Sequence[Reading], cases_of_reader: dict[str, Indices], *, paired: bool
+) -> int:
     """Count the gaps in one modality that no plan explains.
 
     Blocks may overlap by plan, and then cases have equally many readers, or some have far more. A
-    gap is real where a case has a few readers fewer than the best-read one of its block, or where
-    the reader read the case in another modality.
+    gap is real where a case has a few readers fewer than is planned for its block, or where the
+    reader read the case in another modality.
     """
-    block = np.maximum(_blocks([reading.cases for reading in panel])[0], 0)
-    readers = np.bincount(np.concatenate([reading.cases for reading in panel]))
-    shortfall = highest_by(block, readers.astype(np.float64), block.max() + 1)[block] - readers
-    by_few = (readers > 0) & (shortfall > 0) & ((shortfall < readers) | (shortfall == 1))
-    # The last entry stands for every case past those of this modality.
-    others = np.append((readers > 0) & ~by_few, False)
-    unpaired = sum(
-        int(others[np.minimum(cases_of_reader[reading.reader], len(readers))].sum())
-        - int(others[reading.cases].sum())
-        for reading in panel
-    )
-    return int(shortfall[by_few].sum()) + unpaired
+    cases = max(own[-1] for own in cases_of_reader.values()) + 1
+    readers = np.bincount(np.concatenate([each.cases for each in panel]), minlength=cases)
+    block = overlapping_blocks([each.cases for each in panel], cases)
+    shortfall = np.zeros(cases, np.intp)
+    for members in filter(len, rows_by(block + 1, len(panel) + 1)[1:]):
+        shortfall[members] = _planned_readers(readers[members]) - readers[members]
+    by_few = (shortfall > 0) & ((shortfall < readers) | (shortfall == 1))
+    others = ~by_few & ((readers > 0) | paired)
+    unpaired = (others[cases_of_reader[r.reader]].sum() - others[r.cases].sum() for r in panel)
+    return int(shortfall[by_few].sum() + sum(unpaired))
+
+
+def _planned_readers(readers: Indices) -> int:
+    """The most readers that a case has, unless only a few stray cases have more than is usual."""
+    usual = int(np.bincount(readers).argmax())
+    return usual if np.mean(readers > usual) < 0.05 else int(readers.max())
 
 
 def cases_read(readings: Iterable[Reading]) -> Indices:
@@ -151,7 +156,7 @@ def _some_pair_is_unpaired(readings: Sequence[Reading], modalities: dict[str, In
     return False
 
 
-def _blocks(case_sets: list[Indices]) -> tuple[Indices, Indices]:
-    """Number the blocks that overlapping sets form: each case's (-1 if in none), and each set's."""
+def _count_blocks(case_sets: list[Indices]) -> int:
+    """Count the groups of readers whose cases overlap."""
     block_of = overlapping_blocks(case_sets, max(cases[-1] for cases in case_sets) + 1)
-    return block_of, block_of[[cases[0] for cases in case_sets]]
+    return len({int(block_of[cases[0]]) for cases in case_sets})

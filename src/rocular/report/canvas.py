@@ -32,6 +32,7 @@ _EAST_ASIAN_FONTS = (
     "Microsoft YaHei", "Yu Gothic", "Malgun Gothic",
     "Hiragino Sans", "PingFang SC", "Apple SD Gothic Neo", "Arial Unicode MS",
 )  # fmt: skip
+_EAST_ASIAN = "[\u2e80-\ud7ff\uf900-\uffef]"
 
 _STYLE: Any = {
     "text.parse_math": False,
@@ -134,6 +135,7 @@ def _save_figure(chart: Chart, file: Path | io.StringIO, **options: Any) -> bool
     """Save a figure that pyplot does not know of, and say whether fonts had all its characters."""
     from matplotlib import rcParams
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
     with house_style(own_figure=True), warnings.catch_warnings(record=True) as noticed:
         warnings.filterwarnings("ignore", "Matplotlib currently does not support")
@@ -141,6 +143,9 @@ def _save_figure(chart: Chart, file: Path | io.StringIO, **options: Any) -> bool
         rcParams["svg.hashsalt"] = chart.name
         figure = Figure(figsize=chart.size, layout="constrained")
         chart.draw(figure.add_subplot())
+        if any(re.search(_EAST_ASIAN, text.get_text()) for text in figure.findobj(Text)):
+            # Those fonts are seldom TrueType, and embedded as such they spoil a PDF.
+            rcParams["pdf.fonttype"] = 3
         figure.savefig(file, **options)
     return not any(str(each.message).startswith("Glyph") for each in noticed)
 
