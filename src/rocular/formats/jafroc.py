@@ -37,8 +37,8 @@ from rocular.words import listing
 SHEETS = (("Truth",), ("FP", "NL"), ("TP", "LL"))
 # CaseID must be a whole number, so a workbook that we write keeps any other label here.
 CASE_LABEL = "OriginalCase"
-# Likewise, this sheet keeps the labels of the modalities and readers.
-LABEL_SHEET = "OriginalLabels"
+# Likewise for modalities and readers. RJafroc needs any further sheet to sort after Truth.
+LABEL_SHEET = "TruthLabels"
 
 # Each lists first the columns that the old programs take by position.
 _READER_LIST = Column("reader", ("reader id", "readers"), required=False)
