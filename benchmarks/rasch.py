@@ -11,7 +11,7 @@ from harness import best_time, installed, report, run_r, time_and_memory
 
 import rocular
 from rocular.data.responses import Responses
-from rocular.measurement.rasch import fit_rasch
+from rocular.rasch_model.fit import fit_rasch
 
 # Each gives difficulties and abilities with their standard errors, and leaves the first in `b`.
 R_FITTERS = {

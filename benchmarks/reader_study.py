@@ -10,7 +10,7 @@ from harness import best_time, report, run_r, time_and_memory
 
 import rocular
 from rocular.data.build import make_truth
-from rocular.formats.folder import write_folder
+from rocular.io.schemas.folder import write_folder
 from rocular.simulation.search import SearchSkill, SearchVariation, simulate_search
 
 READ_AND_SORT = (

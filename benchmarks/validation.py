@@ -15,16 +15,16 @@ import validation_rows as rows
 from scipy import special
 
 import rocular
-from rocular.api.analyze.question import Question
-from rocular.api.metrics import choose_metric
-from rocular.api.power.pilot import pilot_basis
-from rocular.api.simulate.scenario import choose_scenario
 from rocular.empirical.metrics import Settings
-from rocular.inference.contrasts import ENOUGH_READERS, denominator_df
-from rocular.inference.power import PlannedTest, power_of
-from rocular.inference.power_sizes import middle_range
+from rocular.mrmc.contrasts import ENOUGH_READERS, denominator_df
+from rocular.mrmc.metrics import choose_metric
+from rocular.mrmc.model import MrmcModel
+from rocular.mrmc.power import PlannedTest, power_of
+from rocular.mrmc.power_basis import pilot_basis
+from rocular.mrmc.power_sizes import middle_range
 from rocular.simulation.layout import SYSTEM
 from rocular.simulation.runner import repeat
+from rocular.simulation.scenario import choose_scenario
 
 HERE = Path(__file__).parent
 STUDIES = 10_000
@@ -39,14 +39,14 @@ def seed_of(name):
     return zlib.crc32(name.encode())
 
 
-def size_in_theory(share, scatter_df, classic):
+def size_in_theory(share, reader_df, classic):
     """The test's size if the figures were exactly normal and their covariances known.
 
     `share` is the readers' part of the variance, S/(S + C). Only its estimate is then random, as a
     chi-square, over whose quantiles the chance of rejecting is averaged.
     """
-    drawn = share * special.chdtri(scatter_df, (np.arange(4_000) + 0.5) / 4_000) / scatter_df
-    df = denominator_df(drawn, 1 - share, scatter_df, classic=classic)
+    drawn = share * special.chdtri(reader_df, (np.arange(4_000) + 0.5) / 4_000) / reader_df
+    df = denominator_df(drawn, 1 - share, reader_df, classic=classic)
     critical = special.stdtrit(np.minimum(df, 1e9), 0.975)
     return float(np.mean(2 * special.ndtr(-critical * np.sqrt(drawn + 1 - share))))
 
@@ -138,7 +138,7 @@ def range_of_power(scenario, plan, rng):
     study = scenario.draw(rng)
     chosen = choose_metric(study, None, Settings())
     basis = pilot_basis(
-        Question(study, chosen, "A", None, 0.95, standalone=plan["standalone"]), None
+        MrmcModel(study, chosen, "A", None, 0.95, standalone=plan["standalone"]), None
     )
     test, size = PlannedTest(plan["effect"], 0.05), (plan["readers"], plan["cases"])
     lower, upper = middle_range(power_of(basis.plausible, test, *size))

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
-from commands import run
+from invoke import run
 
 import rocular
-from rocular.names import MetricName
+from rocular.options.choices import MetricName
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"

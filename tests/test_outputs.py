@@ -9,12 +9,12 @@ import joblib
 import matplotlib as mpl
 import polars as pl
 import pytest
-from commands import run
+from invoke import run
 from matplotlib.figure import Figure
 from studies import MARKS, RATINGS, ratings_table
 
 import rocular
-from rocular.formats.load import find_sheet, open_grids
+from rocular.io.prepare.tables import find_sheet, open_grids
 
 DETECTOR = rocular.demo_path("detector")
 SCORE = ["score", DETECTOR / "ai.csv", "--lesions", DETECTOR / "lesions.csv", "--draws", 0]

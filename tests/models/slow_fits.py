@@ -52,7 +52,7 @@ def fit(model, counts, *, free=False, shares=(1,), starts=3, bounds=None):
     """The best log-likelihood from random starts, with its parameters and thresholds."""
     rng, counts, bounds = np.random.default_rng(0), np.array(counts), bounds or BOUNDS[model]
     pinned = [-np.inf] if model == "search" and not free else []
-    size, cuts = len(bounds), counts.shape[1] - 1 - len(pinned)
+    size, thresholds = len(bounds), counts.shape[1] - 1 - len(pinned)
 
     def unpack(x):
         return x[:size], np.r_[pinned, np.cumsum(x[size:])]
@@ -62,9 +62,9 @@ def fit(model, counts, *, free=False, shares=(1,), starts=3, bounds=None):
             lambda x: -loglik(model, *unpack(x), counts, shares),
             [rng.uniform(low, min(high, max(low, 3))) for low, high in bounds]
             + [-0.3]
-            + [2.5 / cuts] * (cuts - 1),
+            + [2.5 / thresholds] * (thresholds - 1),
             method="SLSQP",
-            bounds=bounds + [(-8, 8)] + [(1e-4, 9)] * (cuts - 1),
+            bounds=bounds + [(-8, 8)] + [(1e-4, 9)] * (thresholds - 1),
             options={"ftol": 1e-11, "maxiter": 200},
         )
         for _ in range(starts)

@@ -5,7 +5,7 @@ import studies
 
 import rocular
 from rocular.data.counts import Counts
-from rocular.formats.counts import open_study_or_counts
+from rocular.io.schemas.counts import open_study_or_counts
 
 CLEAN = "truth,rating,count\n0,1,30\n0,2,10\n1,1,5\n1,2,15\n1,3,20\n"
 

@@ -8,9 +8,9 @@ from models import slow_fits
 
 import rocular
 from rocular.data.subsets import repeat_cases
-from rocular.empirical.figure import Groups
+from rocular.empirical.figure_of_merit import CaseGroups
 from rocular.models.estimators import MODELS, Recipe
-from rocular.models.figure import FittedArea
+from rocular.models.fitted_area import FittedArea
 from rocular.models.tables import count_cases
 
 
@@ -42,7 +42,7 @@ def test_cases_clusters_and_resamples_match_fresh_fits(name, kind):
     # With the lowest case gone, a fresh search fit takes another set of cases as unmarked.
     tolerance = 0.01 if (name, kind) == ("search", "continuous") else 2e-4
     assert figure.value() == afresh(model, reading, np.ones(cases, int))
-    for groups in (Groups.of_single_cases(cases), Groups(np.arange(cases) % 7, 7)):
+    for groups in (CaseGroups.of_single_cases(cases), CaseGroups(np.arange(cases) % 7, 7)):
         some = np.arange(groups.count)[:: 1 + groups.count // 10]
         expected = [afresh(model, reading, (groups.of_case != group) * 1) for group in some]
         np.testing.assert_allclose(figure.left_out(groups)[some], expected, atol=tolerance)

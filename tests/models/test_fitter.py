@@ -51,16 +51,16 @@ def test_other_programs_agree(model, expected):
 @pytest.mark.parametrize("log_b", [-0.7, -1e-3, 0.5])
 @pytest.mark.parametrize("model", FORMS, ids=lambda model: type(model).__name__)
 def test_derivatives_match_differences(model, log_b):
-    is_search, size = model.first_cut is not None, len(model.lower)
+    is_search, size = model.first_threshold is not None, len(model.lower)
     shape = [1.4, 0.6 if model.upper[1] == 1 else log_b, 0.2, -0.5][:size]
-    point = np.array([*shape, model.first_cut or -0.8, 0.1, 0.9, 1.6])
+    point = np.array([*shape, model.first_threshold or -0.8, 0.1, 0.9, 1.6])
     counts, searched = np.array(ORDINARY, float), 110 * (model is FORMS[-1])
     counts[0, 0] *= not searched
     table = Categories(counts, Lesions.of_cases((3, 2, 1)), searched).take(np.zeros(1, int))
     here = likelihood(model, table, point[None])
-    curvature = np.diag(np.r_[np.zeros(size), here.cuts[0, :, 0]])
+    curvature = np.diag(np.r_[np.zeros(size), here.thresholds[0, :, 0]])
     curvature[:size, :size], curvature[size:, :size] = here.shape[0], here.mixed[0]
-    curvature[size:, size:] += np.diag(here.cuts[0, :-1, 1], -1)
+    curvature[size:, size:] += np.diag(here.thresholds[0, :-1, 1], -1)
     for at in set(range(len(point))) - ({size} if is_search else set()):
         step = 1e-5 * np.eye(len(point))[at]
         up, down = (likelihood(model, table, (point + s)[None]) for s in (step, -step))
@@ -128,7 +128,7 @@ def test_the_interval_of_lambda_ends_where_the_likelihood_has_fallen_enough():
 def test_the_articles_estimator_maximises_the_likelihood_along_least_chi_square():
     table = Categories(np.array(FILLED, float))
     found = SEARCH_RECIPES["constrained"].fit(table)
-    point = found.summits.surface.point[found.summits.best[0]]
+    point = found.multistart.surface.point[found.multistart.best[0]]
 
     def along(change):
         moved = point + change

@@ -4,17 +4,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from commands import run, run_json
+from invoke import run, run_json
 from matplotlib.figure import Figure
 from scoring import naive_rules as naive
 from scoring.scenes import DETECTION, crowded, points, score
 
 import rocular
 from rocular.data.build import make_reading, make_truth
-from rocular.empirical import tally
+from rocular.empirical import curve_counts
 from rocular.empirical.heights import CPM_RATES, Height
-from rocular.inference.bootstrap import Resampler
 from rocular.scoring.performance import BAND_RATES, Sensitivities
+from rocular.stats.resampling import Resampler
 
 LUNA16 = Path(__file__).parents[3] / "shared/conformance/data/luna16"
 INPUTS = {name: DETECTION / f"{name}.csv" for name in ("lesions", "cases", "readings")}
@@ -108,7 +108,7 @@ def test_merging_marks_between_the_rates_changes_no_height(spread, marks, decima
         false_rating=rng.normal(noisiness).round(decimals),
     )
     (weights,) = Resampler(truth, [reading]).weights(200, 0)
-    whole = Height(tally.froc(reading), BAND_RATES).heights(weights)
+    whole = Height(curve_counts.froc(reading), BAND_RATES).heights(weights)
     np.testing.assert_allclose(Sensitivities(reading, truth.unit_of_case).under(weights), whole)
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from commands import run_json
+from invoke import run_json
 from scoring import naive_rules as naive
 from scoring.scenes import boxes, coco_files, masks_and_maps, points, score, slides
 

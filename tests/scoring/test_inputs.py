@@ -8,7 +8,7 @@ from scoring.scenes import DETECTION, TWO_LESIONS, boxes, points, score
 
 import rocular
 from rocular import RocularError
-from rocular.formats.workbook import write_workbook
+from rocular.io.containers.workbook import write_workbook
 
 MARKS = points(("a", 10, 11, 0.9), ("c", 5, 5, 0.2))
 READINGS = {"reader": ["p", "p", "q", "q"], "case": ["a", "b", "a", "c"]}

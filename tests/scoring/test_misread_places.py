@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import rocular
-from rocular.formats.segmentations import box_around
+from rocular.io.foreign.segmentations import box_around
 
 BOX = {"xmin": [0, 0], "ymin": [0, 0], "xmax": [9, 9], "ymax": [9, 9]}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from commands import run, run_json
+from invoke import run, run_json
 from scipy import stats
 
 import rocular

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from commands import run, run_json
+from invoke import run, run_json
 from scipy import special
 
 import rocular
 from rocular.data.design import recognise_design
-from rocular.formats.ratings import ratings_table
+from rocular.io.schemas.ratings import ratings_table
 
 DOCS = Path(__file__).parents[2] / "docs"
 ALIKE = {"reader_sd": 0, "reader_modality_sd": 0}

@@ -5,7 +5,7 @@ from typing import get_args
 import click
 
 from rocular.cli.options import all_of, one_of
-from rocular.names import CovarianceName, Fixed, MetricName
+from rocular.options.choices import CovarianceName, Fixed, MetricName
 
 # `--metric`, and the settings that some metrics take.
 metric_options = all_of(

@@ -15,7 +15,7 @@ from rocular.errors import RocularWarning
 from rocular.words import printable
 
 if TYPE_CHECKING:
-    from rocular.api.result import Result
+    from rocular.commands.result import Result
 
 
 def delivers_result(compute: Callable[..., "Result"]) -> Command:
@@ -34,8 +34,8 @@ def delivers_result(compute: Callable[..., "Result"]) -> Command:
         overwrite: bool,
         **options: Any,
     ) -> None:
-        from rocular.api.output import check_report_path
-        from rocular.formats.atomic import check_destination, together
+        from rocular.io.atomic import check_destination, together
+        from rocular.outputs import check_report_path
         from rocular.report.canvas import check_plot_path
 
         if figure and not plot:

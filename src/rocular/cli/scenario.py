@@ -4,10 +4,10 @@ from typing import Any, get_args
 
 import click
 
-from rocular.checks import flag
 from rocular.cli.metric import seed_option
 from rocular.cli.options import Command, numbers, one_of
-from rocular.simulation.options import DEFAULTS, SimulatedDesign, SimulatedModel
+from rocular.options.checks import flag
+from rocular.options.scenario import DEFAULTS, SimulatedDesign, SimulatedModel
 
 
 def _labels(text: str) -> int | list[str]:

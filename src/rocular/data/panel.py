@@ -12,7 +12,7 @@ from rocular.words import count_of
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class DevicePanel:
     """Counts with a row for each device and a column for each level. Untested cells hold 0 and 0.
 
     Attributes:

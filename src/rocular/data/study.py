@@ -12,7 +12,7 @@ import polars as pl
 
 from rocular.data.arrays import Flags, Floats, Indices, freeze_arrays, highest_by
 from rocular.data.provenance import Provenance
-from rocular.names import Paradigm
+from rocular.options.choices import Paradigm
 from rocular.words import count_of, natural_key
 
 

@@ -7,26 +7,26 @@ import numpy as np
 
 from rocular.data.arrays import Floats, below_in_own_group, ratio, sum_by
 from rocular.data.threads import unlocked_cache
-from rocular.empirical.figure import Figure, Groups, unbiased_scale
-from rocular.empirical.tally import Tally
+from rocular.empirical.curve_counts import CurveCounts
+from rocular.empirical.figure_of_merit import CaseGroups, FigureOfMerit, unbiased_scale
 from rocular.empirical.variants import Reweighted, Steps
 
 
 @dataclass(frozen=True, eq=False)
-class Area(Figure):
+class Area(FigureOfMerit):
     """Σ w·ψ(x, y) / (number of x · Σ w), where ψ is 1 if y > x, ½ if they tie, and else 0."""
 
-    tally: Tally
+    counts: CurveCounts
 
     def value(self, case_weights: Floats | None = None) -> float:
         """The area, from the weight of x and y at each level."""
         if case_weights is None:
             won = self.placements[1].sum()
         else:
-            x_at, y_at = self.tally.at_levels(case_weights)
+            x_at, y_at = self.counts.at_levels(case_weights)
             won = np.sum(y_at * below(x_at))
         return float(
-            ratio(won, self.tally.x.total(case_weights) * self.tally.y.total(case_weights))
+            ratio(won, self.counts.x.total(case_weights) * self.counts.y.total(case_weights))
         )
 
     def values(self, case_weights: Floats) -> Floats:
@@ -35,21 +35,21 @@ class Area(Figure):
 
     @cached_property
     def _steps(self) -> Steps:
-        return Steps(self.tally)
+        return Steps(self.counts)
 
     @unlocked_cache
     def placements(self) -> tuple[Floats, Floats]:
         """Each x's and each y's part of Σ w·ψ: the sum over all the pairs that it is in."""
-        x_at, y_at = self.tally.at_levels()
-        levels = self.tally.levels
-        return y_at.sum() - below(y_at)[levels.x], below(x_at)[levels.y] * self.tally.y.weight
+        x_at, y_at = self.counts.at_levels()
+        levels = self.counts.levels
+        return y_at.sum() - below(y_at)[levels.x], below(x_at)[levels.y] * self.counts.y.weight
 
-    def left_out(self, groups: Groups) -> Floats:
+    def left_out(self, groups: CaseGroups) -> Floats:
         """A group's placements come off the sum, and its shares off both denominators."""
-        x, y, levels = self.tally.x, self.tally.y, self.tally.levels
+        x, y, levels = self.counts.x, self.counts.y, self.counts.levels
         x_group, y_group = groups.of(x.case), groups.of(y.case)
         x_placements, y_placements = self.placements
-        x_in_group = groups.total(x.share)
+        x_in_group = groups.total(x.denominator)
         remaining = (
             y_placements.sum()
             - sum_by(x_group, x_placements, groups.count)
@@ -59,17 +59,17 @@ class Area(Figure):
             # Pairs that lie wholly within a group have come off twice.
             within = below_in_own_group(x_group, levels.x, y_group, levels.y, levels.count)
             remaining += sum_by(y_group, within * y.weight, groups.count)
-        return ratio(remaining, (x.share.sum() - x_in_group) * groups.rest(y.share))
+        return ratio(remaining, (x.denominator.sum() - x_in_group) * groups.rest(y.denominator))
 
-    def influence(self, groups: Groups) -> Floats:
+    def influence(self, groups: CaseGroups) -> Floats:
         """Each group's placements less what the overall area would give it, on either axis."""
-        x, y = self.tally.x, self.tally.y
-        pairs, area = x.share.sum() * y.share.sum(), self.value()
+        x, y = self.counts.x, self.counts.y
+        pairs, area = x.denominator.sum() * y.denominator.sum(), self.value()
         parts = np.zeros(groups.count)
         for axis, other, placements in zip((x, y), (y, x), self.placements, strict=True):
-            shares = groups.total(axis.share)
+            shares = groups.total(axis.denominator)
             placed = sum_by(groups.of(axis.case), placements, groups.count)
-            placed -= area * other.share.sum() * shares
+            placed -= area * other.denominator.sum() * shares
             placed *= ratio(unbiased_scale(shares), pairs)
             parts += placed
         return parts

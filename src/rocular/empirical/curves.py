@@ -9,8 +9,8 @@ import numpy as np
 
 from rocular.data.arrays import Floats
 from rocular.data.study import Reading
-from rocular.empirical import tally
-from rocular.names import CurveKind
+from rocular.empirical import curve_counts
+from rocular.options.choices import CurveKind
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Kind:
     """A kind of curve: its name, what it counts, and the names of its axes."""
 
     name: str
-    tally: tally.TallyMaker
+    count: curve_counts.CurveCounter
     x_label: str
     y_label: str
     # Whether a last, straight stretch takes in the unmarked cases and reaches x = 1.
@@ -29,11 +29,13 @@ _FPF = "False-positive fraction"
 _LLF = "Lesion localisation fraction"
 
 KINDS: dict[CurveKind, Kind] = {
-    "roc": Kind("ROC", tally.roc, _FPF, "True-positive fraction"),
-    "froc": Kind("FROC", tally.froc, "False marks per case", _LLF, closed=False),
-    "afroc": Kind("AFROC", tally.afroc, _FPF, _LLF),
-    "wafroc": Kind("wAFROC", partial(tally.afroc, weighted=True), _FPF, f"Weighted {_LLF.lower()}"),
-    "lroc": Kind("LROC", tally.lroc, _FPF, "Probability of correct localisation"),
+    "roc": Kind("ROC", curve_counts.roc, _FPF, "True-positive fraction"),
+    "froc": Kind("FROC", curve_counts.froc, "False marks per case", _LLF, closed=False),
+    "afroc": Kind("AFROC", curve_counts.afroc, _FPF, _LLF),
+    "wafroc": Kind(
+        "wAFROC", partial(curve_counts.afroc, weighted=True), _FPF, f"Weighted {_LLF.lower()}"
+    ),
+    "lroc": Kind("LROC", curve_counts.lroc, _FPF, "Probability of correct localisation"),
 }
 
 
@@ -48,7 +50,7 @@ class Curve:
 
 def empirical_curve(reading: Reading, kind: Kind) -> Curve | None:
     """Trace a reading's curve, with a point for each of its ratings; None if it is undefined."""
-    counted = kind.tally(reading)
+    counted = kind.count(reading)
     x, y = counted.points()
     if np.isnan(x[0] + y[0]):
         return None

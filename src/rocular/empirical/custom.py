@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rocular.checks import check_choice
 from rocular.data.arrays import Floats
 from rocular.data.study import Reading
 from rocular.data.subsets import repeat_cases
-from rocular.empirical.figure import Figure
+from rocular.empirical.figure_of_merit import FigureOfMerit
 from rocular.empirical.metrics import Metric
 from rocular.errors import RocularError
+from rocular.options.checks import check_choice
 
 Takes = Literal["ratings", "reading"]
 
@@ -73,7 +73,7 @@ def custom_metric(
 
 
 @dataclass(frozen=True, eq=False)
-class _Recomputed(Figure):
+class _Recomputed(FigureOfMerit):
     reading: Reading
     function: Callable[[Reading], Any]
 

@@ -1,4 +1,4 @@
-"""Figures that cut a curve: its height at given rates, and its area up to one."""
+"""Estimates that cut a curve: its height at given rates, and its area up to one."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from rocular.data.arrays import Floats
-from rocular.empirical.figure import Figure, Groups
-from rocular.empirical.tally import Tally
+from rocular.empirical.curve_counts import CurveCounts
+from rocular.empirical.figure_of_merit import CaseGroups, FigureOfMerit
 from rocular.empirical.variants import Reweighted, Steps, Variants, WithoutEachGroup
 
 # The false marks per case at which LUNA16's competition performance metric reads the curve.
@@ -17,25 +17,25 @@ CPM_RATES = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 
 
 @dataclass(frozen=True, eq=False)
-class _CutFigure(Figure):
-    tally: Tally
+class _CutFigure(FigureOfMerit):
+    counts: CurveCounts
 
     @cached_property
     def steps(self) -> Steps:
-        return Steps(self.tally)
+        return Steps(self.counts)
 
     @abstractmethod
     def of(self, variants: Variants) -> Floats:
-        """The figure of each variant of the curve."""
+        """The estimate of each variant of the curve."""
 
     def value(self, case_weights: Floats | None = None) -> float:
-        weights = np.ones(len(self.tally.x.share)) if case_weights is None else case_weights
+        weights = np.ones(len(self.counts.x.denominator)) if case_weights is None else case_weights
         return float(self.values(weights[:, None])[0])
 
     def values(self, case_weights: Floats) -> Floats:
         return self.of(Reweighted(self.steps, case_weights))
 
-    def left_out(self, groups: Groups) -> Floats:
+    def left_out(self, groups: CaseGroups) -> Floats:
         return self.of(WithoutEachGroup(self.steps, groups))
 
 
@@ -55,12 +55,12 @@ class Height(_CutFigure):
 
     def cautions(self) -> list[str]:
         """Say so if no operating point lies on one side of a single x."""
-        return _outside_the_points(self.tally, self.where[0]) if len(self.where) == 1 else []
+        return _outside_the_points(self.counts, self.where[0]) if len(self.where) == 1 else []
 
 
 @dataclass(frozen=True, eq=False)
 class SpecificityAt(_CutFigure):
-    """The best specificity at a sensitivity. The tally has the diseased cases on its x axis."""
+    """The best specificity at a sensitivity. The counts have the diseased on their x axis."""
 
     sensitivity: float
 
@@ -70,7 +70,7 @@ class SpecificityAt(_CutFigure):
 
     def cautions(self) -> list[str]:
         """Say so if no operating point lies on one side of the sensitivity."""
-        return _outside_the_points(self.tally, self.sensitivity)
+        return _outside_the_points(self.counts, self.sensitivity)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,16 +84,16 @@ class PartialArea(_CutFigure):
         return variants.area(self.up_to)
 
 
-def _outside_the_points(tally: Tally, where: float) -> list[str]:
+def _outside_the_points(counts: CurveCounts, where: float) -> list[str]:
     """No threshold gives a point past a curve's end, or on a slanted line to a corner."""
-    x, y = tally.points()
+    x, y = counts.points()
     if where > x[-1] + 1e-12:
-        return ["the curve ends before the rate asked for, so the figure is its last height"]
+        return ["the curve ends before the rate asked for, so the estimate is its last height"]
     slanted = (x[:-1] < where - 1e-12) & (where + 1e-12 < x[1:]) & (y[:-1] < y[1:])
     to_a_corner = (x[:-1] + y[:-1] == 0) | ((x[1:] == 1) & (y[1:] == 1))
     if not np.any(slanted & to_a_corner):
         return []
     return [
-        "the rate asked for lies outside the operating points, so the figure is read off the "
+        "the rate asked for lies outside the operating points, so the estimate is read off the "
         "straight line to a corner of the plot"
     ]

@@ -9,11 +9,11 @@ import numpy as np
 
 from rocular.data.arrays import Flags, reaches, sum_by
 from rocular.data.study import Reading
-from rocular.empirical import tally
+from rocular.empirical import curve_counts
 from rocular.empirical.area import Area
-from rocular.empirical.figure import Figure, Rate
+from rocular.empirical.figure_of_merit import FigureOfMerit, Rate
 from rocular.empirical.heights import CPM_RATES, Height, PartialArea, SpecificityAt
-from rocular.names import CovarianceName, CurveKind, IntervalKind
+from rocular.options.choices import CovarianceName, CurveKind, IntervalKind
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,10 @@ class Metric:
 
     Attributes:
         label: Its name in a sentence; `{setting}` stands for that setting's value.
-        figure: Makes the figure of one reading.
-        needs: What a reading must hold for the figure to be defined, for messages.
+        fom: Makes the estimate of one reading.
+        needs: What a reading must hold for the estimate to be defined, for messages.
         bounds: The lowest and highest possible values.
-        lower_is_better: Whether a better reader has a lower figure; None if that is not known.
+        lower_is_better: Whether a better reader has a lower estimate; None if that is not known.
         needs_marks: Whether it is about locations, which a ratings study does not have.
         required: The settings that it cannot do without.
         optional: The other settings that it uses.
@@ -50,7 +50,7 @@ class Metric:
     """
 
     label: str
-    figure: Callable[[Reading, Settings], Figure]
+    fom: Callable[[Reading, Settings], FigureOfMerit]
     needs: str = "both non-diseased and diseased cases"
     bounds: tuple[float, float] = (0.0, 1.0)
     lower_is_better: bool | None = False
@@ -71,27 +71,27 @@ def called_positive(reading: Reading, threshold: float | None) -> Flags:
     return ~np.isnan(reading.case_ratings())
 
 
-def _sensitivity(reading: Reading, settings: Settings) -> Figure:
+def _sensitivity(reading: Reading, settings: Settings) -> FigureOfMerit:
     positive = called_positive(reading, settings.threshold)
     return Rate.of_cases(positive, among=reading.diseased)
 
 
-def _specificity(reading: Reading, settings: Settings) -> Figure:
+def _specificity(reading: Reading, settings: Settings) -> FigureOfMerit:
     positive = called_positive(reading, settings.threshold)
     return Rate.of_cases(~positive, among=~reading.diseased)
 
 
-def _share_counted(axis: tally.Axis, threshold: float | None) -> Figure:
+def _share_counted(axis: curve_counts.Axis, threshold: float | None) -> FigureOfMerit:
     counted = reaches(axis.rating, -math.inf if threshold is None else threshold)
-    return Rate(sum_by(axis.case, axis.weight * counted, len(axis.share)), axis.share)
+    return Rate(sum_by(axis.case, axis.weight * counted, len(axis.denominator)), axis.denominator)
 
 
-def _area(make_tally: tally.TallyMaker) -> Callable[[Reading, Settings], Figure]:
-    def figure(reading: Reading, settings: Settings) -> Figure:
-        counted = make_tally(reading)
+def _area(count_curve: curve_counts.CurveCounter) -> Callable[[Reading, Settings], FigureOfMerit]:
+    def fom(reading: Reading, settings: Settings) -> FigureOfMerit:
+        counted = count_curve(reading)
         return Area(counted) if settings.max_fpf is None else PartialArea(counted, settings.max_fpf)
 
-    return figure
+    return fom
 
 
 def _at(settings: Settings) -> float:
@@ -99,15 +99,15 @@ def _at(settings: Settings) -> float:
     return settings.at
 
 
-def _specificity_at(reading: Reading, settings: Settings) -> Figure:
-    roc = tally.roc(reading)
-    return SpecificityAt(tally.Tally(roc.y, roc.x), _at(settings))
+def _specificity_at(reading: Reading, settings: Settings) -> FigureOfMerit:
+    roc = curve_counts.roc(reading)
+    return SpecificityAt(curve_counts.CurveCounts(roc.y, roc.x), _at(settings))
 
 
 def _afroc(label: str, *, weighted: bool, every_case: bool) -> Metric:
     return Metric(
         label,
-        _area(partial(tally.afroc, weighted=weighted, every_case=every_case)),
+        _area(partial(curve_counts.afroc, weighted=weighted, every_case=every_case)),
         _DISEASED if every_case else Metric.needs,
         needs_marks=True,
         optional=_PARTIAL,
@@ -120,20 +120,20 @@ _DISEASED = "diseased cases"
 _rate = partial(Metric, interval="wilson")
 
 METRICS: dict[str, Metric] = {
-    "auc": Metric("ROC area", _area(tally.roc)),
-    "partial-auc": Metric("ROC area", _area(tally.roc), required=_PARTIAL),
+    "auc": Metric("ROC area", _area(curve_counts.roc)),
+    "partial-auc": Metric("ROC area", _area(curve_counts.roc), required=_PARTIAL),
     "afroc": _afroc("AFROC area", weighted=False, every_case=False),
     "wafroc": _afroc("wAFROC area", weighted=True, every_case=False),
     "afroc1": _afroc("AFROC1 area", weighted=False, every_case=True),
     "wafroc1": _afroc("wAFROC1 area", weighted=True, every_case=True),
     "lroc": Metric(
-        "LROC area", _area(tally.lroc), needs_marks=True, optional=_PARTIAL, curve="lroc"
+        "LROC area", _area(curve_counts.lroc), needs_marks=True, optional=_PARTIAL, curve="lroc"
     ),
     "sensitivity": _rate("sensitivity", _sensitivity, _DISEASED, optional=_CUT),
     "specificity": _rate("specificity", _specificity, "non-diseased cases", optional=_CUT),
     "llf": _rate(
         "share of lesions marked",
-        lambda reading, settings: _share_counted(tally.froc(reading).y, settings.threshold),
+        lambda reading, settings: _share_counted(curve_counts.froc(reading).y, settings.threshold),
         _DISEASED,
         needs_marks=True,
         optional=_CUT,
@@ -141,7 +141,7 @@ METRICS: dict[str, Metric] = {
     ),
     "nlf": Metric(
         "number of false marks per case",
-        lambda reading, settings: _share_counted(tally.froc(reading).x, settings.threshold),
+        lambda reading, settings: _share_counted(curve_counts.froc(reading).x, settings.threshold),
         "cases",
         bounds=(0.0, math.inf),
         lower_is_better=True,
@@ -152,7 +152,7 @@ METRICS: dict[str, Metric] = {
     ),
     "pcl": _rate(
         "probability of correct localisation",
-        lambda reading, settings: _share_counted(tally.lroc(reading).y, settings.threshold),
+        lambda reading, settings: _share_counted(curve_counts.lroc(reading).y, settings.threshold),
         _DISEASED,
         needs_marks=True,
         optional=_CUT,
@@ -160,7 +160,7 @@ METRICS: dict[str, Metric] = {
     ),
     "sensitivity-at-specificity": _rate(
         "sensitivity at a specificity of {at:g}",
-        lambda reading, settings: Height(tally.roc(reading), [1 - _at(settings)]),
+        lambda reading, settings: Height(curve_counts.roc(reading), [1 - _at(settings)]),
         required=_AT,
         covariance="bootstrap",
     ),
@@ -172,7 +172,7 @@ METRICS: dict[str, Metric] = {
     ),
     "pcl-at-fpf": _rate(
         "probability of correct localisation at a false-positive fraction of {at:g}",
-        lambda reading, settings: Height(tally.lroc(reading), [_at(settings)]),
+        lambda reading, settings: Height(curve_counts.lroc(reading), [_at(settings)]),
         needs_marks=True,
         required=_AT,
         covariance="bootstrap",
@@ -180,7 +180,7 @@ METRICS: dict[str, Metric] = {
     ),
     "llf-at-nlf": _rate(
         "lesion sensitivity at a false-mark rate of {at:g} per case",
-        lambda reading, settings: Height(tally.froc(reading), [_at(settings)]),
+        lambda reading, settings: Height(curve_counts.froc(reading), [_at(settings)]),
         _DISEASED,
         needs_marks=True,
         required=_AT,
@@ -189,7 +189,7 @@ METRICS: dict[str, Metric] = {
     ),
     "cpm": _rate(
         "CPM",
-        lambda reading, _: Height(tally.froc(reading), CPM_RATES),
+        lambda reading, _: Height(curve_counts.froc(reading), CPM_RATES),
         _DISEASED,
         needs_marks=True,
         covariance="bootstrap",

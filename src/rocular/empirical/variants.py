@@ -1,6 +1,6 @@
 """Many variants of one curve at once: under many weightings, or with each group left out.
 
-Figures that cut a curve (heights and partial areas) are written once against `Variants`, and so
+Estimates that cut a curve (heights and partial areas) are written once against `Variants`, and so
 get their bootstrap and their jackknife without sorting again.
 """
 
@@ -12,8 +12,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from rocular.data.arrays import Floats, Indices, below_in_own_group, ratio, sum_by
-from rocular.empirical.figure import Groups
-from rocular.empirical.tally import Axis, Tally
+from rocular.empirical.curve_counts import Axis, CurveCounts
+from rocular.empirical.figure_of_merit import CaseGroups
 
 # A rate times a number of cases can miss the whole count that it means by this much.
 _ROUNDING = 1e-7
@@ -25,13 +25,13 @@ class Steps:
     Neighbouring ratings that move along the same axis make one step, whatever their weights.
     """
 
-    def __init__(self, tally: Tally) -> None:
-        levels = tally.levels
+    def __init__(self, counts: CurveCounts) -> None:
+        levels = counts.levels
         across, up = (np.bincount(at, minlength=levels.count) > 0 for at in (levels.x, levels.y))
         direction = (across + 2 * up)[::-1]
         turns = np.append(True, (direction[1:] != direction[:-1]) | (direction[1:] == 3))
         step_of_level = np.cumsum(turns)[::-1]
-        self.tally = tally
+        self.counts = counts
         self.x, self.y = step_of_level[levels.x], step_of_level[levels.y]
         self.count = int(step_of_level[0])
 
@@ -40,10 +40,10 @@ class Steps:
         """What each case adds in each step: a sparse matrix for x, and one for y."""
         from scipy import sparse
 
-        shape = (self.count + 1, len(self.tally.x.share))
+        shape = (self.count + 1, len(self.counts.x.denominator))
         return [
             sparse.csc_array((axis.weight, (step, axis.case)), shape=shape)
-            for axis, step in ((self.tally.x, self.x), (self.tally.y, self.y))
+            for axis, step in ((self.counts.x, self.x), (self.counts.y, self.y))
         ]
 
 
@@ -112,8 +112,8 @@ class Reweighted(Variants):
         self._x, self._y = (np.cumsum(adds @ case_weights, axis=0) for adds in steps.by_case)
         # A matrix product would wake BLAS threads, which then spin and slow the drawing.
         self.x_total, self.y_total = (
-            np.einsum("k,kd->d", axis.share, case_weights)
-            for axis in (steps.tally.x, steps.tally.y)
+            np.einsum("k,kd->d", axis.denominator, case_weights)
+            for axis in (steps.counts.x, steps.counts.y)
         )
 
     def _x_at(self, point: Indices) -> Floats:
@@ -148,15 +148,15 @@ class _GroupedAxis:
 class WithoutEachGroup(Variants):
     """The curve with each group of cases left out in turn: the whole, less the group's part."""
 
-    def __init__(self, steps: Steps, groups: Groups) -> None:
+    def __init__(self, steps: Steps, groups: CaseGroups) -> None:
         def grouped(axis: Axis, step: Indices) -> _GroupedAxis:
             reached = np.cumsum(sum_by(step, axis.weight, steps.count + 1))
             return _GroupedAxis(axis.weight, step, groups.of(axis.case), reached)
 
-        x, y = steps.tally.x, steps.tally.y
+        x, y = steps.counts.x, steps.counts.y
         self.last = steps.count
         self._x, self._y = grouped(x, steps.x), grouped(y, steps.y)
-        self.x_total, self.y_total = groups.rest(x.share), groups.rest(y.share)
+        self.x_total, self.y_total = groups.rest(x.denominator), groups.rest(y.denominator)
 
     def _bracket(self, limit: Floats) -> tuple[Indices, Indices]:
         # Leaving a group out moves the cut by no more than that group's own count.

@@ -24,22 +24,22 @@ class Binormal(Model):
     upper = (9.0, 7.0)
     proper = False
 
-    def rates(self, shape: Floats, cuts: Floats, lesions: Lesions) -> Floats:
+    def rates(self, shape: Floats, thresholds: Floats, lesions: Lesions) -> Floats:
         """The rates and their derivatives."""
         a, b = self.parameters(shape)
         spread = np.hypot(1, b)
-        deviate = a - b * cuts
+        deviate = a - b * thresholds
         height = density(deviate)
-        x, y = rates = self.blank_rates(cuts)
-        x[0], x[1] = ndtr(-cuts), -density(cuts)
+        x, y = rates = self.blank_rates(thresholds)
+        x[0], x[1] = ndtr(-thresholds), -density(thresholds)
         y[0], y[1], y[2] = ndtr(deviate), -b * height, spread * height
         y[3] = (deviate - a / spread**2) * height
         return rates
 
-    def rates_below(self, shape: Floats, cuts: Floats) -> Floats:
+    def rates_below(self, shape: Floats, thresholds: Floats) -> Floats:
         """Either class can have a lower tail far too thin to survive subtraction from 1."""
         a, b = self.parameters(shape)
-        return np.asarray(ndtr([cuts, b * cuts - a]))
+        return np.asarray(ndtr([thresholds, b * thresholds - a]))
 
     def parameters(self, shape: Floats) -> Floats:
         """The intercept a and the slope b."""
@@ -71,7 +71,7 @@ class Proproc(Model):
 
         FPF = Φ(−t) + Φ(−2e − t),  TPF = Φ(a − b·t) + Φ(−a − b·(2e + t)),  e = a·b / |1 − b²|
 
-    The cut u gives t through Φ(−t) = Φ(−u)·Φ(e). So t never passes the vertex, and nothing
+    The threshold u gives t through Φ(−t) = Φ(−u)·Φ(e). So t never passes the vertex, and nothing
     special happens at b = 1, where e is infinite. For b > 1 all of this is turned end for end.
 
     The shape is d_a and log b.
@@ -81,9 +81,9 @@ class Proproc(Model):
     names = ("c", "d_a")
     lower = (0.0, -7.0)
     upper = (12.0, 7.0)
-    traps = (0,)
+    open_bounds = (0,)
 
-    def rates(self, shape: Floats, cuts: Floats, lesions: Lesions) -> Floats:
+    def rates(self, shape: Floats, thresholds: Floats, lesions: Lesions) -> Floats:
         """The rates and their derivatives."""
         d_a, log_b = shape
         side, b = np.where(log_b > 0, -1.0, 1.0), np.exp(log_b)
@@ -97,7 +97,7 @@ class Proproc(Model):
         e = np.clip(d_a * e_by_d, -1.0, 1e3)
         e_by_log_b = e * (b * b / (1 + b * b) + side / np.tanh(tilt))
 
-        u = side * cuts
+        u = side * thresholds
         log_above, log_vertex = log_ndtr(-u), log_ndtr(e)
         t = np.maximum(-ndtri_exp(log_above + log_vertex), -37.0)
         t_by_u = np.exp(log_vertex + (t * t - u * u) / 2)
@@ -107,7 +107,7 @@ class Proproc(Model):
         near, far = a - b * t, -a - b * mirror
         y_near, y_far = density(near), density(far)
 
-        x, y = rates = self.blank_rates(cuts)
+        x, y = rates = self.blank_rates(thresholds)
         x[0], y[0] = ndtr(-t) + ndtr(-mirror), ndtr(near) + ndtr(far)
         x_by_t, y_by_t = -x_near - x_far, -b * (y_near + y_far)
         x_by_e, y_by_e = x_by_t * t_by_e - 2 * x_far, y_by_t * t_by_e - 2 * b * y_far

@@ -20,14 +20,14 @@ class Cbm(Model):
     names = ("mu", "alpha")
     lower = (0.0, 0.0)
     upper = (FAR_APART, 1.0)
-    traps = (0, 1)
+    open_bounds = (0, 1)
 
-    def rates(self, shape: Floats, cuts: Floats, lesions: Lesions) -> Floats:
+    def rates(self, shape: Floats, thresholds: Floats, lesions: Lesions) -> Floats:
         """The rates and their derivatives."""
         mu, alpha = shape
-        x, y = rates = self.blank_rates(cuts)
-        x[0], x[1] = ndtr(-cuts), -density(cuts)
-        y[2], y[3] = alpha * density(mu - cuts), ndtr(mu - cuts) - x[0]
+        x, y = rates = self.blank_rates(thresholds)
+        x[0], x[1] = ndtr(-thresholds), -density(thresholds)
+        y[2], y[3] = alpha * density(mu - thresholds), ndtr(mu - thresholds) - x[0]
         y[0], y[1] = x[0] + alpha * y[3], (1 - alpha) * x[1] - y[2]
         return rates
 

@@ -10,11 +10,11 @@ from rocular.models.fitter import Fit, fit_table
 from rocular.models.flags import Flag
 from rocular.models.likelihood import likelihood
 from rocular.models.model import Model
+from rocular.models.multistart import Criterion
 from rocular.models.refits import jackknife_error
 from rocular.models.search_forms import FreeSearch, MarkedSearch, SearchOfMarks
-from rocular.models.summits import Criterion
 from rocular.models.tables import Categories, well_filled_categories
-from rocular.names import ModelName, SearchEstimator
+from rocular.options.choices import ModelName, SearchEstimator
 
 MODELS: dict[ModelName, Model] = {
     "search": MarkedSearch(),
@@ -56,7 +56,7 @@ class Recipe:
         if fit.errors:
             return fit.errors[-1]
         is_plain = self.criterion is likelihood and not fit.table.cases_searched
-        # Refits that jump between rival maxima would say nothing of the spread around this one.
+        # Refits that jump between competing maxima would say nothing of the spread around this one.
         unsettled = fit.flags & {Flag.AMBIGUOUS, Flag.NOT_CONVERGED}
         if is_plain and Flag.BOUNDARY in fit.flags and not unsettled:
             return jackknife_error(fit)

@@ -12,12 +12,13 @@ from rocular.models.goodness import Goodness, goodness_of_fit
 from rocular.models.likelihood import cells, likelihood
 from rocular.models.limits import Limit, chance_line, known_limit
 from rocular.models.model import Model
+from rocular.models.multistart import TIE, Criterion, MultistartResult, maximize_from_starts
 from rocular.models.newton import FLAT, profile
-from rocular.models.summits import TIE, Criterion, Summits, find_summits
 from rocular.models.tables import Categories
 
-# A maximum this far below the best in log-likelihood is a rival, if its area differs this much.
-_RIVAL_LOGLIK, _RIVAL_AREA = 0.5, 0.02
+# A maximum this far below the best in log-likelihood makes a fit ambiguous, if its area differs
+# this much.
+_OTHER_MAXIMUM_LOGLIK, _OTHER_MAXIMUM_AREA = 0.5, 0.02
 _NUDGE = 1e-6
 
 
@@ -35,7 +36,7 @@ class Fit:
         errors: The standard errors of the parameters and then of the area, from the observed
             information. Only a maximum inside the bounds has them.
         goodness: The chi-square test of the fit.
-        summits: Where the search ended; None for a fit in closed form.
+        multistart: Where the search ended; None for a fit in closed form.
     """
 
     model: Model
@@ -46,14 +47,16 @@ class Fit:
     flags: frozenset[Flag]
     errors: tuple[float, ...] | None = None
     goodness: Goodness = field(default_factory=Goodness)
-    summits: Summits | None = None
+    multistart: MultistartResult | None = None
 
     @property
     def shape(self) -> Floats | None:
         """The curve in the fitter's own terms; None for a fit in closed form."""
-        if self.summits is None:
+        if self.multistart is None:
             return None
-        return np.asarray(self.summits.surface.point[self.summits.best[0], : len(self.model.lower)])
+        return np.asarray(
+            self.multistart.surface.point[self.multistart.best[0], : len(self.model.lower)]
+        )
 
 
 def fit_table(
@@ -99,43 +102,47 @@ def _at_limit(model: Model, table: Categories, limit: Limit) -> Fit:
 
 
 def _search(model: Model, table: Categories, criterion: Criterion) -> Fit:
-    summits = find_summits(model, table, model.starts(table), criterion=criterion)
-    best, size = int(summits.best[0]), len(model.lower)
-    loglik, point = float(summits.surface.loglik[best]), summits.surface.point[best]
-    if _no_better_than_chance(model, table, loglik, summits.tolerance):
+    multistart = maximize_from_starts(model, table, model.starts(table), criterion=criterion)
+    best, size = int(multistart.best[0]), len(model.lower)
+    loglik, point = float(multistart.surface.loglik[best]), multistart.surface.point[best]
+    if _no_better_than_chance(model, table, loglik, multistart.tolerance):
         return _at_limit(model, table, chance_line(model, table))
-    areas = model.area(summits.surface.point[:, :size].T, table.lesions)
+    areas = model.area(multistart.surface.point[:, :size].T, table.lesions)
     with np.errstate(all="ignore"):
         probabilities = cells(model, table, point)[:, 0]
-        errors = _standard_errors(model, table, summits)
+        errors = _standard_errors(model, table, multistart)
     goodness = goodness_of_fit(table, probabilities, model.curve_parameters)
-    flags = set(_search_flags(summits, areas))
+    flags = set(_search_flags(multistart, areas))
     if errors is None:
         flags.add(Flag.BOUNDARY)
     if misses_points(table, probabilities, goodness):
         flags.add(Flag.POOR_FIT)
     parameters = tuple(model.parameters(point[:size]).tolist())
     area = float(areas[best])
-    return Fit(model, table, parameters, area, loglik, frozenset(flags), errors, goodness, summits)
+    return Fit(
+        model, table, parameters, area, loglik, frozenset(flags), errors, goodness, multistart
+    )
 
 
-def _search_flags(summits: Summits, areas: Floats) -> Iterator[Flag]:
-    best, logliks = summits.best[0], summits.surface.loglik
-    if not summits.arrived[best]:
+def _search_flags(multistart: MultistartResult, areas: Floats) -> Iterator[Flag]:
+    best, logliks = multistart.best[0], multistart.surface.loglik
+    if not multistart.converged[best]:
         yield Flag.NOT_CONVERGED
-    differs = np.abs(areas - areas[best]) > _RIVAL_AREA
-    if (differs & ~summits.held & (logliks > logliks[best] - _RIVAL_LOGLIK)).any():
+    differs = np.abs(areas - areas[best]) > _OTHER_MAXIMUM_AREA
+    if (differs & ~multistart.held & (logliks > logliks[best] - _OTHER_MAXIMUM_LOGLIK)).any():
         yield Flag.AMBIGUOUS
 
 
-def _standard_errors(model: Model, table: Categories, summits: Summits) -> tuple[float, ...] | None:
+def _standard_errors(
+    model: Model, table: Categories, multistart: MultistartResult
+) -> tuple[float, ...] | None:
     """The delta method on the observed information; None on a bound, or where it is flat."""
-    here = summits.surface.take(summits.best)
+    here = multistart.surface.take(multistart.best)
     shape = here.point[0, : len(model.lower)]
     if (shape <= model.lower).any() or (shape >= model.upper).any():
         return None
-    information = profile(here, np.array([summits.tolerance]))[1][0]
-    if not np.linalg.eigvalsh(information)[0] > FLAT * summits.tolerance:
+    information = profile(here, np.array([multistart.tolerance]))[1][0]
+    if not np.linalg.eigvalsh(information)[0] > FLAT * multistart.tolerance:
         return None
     nudged = shape[:, None] - _NUDGE * np.eye(len(shape), len(shape) + 1)
     reported = np.vstack([model.parameters(nudged), model.area(nudged, table.lesions)])

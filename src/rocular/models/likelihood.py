@@ -1,7 +1,8 @@
 """The log-likelihood of a stack of tables, with its first and second derivatives.
 
-A point is a model's shape followed by its cuts. A cut touches only the two categories beside it,
-so the curvature is kept in three small blocks, and the work grows in step with the categories.
+A point is a model's shape followed by its thresholds. A threshold touches only the two categories
+beside it, so the curvature is kept in three small blocks, and the work grows in step with the
+categories.
 """
 
 from dataclasses import dataclass
@@ -23,13 +24,13 @@ class Surface:
     """The log-likelihood around one point for each table. Curvature is minus the Hessian.
 
     Attributes:
-        point: The shape, then the cuts.
+        point: The shape, then the thresholds.
         loglik: Σ count·log(probability); −∞ where a counted cell is impossible.
         gradient: Its derivative by each element of the point.
         shape: The curvature among the elements of the shape.
-        mixed: The curvature between each cut and each element of the shape.
-        cuts: For each cut: its own curvature, that with the next cut, and a stand-in for its own
-            that keeps the block positive definite.
+        mixed: The curvature between each threshold and each element of the shape.
+        thresholds: For each threshold: its own curvature, that with the next, and a stand-in for
+            its own that keeps the block positive definite.
     """
 
     point: Floats
@@ -37,7 +38,7 @@ class Surface:
     gradient: Floats
     shape: Floats
     mixed: Floats
-    cuts: Floats
+    thresholds: Floats
 
     def take(self, rows: Indices | Flags) -> Self:
         """A copy of some rows."""
@@ -62,7 +63,7 @@ def likelihood(model: Model, tables: Categories, point: Floats) -> Surface:
     nudged = point - _nudges(size, point.shape[1])
     shape = nudged[..., :size].transpose(2, 0, 1)[..., None]
     around = model.rates(shape, nudged[..., size:], tables.lesions)
-    if model.first_cut is not None:
+    if model.first_threshold is not None:
         around[:, 1, ..., 0] = 0
     rates, counts = around[:, :, 0], tables.counts.transpose(1, 0, 2)
     differences = _differences(rates)
@@ -84,27 +85,32 @@ def likelihood(model: Model, tables: Categories, point: Floats) -> Surface:
 
     slopes = (around[:, 1:] * by_rate[:, None, None]).sum(axis=0)
     bending = (slopes[:, 1:] - slopes[:, :1]) / _NUDGE
-    weight, by_cut = per_probability / probability, rates[:, 1]
+    weight, by_threshold = per_probability / probability, rates[:, 1]
     weighted = by_shape * weight[:, None]
     shape_block = np.einsum("cibr,cjbr->bij", weighted, by_shape)
     shape_block += bending[1:, 1:].sum(axis=3).transpose(2, 0, 1)
-    mixed = ((weighted[..., 1:] - weighted[..., :-1]) * by_cut[:, None]).sum(axis=0)
-    own = (by_cut * by_cut * (weight[..., 1:] + weight[..., :-1])).sum(axis=0)
-    cuts = np.zeros((*own.shape, 3))
-    cuts[..., 0], cuts[..., 2] = own + bending[0, 0], own * (1 + 1e-9) + np.abs(bending[0, 0])
-    cuts[:, :-1, 1] = -(weight[..., 1:-1] * by_cut[..., 1:] * by_cut[..., :-1]).sum(axis=0)
+    mixed = ((weighted[..., 1:] - weighted[..., :-1]) * by_threshold[:, None]).sum(axis=0)
+    own = (by_threshold * by_threshold * (weight[..., 1:] + weight[..., :-1])).sum(axis=0)
+    thresholds = np.zeros((*own.shape, 3))
+    thresholds[..., 0], thresholds[..., 2] = (
+        own + bending[0, 0],
+        own * (1 + 1e-9) + np.abs(bending[0, 0]),
+    )
+    thresholds[:, :-1, 1] = -(
+        weight[..., 1:-1] * by_threshold[..., 1:] * by_threshold[..., :-1]
+    ).sum(axis=0)
     return Surface(
         point,
         loglik,
         np.concatenate([slopes[1:, 0].sum(axis=2).T, slopes[0, 0]], axis=1),
         (shape_block + shape_block.transpose(0, 2, 1)) / 2,
         (mixed + bending[0, 1:]).transpose(1, 2, 0),
-        cuts,
+        thresholds,
     )
 
 
 def _differences(rates: Floats) -> Floats:
-    """Turn rates at the cuts into shares between them. The lowest cell reaches up to 1."""
+    """Turn rates at the thresholds into shares between them. The lowest cell reaches up to 1."""
     shares = np.zeros((*rates.shape[:-1], rates.shape[-1] + 1))
     shares[:, 0, ..., 0] = 1
     shares[..., 1:] = rates
@@ -113,7 +119,7 @@ def _differences(rates: Floats) -> Floats:
 
 
 def _nudges(size: int, length: int) -> Floats:
-    """No change; a change to all the cuts at once; and a change to each element of the shape."""
+    """No change; a change to all thresholds at once; and one to each element of the shape."""
     nudges = np.zeros((2 + size, 1, length))
     nudges[1, 0, size:] = _NUDGE
     nudges[2:, 0, :size] = _NUDGE * np.eye(size)

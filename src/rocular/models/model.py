@@ -12,20 +12,20 @@ from rocular.models.tables import Categories, Lesions
 
 # Two unit normals this far apart do not overlap to sixteen digits, so it stands for μ = ∞.
 FAR_APART = 12.0
-# Below this empirical area, a climb can reach the chance line and miss a maximum close to it.
+# Below this empirical area, a search can reach the chance line and miss a maximum close to it.
 NEAR_CHANCE = 0.65
 
 
 @dataclass(frozen=True, eq=False)
 class Start:
-    """A shape to climb from, and the positions in it that stay where they are."""
+    """A shape to search from, and the positions in it that stay where they are."""
 
     shape: Sequence[float] | Floats
     held: tuple[int, ...] = ()
 
 
 class Model(ABC):
-    """A family of curves. The `shape` vector picks a curve, and a `cut` picks a point on it.
+    """A family of curves. The `shape` vector picks a curve, and a `threshold` picks a point on it.
 
     The shape is in whatever form is easiest to fit; `parameters` gives the published form.
 
@@ -34,38 +34,40 @@ class Model(ABC):
         names: The names of the published parameters.
         lower: The lowest value of each element of the shape.
         upper: The highest value of each.
-        traps: Elements whose lower bound hides which way is up, so a step stops short of it.
+        open_bounds: Elements whose gradient vanishes at the lower bound, so steps stop short of it.
         curve_parameters: How many parameters there are beside one for each operating point.
         proper: Whether the curve never bends back towards the chance line.
         uses_lesions: Whether the curve depends on the number of lesions in a case.
-        first_cut: Where the lowest cut stays, if the lowest category is the unmarked cases.
+        first_threshold: Where the lowest threshold stays, if the lowest category is the unmarked
+            cases.
     """
 
     label: str
     names: tuple[str, ...]
     lower: tuple[float, ...]
     upper: tuple[float, ...]
-    traps: tuple[int, ...] = ()
+    open_bounds: tuple[int, ...] = ()
     curve_parameters: int = 2
     proper: bool = True
     uses_lesions: bool = False
-    first_cut: float | None = None
+    first_threshold: float | None = None
 
     @abstractmethod
-    def rates(self, shape: Floats, cuts: Floats, lesions: Lesions) -> Floats:
-        """The two rates at each cut, with their derivatives.
+    def rates(self, shape: Floats, thresholds: Floats, lesions: Lesions) -> Floats:
+        """The two rates at each threshold, with their derivatives.
 
         Args:
-            shape: Its first axis runs over the elements, and the rest broadcast against `cuts`.
-            cuts: Ascending along the last axis.
+            shape: Its first axis runs over the elements, and the rest broadcast against
+                `thresholds`.
+            thresholds: Ascending along the last axis.
             lesions: The lesions per diseased case.
 
         Returns:
             An array like that of `blank_rates`. Its first axis is FPF and TPF; its second is the
-            rate, its derivative by the cut, and its derivative by each element of the shape.
+            rate, its derivative by the threshold, and its derivative by each element of the shape.
         """
 
-    def rates_below(self, shape: Floats, cuts: Floats) -> Floats | None:
+    def rates_below(self, shape: Floats, thresholds: Floats) -> Floats | None:
         """1 − FPF and 1 − TPF to full precision, for a model that needs them."""
         return None
 
@@ -79,7 +81,7 @@ class Model(ABC):
 
     @abstractmethod
     def starts(self, table: Categories) -> list[Start]:
-        """Where to climb from. Of fits that are equally likely, the earliest is reported."""
+        """Where to search from. Of fits that are equally likely, the earliest is reported."""
 
     @abstractmethod
     def at_chance(self, table: Categories) -> tuple[float, ...]:
@@ -92,9 +94,9 @@ class Model(ABC):
         """
         return (math.nan,) * len(self.names), 1.0
 
-    def blank_rates(self, cuts: Floats) -> Floats:
+    def blank_rates(self, thresholds: Floats) -> Floats:
         """An array of zeros for `rates` to fill."""
-        return np.zeros((2, 2 + len(self.lower), *cuts.shape))
+        return np.zeros((2, 2 + len(self.lower), *thresholds.shape))
 
 
 def density(z: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Climb many likelihoods at once, by Newton's method with damping and closed bounds.
+"""Maximize many likelihoods at once, by Newton's method with damping and closed bounds.
 
 Every row is its own problem. Sharing the array operations makes twenty starting points, or all
 the refits of a jackknife, cost little more than one.
@@ -17,43 +17,44 @@ from rocular.models.likelihood import Surface
 Objective = Callable[[Indices, Floats], Surface]
 
 MOST_STEPS = 150
-# A climb that takes more steps than this is following a ridge.
+# A search that takes more steps than this is following a ridge.
 _PLAIN_STEPS = 20
 _LONGEST_STEP = 3.0
-# A rise or a curvature below this multiple of the tolerance counts as none.
+# A gain in log-likelihood or a curvature below this multiple of the tolerance counts as none.
 FLAT = 1e6
-# Damping, as a multiple of the tolerance, that is too light to hide a rise worth having.
+# Damping, as a multiple of the tolerance, that is too light to hide a gain above the tolerance.
 _LIGHT = 1e5
-# A row that trails a rival stops at this multiple of the tolerance.
+# A start that trails an earlier one has converged at this multiple of the tolerance.
 _ROUGH = 1e4
-# A row that is far behind stops once a step promises only this share of the gap.
+# A start far below the best stops once a step would close less than this share of the distance.
 _HOPELESS = 0.002
 
 
 @dataclass(frozen=True, eq=False)
 class Bounds:
-    """The range of each row's shape, and the elements that stop short of their lower bound."""
+    """The range of each row's shape, and the elements whose lower bound is never reached."""
 
     lower: Floats
     upper: Floats
-    traps: Flags
+    open_bounds: Flags
 
     def take(self, rows: Indices) -> Self:
         """The bounds of some rows."""
-        return type(self)(self.lower[rows], self.upper[rows], self.traps)
+        return type(self)(self.lower[rows], self.upper[rows], self.open_bounds)
 
 
-def climb(
-    objective: Objective, start: Floats, bounds: Bounds, tolerance: float, rivals: int = 1
+def maximize(
+    objective: Objective, start: Floats, bounds: Bounds, tolerance: float, starts_per_fit: int = 1
 ) -> tuple[Surface, Flags]:
     """Take each row to a local maximum, and say whether it got there.
 
     Args:
         objective: What is maximised.
         start: A point for each row.
-        bounds: The range of each row's shape. The cuts need only stay in order.
-        tolerance: The rise that is not worth another step.
-        rivals: How many rows in turn are starts of one problem, of which only the best counts.
+        bounds: The range of each row's shape. The thresholds need only stay in order.
+        tolerance: The gain in log-likelihood below which a row has converged.
+        starts_per_fit: How many rows in turn are starts of one problem, of which only the best
+            counts.
     """
     rows = np.arange(len(start))
     best = objective(rows, start)
@@ -64,58 +65,64 @@ def climb(
         if not len(rows):
             break
         here = best.take(rows)
-        target, rise, stiffness = _propose(here, bounds.take(rows), damping)
-        enough = _enough(best.loglik.reshape(-1, rivals), tolerance).ravel()[rows]
-        going = (rise > enough) | ((damping > _LIGHT * tolerance + enough) & ~failed)
+        target, expected_gain, stiffness = _propose(here, bounds.take(rows), damping)
+        enough = _convergence_gain(best.loglik.reshape(-1, starts_per_fit), tolerance).ravel()[rows]
+        going = (expected_gain > enough) | ((damping > _LIGHT * tolerance + enough) & ~failed)
         if not going.any():
             rows = rows[going]
             break
         there = objective(rows, target)
         if steps >= _PLAIN_STEPS:
-            _settle_cuts(objective, rows, there, damping)
+            _settle_thresholds(objective, rows, there, damping)
         gain = there.loglik - here.loglik
         failed = ~(gain > -tolerance)
         best.put(rows[~failed], there.take(~failed))
-        eased = np.maximum(damping * np.where(gain > 0.5 * rise - tolerance, 0.1, 1), tolerance)
-        damping = np.where(gain > 0.1 * rise - tolerance, eased, np.maximum(4 * damping, stiffness))
+        eased = np.maximum(
+            damping * np.where(gain > 0.5 * expected_gain - tolerance, 0.1, 1), tolerance
+        )
+        damping = np.where(
+            gain > 0.1 * expected_gain - tolerance, eased, np.maximum(4 * damping, stiffness)
+        )
         rows, damping, failed = rows[going], damping[going], failed[going]
-    arrived = np.isfinite(best.loglik)
-    arrived[rows] = False
-    if len(rows := np.flatnonzero(arrived)):
-        # A row can also stop at the edge of what floating point resolves, with the top beyond.
+    converged = np.isfinite(best.loglik)
+    converged[rows] = False
+    if len(rows := np.flatnonzero(converged)):
+        # A row can also stop at the edge of what floating point resolves, short of the maximum.
         here = best.take(rows)
         target = _propose(here, bounds.take(rows), np.full(len(rows), FLAT * tolerance))[0]
-        arrived[rows] = (here.gradient * (target - here.point)).sum(axis=1) < FLAT * tolerance
-    return best, arrived
+        converged[rows] = (here.gradient * (target - here.point)).sum(axis=1) < FLAT * tolerance
+    return best, converged
 
 
 def profile(here: Surface, damping: Floats) -> tuple[Floats, Floats, Floats]:
-    """The gradient and curvature of the shape when the cuts follow it, and how they follow.
+    """The gradient and curvature of the shape when the thresholds follow it, and how they follow.
 
     Returns:
-        The gradient; the curvature; and for each cut, its step if the shape stays, followed by
-        what a unit step of each element of the shape takes off that.
+        The gradient; the curvature; and for each threshold, its step if the shape stays, followed
+        by what a unit step of each element of the shape takes off that.
     """
     from scipy.linalg.lapack import dpttrf, dpttrs
 
-    count, cuts, size = here.mixed.shape
+    count, thresholds, size = here.mixed.shape
     # The rows' tridiagonal blocks, end to end, are one tridiagonal matrix.
-    own, between = here.cuts[..., 0] + damping[:, None], here.cuts[..., 1].ravel()
+    own, between = here.thresholds[..., 0] + damping[:, None], here.thresholds[..., 1].ravel()
     between = between[: max(len(between) - 1, 1)]
     for _ in range(count + 1):
         *factors, failed_at = dpttrf(own.ravel(), between)
         if not failed_at:
             break
-        row = (failed_at - 1) // cuts
-        own[row] = here.cuts[row, :, 2] + damping[row]
+        row = (failed_at - 1) // thresholds
+        own[row] = here.thresholds[row, :, 2] + damping[row]
     sides = np.concatenate([here.gradient[:, size:, None], here.mixed], axis=2)
     following = dpttrs(*factors, sides.reshape(-1, 1 + size))[0].reshape(sides.shape)
     taken = here.mixed.transpose(0, 2, 1) @ following
     return here.gradient[:, :size] - taken[..., 0], here.shape - taken[..., 1:], following
 
 
-def _settle_cuts(objective: Objective, rows: Indices, there: Surface, damping: Floats) -> None:
-    """Step the cuts alone, which brings a step that left a narrow, curved ridge back onto it."""
+def _settle_thresholds(
+    objective: Objective, rows: Indices, there: Surface, damping: Floats
+) -> None:
+    """Re-optimise the thresholds alone, which returns a step to a narrow, curved ridge."""
     if not len(some := np.flatnonzero(np.isfinite(there.loglik))):
         return
     here = there.take(some)
@@ -126,8 +133,11 @@ def _settle_cuts(objective: Objective, rows: Indices, there: Surface, damping: F
     there.put(some[better], settled.take(better))
 
 
-def _enough(logliks: Floats, tolerance: float) -> Floats:
-    """The rise at which each rival stops. One that cannot be the answer is not polished."""
+def _convergence_gain(logliks: Floats, tolerance: float) -> Floats:
+    """The gain in log-likelihood below which each start has converged.
+
+    It is larger for a start that trails the others, which cannot be the maximum.
+    """
     trails_earlier = logliks < np.maximum.accumulate(logliks, axis=1)
     behind = logliks.max(axis=1, keepdims=True) - logliks
     settled = np.where(trails_earlier, _ROUGH, 1) * tolerance
@@ -135,18 +145,20 @@ def _enough(logliks: Floats, tolerance: float) -> Floats:
 
 
 def _propose(here: Surface, bounds: Bounds, damping: Floats) -> tuple[Floats, Floats, Floats]:
-    """The point to try, the rise expected there, and the damping that would halve the step."""
+    """The point to try, the gain in log-likelihood expected there, and the damping that would halve the step."""
     gradient, curvature, following = profile(here, damping)
     size = gradient.shape[1]
-    shape, cuts = here.point[:, :size], here.point[:, size:]
-    lower = np.where(bounds.traps, (shape + 3 * bounds.lower) / 4, bounds.lower)
+    shape, thresholds = here.point[:, :size], here.point[:, size:]
+    lower = np.where(bounds.open_bounds, (shape + 3 * bounds.lower) / 4, bounds.lower)
     lower, upper = np.minimum(lower, bounds.upper) - shape, bounds.upper - shape
     shape_step = _bounded_step(gradient, curvature, damping, lower, upper)
-    cut_step = following[..., 0] - (following[..., 1:] @ shape_step[..., None])[..., 0]
-    step = np.concatenate([shape_step, cut_step], axis=1)
+    threshold_step = following[..., 0] - (following[..., 1:] @ shape_step[..., None])[..., 0]
+    step = np.concatenate([shape_step, threshold_step], axis=1)
 
-    closing = (cut_step[:, :-1] - cut_step[:, 1:]) / np.maximum(cuts[:, 1:] - cuts[:, :-1], 1e-100)
-    # As the binormal b goes to 0 its cuts run into the hundreds, and must take longer steps.
+    closing = (threshold_step[:, :-1] - threshold_step[:, 1:]) / np.maximum(
+        thresholds[:, 1:] - thresholds[:, :-1], 1e-100
+    )
+    # As the binormal b goes to 0 its thresholds run into the hundreds, and must take longer steps.
     length = np.abs(step) / np.maximum(np.abs(here.point) / 6, _LONGEST_STEP)
     excess = np.maximum(closing.max(axis=1, initial=0) / 0.9, length.max(axis=1))
     share = 1 / np.maximum(excess, 1)

@@ -9,7 +9,7 @@ from rocular.models.fitter import Fit
 from rocular.models.flags import Flag
 from rocular.models.limits import known_limit
 from rocular.models.model import Model, Start
-from rocular.models.summits import find_summits
+from rocular.models.multistart import maximize_from_starts
 from rocular.models.tables import Categories
 
 # A table this short can change its best maximum with one case, and is cheap to search afresh.
@@ -18,8 +18,8 @@ _SHORT = 8
 _NEAR = 0.1
 # A maximum this far behind in log-likelihood may yet be the best of a nearby table.
 _IN_REACH = 3.0
-# Tables are climbed in batches of this many cuts, which bounds the memory.
-_BATCH_CUTS = 2**14
+# Tables are searched in batches of this many thresholds, which bounds the memory.
+_BATCH_THRESHOLDS = 2**14
 
 
 def refit_areas(fit: Fit, tables: Categories) -> Floats:
@@ -37,11 +37,11 @@ def refit_areas(fit: Fit, tables: Categories) -> Floats:
             near[row] = table
         else:
             far[row] = table
-    for row, area, arrived in _climb(model, near, lambda _: warm):
+    for row, area, converged in _maximize_batches(model, near, lambda _: warm):
         areas[row] = area
-        if not arrived:
+        if not converged:
             far[row] = near[row]
-    for row, area, _ in _climb(model, far, model.starts):
+    for row, area, _ in _maximize_batches(model, far, model.starts):
         areas[row] = area
     return areas
 
@@ -62,7 +62,7 @@ def jackknife_error(fit: Fit) -> float:
     return float(np.sqrt(np.sum(counts * shifts**2 * (cases - 1) / cases)))
 
 
-def _climb(
+def _maximize_batches(
     model: Model, tables: Mapping[int, Categories], starts_of: Callable[[Categories], list[Start]]
 ) -> Iterator[tuple[int, float, bool]]:
     """Search tables of one size together. Give each one's key and area, and whether it settled."""
@@ -71,20 +71,22 @@ def _climb(
     for row, table in tables.items():
         alike.setdefault((table.size, len(starts[row])), []).append(row)
     for (size, count), rows in alike.items():
-        step = max(_BATCH_CUTS // (size * count), 1)
+        step = max(_BATCH_THRESHOLDS // (size * count), 1)
         for batch in (rows[at : at + step] for at in range(0, len(rows), step)):
             stack = Categories.stack([tables[row] for row in batch])
-            summits = find_summits(model, stack, [each for row in batch for each in starts[row]])
-            shapes = summits.surface.point[summits.best, : len(model.lower)]
+            multistart = maximize_from_starts(
+                model, stack, [each for row in batch for each in starts[row]]
+            )
+            shapes = multistart.surface.point[multistart.best, : len(model.lower)]
             areas = model.area(shapes.T, stack.lesions)
-            yield from zip(batch, areas, summits.arrived[summits.best], strict=True)
+            yield from zip(batch, areas, multistart.converged[multistart.best], strict=True)
 
 
 def _warm_starts(fit: Fit) -> list[Start]:
     """The distinct maxima that are in reach; none if the fit has no search to learn from."""
-    if fit.summits is None or fit.shape is None:
+    if fit.multistart is None or fit.shape is None:
         return []
-    cold, surface = fit.model.starts(fit.table), fit.summits.surface
+    cold, surface = fit.model.starts(fit.table), fit.multistart.surface
     warm: list[Start] = []
     for start, point, loglik in zip(cold, surface.point, surface.loglik, strict=True):
         shape = point[: len(fit.shape)]
@@ -92,7 +94,7 @@ def _warm_starts(fit: Fit) -> list[Start]:
         if is_new and loglik > fit.loglik - _IN_REACH:
             warm.append(Start(shape, start.held))
     if Flag.BOUNDARY in fit.flags:
-        # The likelihood is flat at a limit, so no climb from there finds a maximum inside.
+        # The likelihood is flat at a limit, so no search from there finds a maximum inside.
         inside = [start for start in cold if not start.held]
         distances = [np.abs(fit.shape - start.shape).sum() for start in inside]
         warm += [inside[at] for at in np.argsort(distances)[:1]]

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from rocular.checks import check_choice
 from rocular.data.arrays import Floats
 from rocular.errors import RocularError
 from rocular.models.model import density
 from rocular.models.tables import LesionCounts, Lesions
+from rocular.options.checks import check_choice
 
 PredictedKind = Literal["roc", "froc", "afroc", "wafroc"]
 

@@ -19,20 +19,20 @@ _ROOT_2_PI = math.sqrt(2 * math.pi)
 class MarkedSearch(Model):
     """The search model of the inferred ROC table, where every site that is found is marked.
 
-    The shape is μ, ν and log λ. The cuts are the thresholds z, and the first stays at −∞.
+    The shape is μ, ν and log λ. The thresholds are the thresholds z, and the first stays at −∞.
     """
 
     label = "search-model"
     names = ("mu", "lambda", "nu")
     lower: tuple[float, ...] = (0.0, 0.0, -30.0)
     upper: tuple[float, ...] = (FAR_APART, 1.0, 9.0)
-    traps = (NU,)
+    open_bounds = (NU,)
     uses_lesions = True
-    first_cut = -REACH
+    first_threshold = -REACH
 
-    def rates(self, shape: Floats, cuts: Floats, lesions: Lesions) -> Floats:
+    def rates(self, shape: Floats, thresholds: Floats, lesions: Lesions) -> Floats:
         """FPF and TPF from NLF and LLF, by the chain rule."""
-        nlf, llf = rates = self.mark_rates(shape, cuts)
+        nlf, llf = rates = self.mark_rates(shape, thresholds)
         fpf, clear = -np.expm1(-nlf[0]), np.exp(-nlf[0])
         missed, missed_slope = lesions.all_missed(1 - llf[0])
         nlf[1:] *= clear
@@ -40,14 +40,14 @@ class MarkedSearch(Model):
         nlf[0], llf[0] = fpf, 1 - clear * missed
         return rates
 
-    def mark_rates(self, shape: Floats, cuts: Floats) -> Floats:
+    def mark_rates(self, shape: Floats, thresholds: Floats) -> Floats:
         """NLF and LLF with their derivatives, laid out as `rates` is."""
-        lam, deviate = np.exp(shape[LOG_LAMBDA]), shape[MU] - cuts
-        nlf, llf = rates = self.blank_rates(cuts)
-        nlf[0] = nlf[2 + LOG_LAMBDA] = lam * ndtr(-cuts)
+        lam, deviate = np.exp(shape[LOG_LAMBDA]), shape[MU] - thresholds
+        nlf, llf = rates = self.blank_rates(thresholds)
+        nlf[0] = nlf[2 + LOG_LAMBDA] = lam * ndtr(-thresholds)
         llf[2 + MU], llf[2 + NU] = shape[NU] * density(deviate), ndtr(deviate)
         llf[0] = shape[NU] * llf[2 + NU]
-        nlf[1], llf[1] = -lam * density(cuts), -llf[2 + MU]
+        nlf[1], llf[1] = -lam * density(thresholds), -llf[2 + MU]
         return rates
 
     def parameters(self, shape: Floats) -> Floats:
@@ -91,22 +91,22 @@ class MarkedSearch(Model):
 class FreeSearch(MarkedSearch):
     """The same with a free lowest threshold z₁, below which sites are found but not marked.
 
-    The shape gains log q, where q = Φ(−z₁) is the share of false sites that are marked. A cut u
-    stands for the threshold z with Φ(−z) = q·Φ(−u), which straightens the ridge between λ and z₁.
+    The shape gains log q, where q = Φ(−z₁) is the share of false sites that are marked. A threshold
+    u stands for the threshold z with Φ(−z) = q·Φ(−u), which straightens the ridge between λ and z₁.
     """
 
     lower = (*MarkedSearch.lower, -math.log(MOST_SITES_PER_MARK))
     upper = (*MarkedSearch.upper, 0.0)
     curve_parameters = 3
 
-    def mark_rates(self, shape: Floats, cuts: Floats) -> Floats:
-        """NLF and LLF at the thresholds that the cuts stand for."""
-        log_above = shape[LOG_SHARE_MARKED] + log_ndtr(-cuts)
+    def mark_rates(self, shape: Floats, thresholds: Floats) -> Floats:
+        """NLF and LLF at the thresholds that the thresholds stand for."""
+        log_above = shape[LOG_SHARE_MARKED] + log_ndtr(-thresholds)
         z = -ndtri_exp(log_above)
         rates = super().mark_rates(shape, z)
         by_z = rates[:, 1]
         rates[:, 2 + LOG_SHARE_MARKED] = -by_z * np.exp(log_above + z * z / 2) * _ROOT_2_PI
-        by_z *= np.exp(shape[LOG_SHARE_MARKED] + (z * z - cuts * cuts) / 2)
+        by_z *= np.exp(shape[LOG_SHARE_MARKED] + (z * z - thresholds * thresholds) / 2)
         return rates
 
     def starts(self, table: Categories) -> list[Start]:
@@ -125,9 +125,9 @@ class FreeSearch(MarkedSearch):
 class SearchOfMarks(FreeSearch):
     """The search model of a table of marks, whose two rates are NLF and LLF themselves."""
 
-    def rates(self, shape: Floats, cuts: Floats, lesions: Lesions) -> Floats:
+    def rates(self, shape: Floats, thresholds: Floats, lesions: Lesions) -> Floats:
         """NLF and LLF, with their derivatives."""
-        return self.mark_rates(shape, cuts)
+        return self.mark_rates(shape, thresholds)
 
     def at_chance(self, table: Categories) -> tuple[float, ...]:
         """No lesion is found, so nothing tells of μ."""

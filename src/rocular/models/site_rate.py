@@ -8,8 +8,8 @@ from scipy.special import ndtr, ndtri, ndtri_exp
 from rocular.data.arrays import Floats
 from rocular.models.fitter import Fit
 from rocular.models.model import Start
+from rocular.models.multistart import maximize_from_starts
 from rocular.models.search_forms import LOG_LAMBDA, MOST_SITES_PER_MARK, FreeSearch
-from rocular.models.summits import find_summits
 
 
 def site_rate_interval(model: FreeSearch, fit: Fit, level: float) -> tuple[float, float]:
@@ -58,5 +58,5 @@ def _shortfall(model: FreeSearch, fit: Fit, log_rates: Floats) -> Floats:
         for mu in separations:
             nu = min(max(hits / ndtr(mu + ndtri_exp(log_share)), 0.05), 0.95)
             starts.append(Start((mu, nu, log_rate, log_share), held=(LOG_LAMBDA,)))
-    summits = find_summits(model, fit.table, starts, rivals=len(separations))
-    return np.sqrt(2 * np.clip(fit.loglik - summits.surface.loglik[summits.best], 0, 1e12))
+    multistart = maximize_from_starts(model, fit.table, starts, starts_per_fit=len(separations))
+    return np.sqrt(2 * np.clip(fit.loglik - multistart.surface.loglik[multistart.best], 0, 1e12))

@@ -9,7 +9,7 @@ import numpy as np
 
 from rocular.data.arrays import Floats, Indices, ratio, sum_by
 from rocular.data.study import Reading
-from rocular.empirical import tally
+from rocular.empirical import curve_counts
 from rocular.empirical.area import below
 from rocular.errors import RocularError
 
@@ -106,7 +106,7 @@ class Categories:
 
     @cached_property
     def points(self) -> Floats:
-        """The x (row 0) and y (row 1) of the operating point at each cut, lowest cut first."""
+        """The x (row 0) and y (row 1) of the operating point at each threshold, lowest first."""
         above = np.cumsum(self.counts[..., :0:-1], axis=-1)[..., ::-1]
         return above / self.totals
 
@@ -169,12 +169,12 @@ def lesions_in_cases(reading: Reading) -> Indices:
 
 def count_cases(reading: Reading) -> Categories:
     """Count the cases by their highest mark, with a category for each distinct rating."""
-    return Categories(np.array(tally.roc(reading).at_levels()), Lesions.of_reading(reading))
+    return Categories(np.array(curve_counts.roc(reading).at_levels()), Lesions.of_reading(reading))
 
 
 def count_marks(reading: Reading) -> Categories:
     """Count every false mark and every lesion, with a category for each distinct rating."""
-    counts = np.array(tally.froc(reading).at_levels())
+    counts = np.array(curve_counts.froc(reading).at_levels())
     counts[1, 0] = np.count_nonzero(~reading.hit)
     return Categories(counts, Lesions.of_reading(reading), len(reading.cases))
 

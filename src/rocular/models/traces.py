@@ -7,9 +7,9 @@ from scipy.special import ndtri_exp
 
 from rocular.data.arrays import Floats
 from rocular.models.fitter import Fit
+from rocular.models.multistart import PLACES
 from rocular.models.search import SearchModel
 from rocular.models.search_forms import LOG_SHARE_MARKED, FreeSearch, MarkedSearch
-from rocular.models.summits import PLACES
 
 _POINTS = 101
 
@@ -36,11 +36,11 @@ def roc_curve(fit: Fit) -> tuple[Floats, Floats]:
     if fit.shape is None:
         corner = (0, 2 * fit.area - 1) if fit.area >= 0.5 else (1, 0)
         return np.array([0.0, corner[0], 1.0]), np.array([0.0, corner[1], 1.0])
-    cuts = PLACES[::-1]
+    thresholds = PLACES[::-1]
     for _ in range(3):
-        # Each round spaces the cuts more evenly along the curve.
-        x, y = fit.model.rates(fit.shape[:, None], cuts, fit.table.lesions)[:, 0]
-        along = np.maximum.accumulate(x + y) + 1e-9 * np.arange(len(cuts))
-        cuts = np.interp(np.linspace(0, along[-1], _POINTS), along, cuts)
+        # Each round spaces the thresholds more evenly along the curve.
+        x, y = fit.model.rates(fit.shape[:, None], thresholds, fit.table.lesions)[:, 0]
+        along = np.maximum.accumulate(x + y) + 1e-9 * np.arange(len(thresholds))
+        thresholds = np.interp(np.linspace(0, along[-1], _POINTS), along, thresholds)
     x, y = (np.clip(np.concatenate([[0], rate, [1]]), 0, 1) for rate in (x, y))
     return x, y

@@ -13,7 +13,7 @@ import numpy as np
 
 from rocular.data.arrays import Floats, Indices
 from rocular.errors import RocularError, announce
-from rocular.formats.atomic import PathLike, new_file
+from rocular.io.atomic import PathLike, new_file
 from rocular.report.document import Chart
 from rocular.words import printable
 

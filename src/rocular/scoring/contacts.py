@@ -9,7 +9,7 @@ import numpy as np
 
 from rocular.data.arrays import Flags, Floats, Indices
 from rocular.data.places import Coordinates, Image, Places, pick, runs_of
-from rocular.names import Space
+from rocular.options.choices import Space
 from rocular.scoring.grid import nearby_pairs
 
 # 13.1 − 10.1 is not quite 3 in binary. Within this share of a limit, a value is on the limit.

@@ -10,7 +10,7 @@ from rocular.data.arrays import Flags, Floats, Indices, rows_by
 from rocular.data.build import make_reading
 from rocular.data.places import Coordinates, Marks, Pair, Places
 from rocular.data.study import Reading, Truth
-from rocular.empirical import tally
+from rocular.empirical import curve_counts
 from rocular.empirical.area import Area
 from rocular.scoring.contacts import Contacts, Criterion, find_contacts
 from rocular.scoring.rules import Entries, Fate, Matching, Rule, match
@@ -47,7 +47,7 @@ class Outcome:
         spare = self._duplicates[self.numbers[reading.modality, reading.reader]].mark
         ratings, case = reading.case_ratings(), self.entries.case[spare]
         np.fmax.at(ratings, np.searchsorted(reading.cases, case), self.entries.rating[spare])
-        return Area(tally.roc_of_ratings(reading.diseased, ratings)).value()
+        return Area(curve_counts.roc_of_ratings(reading.diseased, ratings)).value()
 
     def counts(self, pair: Pair) -> dict[str, int]:
         """Count one reading's marks, those that enter no curve, and the cases that have any."""

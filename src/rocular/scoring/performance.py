@@ -1,4 +1,4 @@
-"""The figures by which detectors are ranked, and their intervals."""
+"""The estimates by which detectors are ranked, and their intervals."""
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,7 +10,7 @@ from scipy import special
 
 from rocular.data.arrays import Floats, Indices, ratio, sum_by, wilson_ends
 from rocular.data.study import Reading
-from rocular.empirical import tally
+from rocular.empirical import curve_counts
 from rocular.empirical.heights import CPM_RATES, Height
 
 # The band of the plot is drawn through these rates, among which are those of the CPM.
@@ -57,7 +57,7 @@ class Sensitivities:
     def _height(self) -> Height:
         reading = self.reading
         if len(reading.false_rating) < _FEW_MARKS:
-            return Height(tally.froc(reading), BAND_RATES)
+            return Height(curve_counts.froc(reading), BAND_RATES)
         low, high = self._windows()
 
         def merged(ratings: Floats) -> Floats:
@@ -71,7 +71,7 @@ class Sensitivities:
             false_case=reading.false_case[kept],
             false_rating=merged(reading.false_rating[kept]),
         )
-        return Height(tally.froc(coarse), BAND_RATES)
+        return Height(curve_counts.froc(coarse), BAND_RATES)
 
     def _windows(self) -> tuple[Floats, Floats]:
         """The lowest and highest threshold that a draw can give each rate, ascending."""
@@ -140,9 +140,9 @@ def bootstrap(
             running = [pool.submit(summarise, weights)]
         parts += [each.result() for each in running]
     drawn, bands = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
-    figures = drawn, drawn.mean(axis=1), bands
+    foms = drawn, drawn.mean(axis=1), bands
     if classic:
-        return Intervals(*(_percentiles(each, level) for each in figures))
+        return Intervals(*(_percentiles(each, level) for each in foms))
     at_rates, means = summarise(np.ones((max(each.reading.cases[-1] for each in curves) + 1, 1)))
     cases = np.array([each.diseased_units for each in curves])
     cases_of_groups = np.array([cases[list(group)].min() for group in groups])

@@ -13,7 +13,7 @@ import numpy as np
 from rocular.data.arrays import Flags, Floats, Indices, highest_by, sum_by
 from rocular.data.places import Image, Places, runs_of
 from rocular.errors import RocularError
-from rocular.names import MaskUnit
+from rocular.options.choices import MaskUnit
 
 # CAMELYON16's lengths in micrometres: annotations grow by half of five cells, and a region that
 # is then shorter than 200 + 75 is isolated tumour cells.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rocular.data.arrays import Flags, Floats, Indices
 from rocular.data.places import Coordinates, Places, pick, runs_of
-from rocular.names import RuleName
+from rocular.options.choices import RuleName
 from rocular.scoring.contacts import Contacts
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from rocular.data.arrays import Floats
 from rocular.data.study import Study
-from rocular.names import Paradigm
+from rocular.options.choices import Paradigm
 from rocular.simulation.layout import Layout
 from rocular.simulation.variation import Variation
 

@@ -17,7 +17,7 @@ from scipy import special
 
 from rocular.data.build import make_rated_reading, make_truth
 from rocular.data.study import Study
-from rocular.names import Paradigm
+from rocular.options.choices import Paradigm
 from rocular.simulation.layout import Layout
 from rocular.simulation.population import Population, area_through, bin_scores
 from rocular.simulation.variation import Variation

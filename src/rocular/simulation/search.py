@@ -17,15 +17,10 @@ from rocular.data.arrays import Flags, Floats, Indices
 from rocular.data.build import make_reading, make_truth
 from rocular.data.study import Study, Truth
 from rocular.models.search import PredictedKind, SearchModel
-from rocular.names import Paradigm
+from rocular.options.choices import Paradigm
+from rocular.options.scenario import DEFAULTS
 from rocular.simulation.layout import Assignment, Layout, crossed
-from rocular.simulation.options import DEFAULTS
-from rocular.simulation.population import (
-    Population,
-    area_through,
-    bin_scores,
-    normal_quadrature,
-)
+from rocular.simulation.population import Population, area_through, bin_scores, normal_quadrature
 from rocular.simulation.variation import Variation
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocular.data.arrays import Floats, Indices
 from rocular.data.study import Truth
-from rocular.simulation.options import DEFAULTS
+from rocular.options.scenario import DEFAULTS
 
 
 @dataclass(frozen=True)

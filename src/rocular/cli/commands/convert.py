@@ -8,7 +8,7 @@ import rocular
 from rocular.cli.options import FILE, one_of
 from rocular.cli.output import delivers_result, may_overwrite
 from rocular.cli.reading import study_options
-from rocular.formats.options import FileFormat
+from rocular.options.reading import FileFormat
 
 
 @click.command("convert")

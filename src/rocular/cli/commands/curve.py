@@ -5,16 +5,11 @@ from typing import Any
 import click
 
 import rocular
-from rocular.cli.metric import (
-    classic_option,
-    confidence_option,
-    seed_option,
-    selection_options,
-)
+from rocular.cli.metric import classic_option, confidence_option, seed_option, selection_options
 from rocular.cli.options import FILE, one_of
 from rocular.cli.output import delivers_result
 from rocular.cli.reading import study_options
-from rocular.names import CurveKind
+from rocular.options.choices import CurveKind
 
 
 @click.command("curve")

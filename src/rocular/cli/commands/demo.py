@@ -7,7 +7,7 @@ import click
 import rocular
 from rocular.cli.options import FILE, one_of
 from rocular.cli.output import delivers_result, may_overwrite
-from rocular.names import DemoName
+from rocular.options.choices import DemoName
 
 
 @click.command("demo")

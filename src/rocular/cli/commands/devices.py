@@ -9,7 +9,7 @@ from rocular.cli.metric import seed_option
 from rocular.cli.options import FILE, one_of
 from rocular.cli.output import delivers_result
 from rocular.cli.reading import table_options
-from rocular.names import Side, Weighting
+from rocular.options.choices import Side, Weighting
 
 
 @click.command("devices")

@@ -5,14 +5,11 @@ from typing import Any
 import click
 
 import rocular
-from rocular.cli.metric import (
-    confidence_option,
-    selection_options,
-)
+from rocular.cli.metric import confidence_option, selection_options
 from rocular.cli.options import FILE, numbers, one_of
 from rocular.cli.output import delivers_result
 from rocular.cli.reading import study_options
-from rocular.names import ModelName, SearchEstimator
+from rocular.options.choices import ModelName, SearchEstimator
 
 
 @click.command("fit")

@@ -8,7 +8,7 @@ import rocular
 from rocular.cli.options import FILE, one_of
 from rocular.cli.output import delivers_result
 from rocular.cli.reading import study_options
-from rocular.names import RaschEstimator
+from rocular.options.choices import RaschEstimator
 
 
 @click.command("rasch")

@@ -9,7 +9,7 @@ from rocular.cli.metric import classic_option, confidence_option, seed_option
 from rocular.cli.options import FILE, one_of
 from rocular.cli.output import delivers_result, may_overwrite
 from rocular.cli.reading import table_options
-from rocular.names import Anchor, MaskUnit, MatchName, RuleName, Space
+from rocular.options.choices import Anchor, MaskUnit, MatchName, RuleName, Space
 
 
 @click.command("score")

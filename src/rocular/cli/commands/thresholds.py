@@ -5,11 +5,7 @@ from typing import Any
 import click
 
 import rocular
-from rocular.cli.metric import (
-    classic_option,
-    confidence_option,
-    selection_options,
-)
+from rocular.cli.metric import classic_option, confidence_option, selection_options
 from rocular.cli.options import FILE
 from rocular.cli.output import delivers_result
 from rocular.cli.reading import study_options

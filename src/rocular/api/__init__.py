@@ -1,1 +1,0 @@
-"""The public verbs and their results: the only place that composes the other layers."""

@@ -1,1 +1,0 @@
-"""`rocular.analyze`: the test of a reader study. Start at `function`."""

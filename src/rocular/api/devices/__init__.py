@@ -1,1 +1,0 @@
-"""`rocular.devices`: a panel of yes-or-no tests. Start at `function`."""

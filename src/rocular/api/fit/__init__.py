@@ -1,1 +1,0 @@
-"""`rocular.fit`: smooth curves and the search model. Start at `function`."""

@@ -1,1 +1,0 @@
-"""`rocular.monte_carlo`: many simulated studies, each tested. Start at `function`."""

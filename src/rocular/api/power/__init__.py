@@ -1,1 +1,0 @@
-"""`rocular.power`: the planning of a study. Start at `function`."""

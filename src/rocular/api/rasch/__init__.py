@@ -1,1 +1,0 @@
-"""`rocular.rasch`: right and wrong answers. Start at `function`."""

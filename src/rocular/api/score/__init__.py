@@ -1,1 +1,0 @@
-"""`rocular.score`: marks against lesions. Start at `function`."""

@@ -1,1 +1,0 @@
-"""`rocular.simulate`: one simulated study. Start at `function`."""

@@ -1,0 +1,1 @@
+"""One package for each command: its `spec`, `run`, `result`, `text` and `charts`."""

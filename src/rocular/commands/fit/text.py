@@ -1,0 +1,218 @@
+"""What `rocular.fit` says: its finding, its warnings and its methods."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from rocular.data.study import Study
+from rocular.models.estimators import MODELS
+from rocular.models.flags import CAUTIONS
+from rocular.models.readings import FittedReading
+from rocular.models.tables import BINS, LONGEST_SCALE, MOST_RUNS
+from rocular.models.traces import fitted_reader, lowest_threshold
+from rocular.options.choices import ModelName, SearchEstimator
+from rocular.report.document import Methods
+from rocular.words import capitalised, count_of, listing, named, percent
+
+MEANINGS: dict[ModelName, str] = {
+    "search": "μ: how far lesions score above false sites, in standard deviations. λ: the false "
+    "sites per case. ν: the share of lesions found.",
+    "proproc": "c: which way the curve leans, with 0 for symmetry. d_a: the separation of the "
+    "classes.",
+    "binormal": "a: the separation of the classes, in standard deviations of the diseased. b: the "
+    "spread of the non-diseased over that of the diseased.",
+    "cbm": "μ: how far visible disease scores above none, in standard deviations. α: the share of "
+    "diseased cases in which it is visible.",
+}
+
+_MODELS: dict[ModelName, tuple[str, ...]] = {
+    "search": (
+        "the search model (Chakraborty 2006a, 2006b)",
+        "Chakraborty DP. A search model and figure of merit for observer data acquired according "
+        "to the free-response paradigm. Phys Med Biol 2006a;51:3449–3462.",
+        "Chakraborty DP. ROC curves predicted by a model of visual search. Phys Med Biol "
+        "2006b;51:3463–3482.",
+    ),
+    "proproc": (
+        "the proper binormal model (PROPROC; Metz and Pan 1999)",
+        'Metz CE, Pan X. "Proper" binormal ROC curves: theory and maximum-likelihood estimation. '
+        "J Math Psychol 1999;43:1–33.",
+    ),
+    "binormal": (
+        "the binormal model (Dorfman and Alf 1969)",
+        "Dorfman DD, Alf E. Maximum-likelihood estimation of parameters of signal-detection theory "
+        "and determination of confidence intervals: rating-method data. J Math Psychol "
+        "1969;6:487–496.",
+    ),
+    "cbm": (
+        "the contaminated binormal model (CBM; Dorfman and Berbaum 2000)",
+        "Dorfman DD, Berbaum KS. A contaminated binormal model for ROC data: Part II. A formal "
+        "model. Acad Radiol 2000;7:427–437.",
+    ),
+}
+_ESTIMATORS: dict[SearchEstimator, str] = {
+    "marked": "The search model took every site that was found to be marked, and the lowest "
+    "category to hold the unmarked cases.",
+    "constrained": "For the search model, categories were joined until each held five cases of "
+    "both classes, and μ was set by least chi-square for each value of the other parameters.",
+    "free": "The search model's lowest reporting threshold was a free parameter.",
+    "froc": "The search model was fitted to all the marks, with a free lowest threshold and with "
+    "false marks as Poisson counts at one rate in both classes; both assumptions were tested.",
+}
+_MOST_NAMED = 4
+# How far a predicted LLF may stray from the count, and an NLF as a share of the larger of the two.
+_LLF_STRAYS, _NLF_STRAYS = 0.1, 1 / 3
+
+
+def cite_model(name: ModelName) -> tuple[str, ...]:
+    """A model as a paper names it, and then the works that it cites."""
+    return _MODELS[name]
+
+
+def state_finding(
+    fitted: Sequence[FittedReading],
+    modalities: pl.DataFrame,
+    estimator: SearchEstimator | None,
+    *,
+    has_marks: bool,
+) -> str:
+    """Give the areas, say what the search model's parameters mean, and count the flags."""
+    rows = modalities.rows(named=True)
+    several = modalities["modality"].n_unique() > 1
+    averaged = any(row["readers"] > 1 for row in rows)
+    sentences = []
+    for name in dict.fromkeys(each.name for each in fitted):
+        areas = [
+            f"{row['auc']:.3f}" + (f" in {named('modality', row['modality'])}" if several else "")
+            for row in rows
+            if row["model"] == name
+        ]
+        subject = f"{'mean ' if averaged else ''}{MODELS[name].label} ROC area"
+        sentences.append(f"The {subject} is {listing(areas, most=_MOST_NAMED)}.")
+    searches = [row for row in rows if row["model"] == "search"]
+    if len(searches) <= _MOST_NAMED:
+        sentences += [_in_words(row, several, estimator == "marked") for row in searches]
+        belied = [_misses_marks(each) for each in fitted if has_marks and each.name == "search"]
+        if 2 * sum(belied) > len(belied):
+            sentences.append("But the marks as counted contradict these parameters.")
+    if flagged := sum(bool(each.flags) for each in fitted):
+        some = f"Of {len(fitted):,} fits, {flagged:,}" if len(fitted) > 1 else "The fit"
+        sentences.append(f"{some} {'is' if flagged == 1 else 'are'} flagged.")
+    return " ".join(sentences)
+
+
+def _in_words(row: Mapping[str, Any], several: bool, with_sites: bool) -> str:
+    mu, lam, nu = row["parameters"]["mu"], row["parameters"]["lambda"], row["parameters"]["nu"]
+    place = f"in {named('modality', row['modality'])} " if several else ""
+    reader = "the model's median reader" if row["readers"] > 1 else "the model's reader"
+    sentence = f"{place}{reader} finds {nu:.0%} of the lesions (ν)"
+    if with_sites:
+        sentence += f" and {lam:.2f} false sites per case (λ)"
+    if mu is not None:
+        scoring = f"score {mu:.2f} standard deviations" if math.isfinite(mu) else "always score"
+        sentence += f", and lesions {scoring} above false sites (μ)"
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def fit_warnings(fitted: Sequence[FittedReading], study: Study | None) -> Iterator[str]:
+    """Explain each flag once, and say what else could mislead. A counts table has no `study`."""
+    models_fitted = len({each.name for each in fitted})
+    for flag, caution in CAUTIONS.items():
+        if flagged := [each for each in fitted if flag in each.flags]:
+            models = dict.fromkeys(each.name for each in flagged)
+            which = f" ({listing(models)})" if len(models) < models_fitted else ""
+            yield f"{capitalised(flag)}{which}, for {_names(flagged)}: {caution}."
+    has_marks = study is not None and study.paradigm != "roc"
+    if always := [each for each in fitted if _nothing_unmarked(each, has_marks)]:
+        yield (
+            f"For {_names(always)}: no case is unmarked, so the lowest rating stands for the "
+            "unmarked. The search model's area holds, but μ, λ and ν depend on that choice."
+        )
+    if has_marks and (belied := [each for each in fitted if _misses_marks(each)]):
+        yield (
+            f"For {_names(belied)}: ν or λ is far from what was in fact marked. The fit sees only "
+            "each case's highest rating, so its ROC area holds, but μ, λ and ν do not describe "
+            "the marks."
+        )
+    if study is not None and study.truth.clusters is not None:
+        yield (
+            "These standard errors and tests take the cases as independent, but the cases are "
+            "clustered. `rocular analyze` with a fitted --metric allows for that."
+        )
+
+
+def _nothing_unmarked(each: FittedReading, has_marks: bool) -> bool:
+    if each.name != "search" or each.fit is None or each.checks:
+        return False
+    if has_marks:
+        return not each.cases.counts[:, 0].any()
+    table = each.cases.without_empty()
+    return bool(
+        table.size > LONGEST_SCALE and table.counts[:, 0].sum() < 0.01 * table.totals.sum() + 1
+    )
+
+
+def _misses_marks(each: FittedReading) -> bool:
+    """Whether the search model's FROC curve ends far from the count, and beyond chance."""
+    if each.name != "search" or each.fit is None or each.checks:
+        return False
+    nlf, llf = fitted_reader(each.fit).end_point("froc", threshold=lowest_threshold(each.fit))
+    llf_error = each.fit.errors[2] if each.fit.errors else _LLF_STRAYS
+    larger = max(nlf, each.false_marks)
+    nlf_error = math.sqrt(larger / each.cases.counts[0].sum())
+    return bool(
+        abs(llf - each.lesions_marked) > max(2 * llf_error, _LLF_STRAYS)
+        or abs(nlf - each.false_marks) > max(3 * nlf_error, _NLF_STRAYS * larger)
+    )
+
+
+def _names(fitted: Sequence[FittedReading]) -> str:
+    return listing(dict.fromkeys(each.reading.name for each in fitted))
+
+
+def describe_joining(fitted: Sequence[FittedReading]) -> Iterator[str]:
+    """Count the readings whose ratings were too fine to fit as they stand."""
+    fine = {
+        each.reading.name
+        for each in fitted
+        if each.fit and each.cases.counts.any(axis=0).sum() > LONGEST_SCALE
+    }
+    if fine:
+        yield (
+            f"In {count_of(len(fine), 'reading')} with more than {LONGEST_SCALE} distinct ratings, "
+            f"neighbouring ratings were joined into runs of one class, or into up to {BINS} bins "
+            f"where there were more than {MOST_RUNS} runs."
+        )
+
+
+def describe_methods(
+    fitted: Sequence[FittedReading], options: Mapping[str, Any], *, has_marks: bool
+) -> Methods:
+    """Say what was done, in the words of a paper."""
+    cited = [cite_model(name) for name in dict.fromkeys(each.name for each in fitted)]
+    estimator, level = options["estimator"], percent(options["confidence_level"])
+    sentences = [
+        f"The ratings of each reader in each modality were fitted with "
+        f"{listing(text for text, *_ in cited)} by maximum likelihood, from several starting "
+        "points."
+    ]
+    if has_marks:
+        sentences.append("For the ROC curve, each case took the rating of its highest mark.")
+    sentences += describe_joining(fitted)
+    if estimator:
+        sentences += [
+            _ESTIMATORS[estimator],
+            "Its area includes the straight line from the end of its curve to (1, 1).",
+        ]
+    if estimator not in (None, "marked"):
+        sentences.append(f"The {level} interval of λ is from the profile likelihood.")
+    sentences += [
+        "Standard errors are from the observed information by the delta method. At a limit of the "
+        "parameters, any standard error of the area is from the jackknife over cases. The "
+        f"{level} intervals of areas were made on the logit scale.",
+        "Goodness of fit was tested by Pearson's chi-square, after joining categories until each "
+        "held five cases of both classes.",
+    ]
+    return Methods(" ".join(sentences), sorted(work for _, *works in cited for work in works))

@@ -1,0 +1,134 @@
+"""The result of `rocular.power`, and how it is shown."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from rocular.commands.power.text import describe_methods
+from rocular.commands.result import Result
+from rocular.mrmc.power_plan import Plan
+from rocular.mrmc.power_sizes import RANGE_LEVEL
+from rocular.report.document import Chart, Methods, Section
+from rocular.report.power_plot import Series, draw_power, draw_trade_off
+from rocular.words import count_of, percent
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_RANGE = f"{percent(RANGE_LEVEL)} range"
+_SIZE = (5.6, 4.2)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Power(Result):
+    """The power of a planned study, or the size that gives it the target power.
+
+    Attributes:
+        power: The power at `readers` and `cases`; None if the target is unreachable.
+        readers: The readers given or needed; None if no number is enough.
+        cases: The cases given or needed; None if no number is enough.
+        power_range: The 80% range of `power` that the pilot leaves open; None without a pilot.
+        reaches_target: Whether `power` is at least the target.
+        highest_power: When solving for one number, the most that any value of it gives.
+        least_readers: The fewest readers who can reach the target with any number of cases.
+        least_cases: The fewest cases that can reach the target with any number of readers.
+        trade_off: The cases that each number of readers needs.
+        components: The variance components in use.
+    """
+
+    title = "Power and sample size"
+
+    power: float | None
+    readers: int | None
+    cases: int | None
+    power_range: tuple[float, float] | None
+    reaches_target: bool
+    highest_power: float | None
+    least_readers: int | None
+    least_cases: int | None
+    trade_off: pl.DataFrame
+    components: pl.DataFrame
+    _plan: Plan
+
+    def sections(self) -> list[Section]:
+        """The trade-off, and the components."""
+        plan, trade_off, components = self._plan, self.trade_off, self.components
+        note = "Readings counts each case that each reader reads in each modality."
+        if plan.cautious:
+            note += (
+                " The cautious readers and cases enlarge a row until its whole range reaches the "
+                "target."
+            )
+        else:
+            trade_off = trade_off.select("readers", "cases", "readings", "power")
+            components = components.drop("lower", "upper")
+        sections = [
+            Section(
+                f"Ways to reach a power of {percent(plan.planner.target)}",
+                trade_off,
+                note,
+                {"power_lower": _RANGE},
+            ),
+            Section(
+                f"Variance components, for {plan.basis.cases:,} cases that all readers read",
+                components,
+                "Each is half of that of the system's lead over a reader." * plan.standalone,
+                headings={"lower": _RANGE},
+                decimals={"value": 6, "lower": 6},
+            ),
+        ]
+        return [section for section in sections if section.rows.height]
+
+    def charts(self) -> list[Chart]:
+        """The trade-off between readers and cases, and the power curves."""
+        target, uncertain = percent(self._plan.planner.target), self._plan.cautious is not None
+        cautious = f" On the cautious line, the whole {_RANGE} of power reaches that target."
+        band = f" The band is the {_RANGE} of power that the pilot leaves open."
+        trade_off = Chart(
+            "trade-off",
+            f"The readers and cases that give a power of {target}.{cautious * uncertain}",
+            self._draw_trade_off,
+            _SIZE,
+        )
+        caption = f"Power against the number of cases.{band * uncertain}"
+        curves = Chart("power", caption, self._draw_power, _SIZE)
+        return [trade_off, curves] if self.trade_off.height > 1 else [curves]
+
+    def methods(self) -> Methods:
+        """The method, the components and the answer."""
+        return describe_methods(self._plan, self.options.get("seed"))
+
+    def _draw_trade_off(self, ax: "Axes") -> None:
+        planner, rows = self._plan.planner, self.trade_off
+        cautious = rows["cautious_readers", "cautious_cases"].drop_nulls().to_numpy()
+        readers = np.union1d(rows["readers"], cautious[:, 0])
+        cases = np.array([planner.cases_for(each) for each in readers], np.float64)
+        lines = [Series("As estimated", readers, cases)]
+        if len(cautious):
+            lines.append(Series("Cautious", *np.unique(cautious, axis=0).T))
+        draw_trade_off(
+            ax, lines, self._plan.size, f"Cases for a power of {percent(planner.target)}"
+        )
+
+    def _draw_power(self, ax: "Axes") -> None:
+        plan, planner = self._plan, self._plan.planner
+        others = plan.reader_counts(3)
+        first = self.readers or others[0]
+        # A line for nearly as many readers would hide behind the planned one.
+        counts = sorted({first, *(each for each in others if abs(each - first) > 0.15 * first)})
+        sizes = [*self.trade_off["cases"], self.cases or plan.basis.cases]
+        least = max(min(sizes) // 4, planner.fewest_cases)
+        most = 4 * max(int(np.median(sizes)), sizes[-1])
+        cases = np.unique(np.geomspace(least, most, 60).astype(np.int64))
+        lines = [
+            Series(count_of(readers, "reader"), cases, planner.power(readers, cases))
+            for readers in counts
+        ]
+        if plan.cautious:
+            band = np.array([plan.cautious.power_range(first, each) for each in cases]).T
+            at = counts.index(first)
+            lines[at] = replace(lines[at], band=band)
+        planned = (self.cases, self.power) if self.cases and self.power else None
+        draw_power(ax, lines, planned, planner.target)

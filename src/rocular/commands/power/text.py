@@ -1,0 +1,167 @@
+"""A plan in words: the finding, its scope, its cautions and the methods paragraph."""
+
+from collections.abc import Iterator
+
+from rocular.commands import citations
+from rocular.mrmc.contrasts import ENOUGH_READERS
+from rocular.mrmc.power_plan import Plan
+from rocular.mrmc.power_sizes import MOST_CASES, MOST_READERS, RANGE_LEVEL
+from rocular.report.document import Methods
+from rocular.words import count_of, percent
+
+HILLIS_2011 = (
+    "Hillis SL, Obuchowski NA, Berbaum KS. Power estimation for multireader ROC methods: an "
+    "updated and unified approach. Acad Radiol 2011;18:129–142."
+)
+# The formula takes the estimates as normal, which needs about this many cases of each kind.
+_FEW_CASES = 15
+
+
+def state_finding(plan: Plan) -> str:
+    """Give the power or the size, or say that the target is unreachable and what would do."""
+    if plan.size is None:
+        return _unreachable(plan)
+    readers, cases = plan.size
+    power = f"a power of {_share(plan.power)} to {_aim(plan)}"
+    if plan.given_cases is None:
+        answer = f"With {_readers(readers)}, {_cases(plan, cases)} are needed. They give {power}."
+    elif plan.given_readers is None:
+        verb = "is needed, for" if readers == 1 else "are needed. They give"
+        answer = f"With {_cases(plan, cases)}, {_readers(readers)} {verb} {power}."
+    else:
+        answer = f"With {_readers(readers)} and {_cases(plan, cases)}, the study has {power}."
+        if (plan.power or 0) < plan.planner.target:
+            answer += f" That is below the target of {percent(plan.planner.target)}."
+    return answer + _uncertainty(plan)
+
+
+def state_test(plan: Plan) -> str:
+    """Say which test is planned, in which design, and what is random."""
+    test = plan.planner.test
+    level = f"one-sided at {percent(test.alpha / 2)}" if test.one_sided else None
+    design = "every reader reads every case"
+    if test.blocks > 1:
+        design = f"{test.blocks} groups of readers each read their own block of cases"
+    random = {
+        None: "readers and cases are random",
+        "readers": "readers are fixed",
+        "cases": "cases are fixed",
+    }[test.fixed]
+    level = level or f"two-sided at {percent(test.alpha)}"
+    return f"In the planned study {design}, {random}, and the test is {level}."
+
+
+def cautions(plan: Plan) -> Iterator[str]:
+    """Say where the plan strains the pilot, the metric or the formula."""
+    basis, test = plan.basis, plan.planner.test
+    for matters, value, what in (
+        (test.fixed != "readers", basis.parts.reader, "modality × reader variance"),
+        (test.fixed != "cases", basis.parts.shared, "covariance between readers (Cov2 − Cov3)"),
+    ):
+        if matters and value == 0 and plan.cautious and not plan.has_one_reader:
+            yield (
+                f"The pilot's {what} came out as zero or less, and is taken as zero. That makes "
+                "the plan optimistic: prefer the cautious size."
+            )
+    if basis.baseline is not None and basis.bounds is not None:
+        lowest, highest = basis.bounds
+        if not lowest <= basis.baseline + plan.effect <= highest:
+            yield (
+                f"The pilot's {basis.label} is {basis.baseline:.3f}, so a difference of "
+                f"{plan.effect:g} would take it out of its range, {lowest:g} to {highest:g}."
+            )
+    if plan.size is not None:
+        yield from _on_small_sizes(plan, *plan.size)
+
+
+def _on_small_sizes(plan: Plan, readers: int, cases: int) -> Iterator[str]:
+    test, check = plan.planner.test, "Check the plan with `rocular monte-carlo`."
+    if test.classic and test.fixed is None and readers < ENOUGH_READERS:
+        yield f"With fewer than {ENOUGH_READERS} readers, the classic test errs too often. {check}"
+    if cases / test.blocks * rarer_share(plan.basis.prevalence) < _FEW_CASES:
+        yield (
+            f"Each reader would see fewer than {_FEW_CASES} cases of one kind, where the formula "
+            f"is rough. {check}"
+        )
+
+
+def rarer_share(prevalence: float | None) -> float:
+    """The share of the rarer kind of case that the study has; a half if that is not known."""
+    return 0.5 if prevalence is None else min(prevalence, 1 - prevalence) or 1.0
+
+
+def describe_methods(plan: Plan, seed: int | None) -> Methods:
+    """Say how the size was found, in the words of a protocol."""
+    sentences = [
+        "Power was calculated for the test of Obuchowski and Rockette (1995) by the method of "
+        f"Hillis, Obuchowski and Berbaum (2011), from variance components {plan.basis.origin}.",
+        state_test(plan),
+        state_finding(plan),
+    ]
+    test = plan.planner.test
+    if test.fixed is None and not test.classic and plan.size and plan.size[0] < ENOUGH_READERS:
+        sentences.append(citations.FEW_READERS)
+    if plan.cautious:
+        sentences.append(
+            "The range reflects the sampling error of the pilot's mean squares, each taken as "
+            f"chi-square{'' if seed is None else f' (seed {seed})'}."
+        )
+    return Methods(" ".join(sentences), (citations.OBUCHOWSKI_1995, HILLIS_2011))
+
+
+def _unreachable(plan: Plan) -> str:
+    planner = plan.planner
+    goal = f"A power of {percent(planner.target)} to {_aim(plan)} is unreachable"
+    most = _share(plan.highest_power)
+    if plan.given_readers is not None:
+        limit = f"with {_readers(plan.given_readers)}: no number of cases gives more than {most}"
+    else:
+        limit = f"with {plan.given_cases:,} cases: no number of readers gives more than {most}"
+    if plan.least_readers is None or plan.least_cases is None:
+        return (
+            f"{goal} {limit}. Nor would {MOST_READERS:,} readers and {MOST_CASES:,} cases reach "
+            "it. Check --effect."
+        )
+    if plan.given_readers is not None:
+        cases = planner.cases_for(plan.least_readers)
+        remedy = f"{_readers(plan.least_readers)}, who would need {cases:,} cases"
+    else:
+        remedy = f"{plan.least_cases:,} cases, however many read them"
+    return f"{goal} {limit}. It takes at least {remedy}."
+
+
+def _uncertainty(plan: Plan) -> str:
+    bounds = plan.power_range(plan.size)
+    if bounds is None:
+        return ""
+    return (
+        f" The pilot leaves this uncertain: the power may be from {_share(bounds[0], 0)} to "
+        f"{_share(bounds[1], 0)} ({percent(RANGE_LEVEL)} range)."
+    )
+
+
+def _aim(plan: Plan) -> str:
+    label = plan.basis.label
+    between = " between the system and the readers" if plan.standalone else ""
+    if plan.margin is None:
+        return f"detect a difference of {plan.effect:g} in {label}{between}"
+    return (
+        f"show non-inferiority by a margin of {plan.margin:g} in {label} when the true "
+        f"difference{between} is {plan.effect:g}"
+    )
+
+
+def _readers(readers: int) -> str:
+    return count_of(readers, "reader")
+
+
+def _cases(plan: Plan, cases: int) -> str:
+    prevalence = plan.basis.prevalence
+    diseased = "" if prevalence is None else f" ({round(prevalence * cases):,} diseased)"
+    return f"{cases:,} cases{diseased}"
+
+
+def _share(power: float | None, decimals: int = 1) -> str:
+    """Write a power, and never round it up to certainty."""
+    text = f"{power:.{decimals}%}"
+    return f"over {1 - 10 ** -(decimals + 2):.{decimals}%}" if text.startswith("100") else text

@@ -1,0 +1,276 @@
+"""Validate the inputs of `score`, and turn them all into places."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rocular.commands.score.request import Request
+from rocular.data.arrays import Indices
+from rocular.data.places import Image, Marks, Pair, Places, pick, runs_of
+from rocular.data.provenance import Provenance
+from rocular.errors import RocularError
+from rocular.io.columns import plain
+from rocular.io.foreign.coco import find_category, read_categories
+from rocular.io.foreign.masks import ImageSet, as_label_mask, check_same_grid
+from rocular.io.schemas.cases import contradicted_truth, read_cases
+from rocular.io.schemas.kinds import Kinds
+from rocular.io.schemas.lesions import LocatedLesions, lesions_of_masks, read_lesions
+from rocular.io.schemas.located import Roster
+from rocular.io.schemas.marks import CasesRead, find_cases, read_readings
+from rocular.io.schemas.places import check_units, placeholders, read_places, read_targets
+from rocular.io.scoring_sources import Opened, Sources
+from rocular.io.table import BLANK, Table
+from rocular.options.reading import ReadOptions, refuse_options
+from rocular.scoring import regions
+from rocular.scoring.contacts import Criterion, voxels_under
+from rocular.scoring.rules import RULES
+from rocular.words import count_of
+
+_SLICE = re.compile(r"(slice|frame)(no|number|index|idx|id)?")
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """Everything that scoring needs.
+
+    Attributes:
+        marks: Each input of marks, with its criterion.
+        lesions: The truth, and where its lesions lie.
+        ignore: The sets of ignore regions.
+        read: The cases of every reading.
+        provenance: The files, and the warnings that they gave.
+        notes: Sentences on what was left out or taken as given.
+        unused_columns: The further columns of the marks.
+    """
+
+    marks: list[tuple[Marks, Criterion]]
+    lesions: LocatedLesions
+    ignore: list[Places]
+    read: dict[Pair, CasesRead]
+    provenance: Provenance
+    notes: list[str]
+    unused_columns: tuple[str, ...]
+
+
+def read_inputs(sources: Sources, request: Request, options: ReadOptions) -> Inputs:
+    """Read the cases, then the lesions and ignore regions, then the marks."""
+    kinds = [isinstance(source, ImageSet) for _, source in sources.marks]
+    masks = [isinstance(source, ImageSet) for source in (sources.lesions, *sources.ignore)]
+    request.check_images(
+        lesion_masks=masks[0], masks=any(masks), maps=any(kinds), tables=not all(kinds)
+    )
+    if any(kinds) and not all(masks):
+        raise RocularError(
+            "Detection maps are matched against masks. Give the lesions and any ignore regions as "
+            "masks, or the marks as a table."
+        )
+    if any(kinds):
+        refuse_options(options, ["lower_is_positive"], "a detection map's background is its lowest")
+    every = [sources.lesions, *sources.ignore, *(source for _, source in sources.marks)]
+    check_units([each for each in every if isinstance(each, Table)], sizes=not request.distance)
+    reader = _InputReader(sources, request, options)
+    lesions, ignore = reader.lesions()
+    ignore += [places for source in sources.ignore if len(places := reader.ignore(source))]
+    marks = [reader.marks(source, system) for system, source in sources.marks]
+    criteria = request.criteria([each.places for each in marks], lesions.places)
+    for each, criterion in zip(marks, criteria, strict=True):
+        for targets in (lesions.places, *ignore):
+            _check_same_space(each, targets, criterion)
+    tables = [source for _, source in sources.marks if isinstance(source, Table)]
+    return Inputs(
+        list(zip(marks, criteria, strict=True)),
+        lesions,
+        ignore,
+        reader.roster.close(lesions.truth),
+        reader.provenance + contradicted_truth(sources.cases, lesions.truth),
+        reader.notes,
+        tuple(dict.fromkeys(name for table in tables for name in table.attributes)),
+    )
+
+
+class _InputReader:
+    """Reads each input against the case list, and gathers what the user should be told."""
+
+    def __init__(self, sources: Sources, request: Request, options: ReadOptions) -> None:
+        self.sources, self.request, self.options = sources, request, options
+        self.provenance = sources.provenance
+        self.notes: list[str] = []
+        self.cases, self.list_name = read_cases(sources.cases), sources.cases.name
+        listed = None
+        if sources.readings is not None:
+            listed = read_readings(sources.readings, self.cases, self.list_name)
+        self.roster = Roster(self.cases, listed)
+        self.category = None
+        if request.category is not None:
+            self.category = find_category(request.category, sources.categories)
+        self.kinds = None
+        tables = [source for _, source in sources.marks if isinstance(source, Table)]
+        if isinstance(sources.lesions, Table):
+            lesions, *marks = (
+                each.subset(np.flatnonzero(~empty)) if (empty := placeholders(each)).any() else each
+                for each in (sources.lesions, *tables)
+            )
+            self.kinds = Kinds(lesions, marks, request.match_on)
+        elif request.match_on:
+            raise RocularError("--match-on needs a table of lesions, and these are masks.")
+
+    def lesions(self) -> tuple[LocatedLesions, list[Places]]:
+        """The lesions, and any of their regions that the rule ignores."""
+        source, ignore = self.sources.lesions, []
+        if isinstance(source, Table):
+            table = self._filled(self._of_category(source), "cases without lesions")
+            self._refuse_no_lesions(table.name, len(table))
+            return read_lesions(table, self._targets(table), self.cases), []
+        masks = self._masks(source, self.request.mask_value)
+        if unmasked := self.cases.cases.height - len(masks):
+            self.notes.append(
+                f"Taken as non-diseased for want of a mask: {count_of(unmasked, 'case')}."
+            )
+        if self.request.rule == "camelyon16":
+            pixel = self.request.micrometres * self.request.scale
+            found, isolated = regions.metastases(source.name, masks, pixel)
+            ignore = [isolated]
+        elif self.request.rule == "picai":
+            found = regions.connected_regions(source.name, masks)
+        else:
+            found = regions.regions_of_masks(source.name, masks, self.request.mask_unit)
+        self._refuse_no_lesions(source.name, len(found.places), any(map(len, ignore)))
+        return lesions_of_masks(found.places, found.labels, self.cases), ignore
+
+    def ignore(self, source: Opened) -> Places:
+        """One set of ignore regions. Those of unlisted cases can touch no mark, and are counted."""
+        if isinstance(source, ImageSet):
+            return regions.whole_masks(source.name, self._masks(source))
+        table = self._of_category(source)
+        listed = table.labels("case").positions_in(self.cases.cases["case"]) != BLANK
+        if unlisted := np.count_nonzero(~listed):
+            self._warn(
+                f"{table.name} has {count_of(int(unlisted), 'region')} in cases that are not in "
+                f"{self.list_name}, such as {table.cell(int(listed.argmin()), 'case')!r}. They "
+                "were left out."
+            )
+        return self._targets(table.subset(np.flatnonzero(listed)))
+
+    def marks(self, source: Opened, system: str) -> Marks:
+        """One input of marks."""
+        if isinstance(source, ImageSet):
+            cut = self.request.cut
+            places, ratings = regions.candidates_of_maps(
+                source.name, self._images(source, cut), uniform=cut is None
+            )
+            return self.roster.add_maps(places, ratings, system)
+        table = self._filled(self._of_category(source), "cases without marks")
+        case = find_cases(table, self.cases, self.list_name)
+        places = self._finished(read_places(table, case, self.request.anchor), table)
+        return self.roster.add_table(table, places, system, self.options)
+
+    def _filled(self, table: Table, meaning: str) -> Table:
+        empty = placeholders(table)
+        if not empty.any():
+            return table
+        find_cases(table, self.cases, self.list_name)
+        self._warn(
+            f"{table.name} has {count_of(int(empty.sum()), 'row')} with no place or size, such as "
+            f"row {table.rows[int(empty.argmax())]}. Those were taken as {meaning}."
+        )
+        return table.subset(np.flatnonzero(~empty))
+
+    def _targets(self, table: Table) -> Places:
+        places = read_targets(
+            table,
+            find_cases(table, self.cases, self.list_name),
+            self.request.anchor,
+            needs_size=self.request.distance is None,
+            unknown_diameter=RULES[self.request.rule].unknown_diameter,
+        )
+        return self._finished(places, table)
+
+    def _finished(self, places: Places, table: Table) -> Places:
+        slices = [name for name in table.attributes if _SLICE.fullmatch(plain(name))]
+        if slices and len(places.centre) == 2 and table.frame[slices[0]].n_unique() > 1:
+            raise RocularError(
+                f"{table.name} has 2-D coordinates beside {slices[0]!r}, so a mark could hit a "
+                "lesion on another slice. Give z in the units of x and y, or make each slice a "
+                "case; if slices do not matter, remove that column."
+            )
+        kinds = self.kinds.of(table) if self.kinds else {}
+        category = read_categories(table, self.sources.categories)
+        if category is not None and self.request.match_on != ():
+            kinds["category"] = category
+        return replace(places, kinds=kinds)
+
+    def _of_category(self, table: Table) -> Table:
+        category = read_categories(table, self.sources.categories)
+        if self.category is None or category is None:
+            return table
+        kept = table.subset(np.flatnonzero(category == self.category))
+        if others := len(table) - len(kept):
+            boxes = count_of(others, "box", "boxes")
+            self.notes.append(f"Left out of {table.name}: {boxes} of other categories.")
+        return kept
+
+    def _images(self, source: ImageSet, cut: float | None = None) -> Iterator[tuple[int, Image]]:
+        files = []
+        for case, image, file in source.read(self.cases, self.list_name, cut=cut):
+            files += [file] if file else []
+            yield case, image
+        self.provenance += Provenance(tuple(files))
+
+    def _masks(self, source: ImageSet, value: int | None = None) -> dict[int, Image]:
+        masks = {}
+        for case, mask in self._images(source):
+            mask = as_label_mask(mask)
+            masks[case] = mask if value is None else mask.only(mask.values == value)
+        return masks
+
+    def _warn(self, message: str) -> None:
+        self.provenance += Provenance(warnings=(message,))
+
+    @staticmethod
+    def _refuse_no_lesions(name: str, lesions: int, all_too_small: bool = False) -> None:
+        cause = " All are isolated tumour cells: check --mask-scale and --pixel-size."
+        if not lesions:
+            raise RocularError(
+                f"{name} has no lesions, so there is no sensitivity to find.{cause * all_too_small}"
+            )
+
+
+def _check_same_space(marks: Marks, targets: Places, criterion: Criterion) -> None:
+    places, masks = marks.places, targets.images or {}
+    for case, image in (places.images or {}).items():
+        if case in masks:
+            check_same_grid(image, masks[case])
+    if places.images is not None or not len(places):
+        return
+    # A single slice has a place in space, so marks on it may have a z.
+    if len(places.centre) < len(targets.centre) or (
+        len(places.centre) > len(targets.centre) and not masks
+    ):
+        raise RocularError(
+            f"{places.name} is {len(places.centre)}-D and {targets.name} is "
+            f"{len(targets.centre)}-D. Give z in both, or in neither."
+        )
+    for case, rows in runs_of(places.case).items() if masks else ():
+        if case in masks:
+            _check_inside(marks, rows, masks[case], criterion)
+
+
+def _check_inside(marks: Marks, rows: Indices, mask: Image, criterion: Criterion) -> None:
+    if criterion.space != "voxel" and (mask.affine is None or mask.affine_doubt):
+        raise RocularError(
+            f"--space {criterion.space} needs NIfTI masks that say where their voxels lie, and "
+            f"{mask.name} {mask.affine_doubt or 'has no header'}. Mend that, or give the marks in "
+            "voxels."
+        )
+    outside = voxels_under(pick(marks.places.centre, rows), mask, criterion) < 0
+    if outside.any() and marks.rows is not None:
+        at = int(rows[outside.argmax()])
+        point = ", ".join(f"{axis[at]:g}" for axis in marks.places.centre)
+        raise RocularError(
+            f"{marks.places.name}, row {marks.rows[at]}: the mark at ({point}) lies outside "
+            f"{mask.name}, which has {mask.describe_size()} voxels along x, y"
+            f"{', z' * (mask.shape[0] > 1)}. An array is indexed [z, y, x]. For millimetres add "
+            "--space, and for a mask that is coarser than the marks, --mask-scale."
+        )

@@ -1,0 +1,207 @@
+"""A scoring in words: the finding, the rule, the warnings and the methods."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rocular.commands.score.inputs import Inputs
+from rocular.commands.score.request import Request
+from rocular.data.design import cases_read, describe_missing, recognise_design
+from rocular.data.places import Places
+from rocular.data.study import Study
+from rocular.options.choices import RuleName
+from rocular.report.cells import number
+from rocular.report.document import Methods
+from rocular.scoring.contacts import Criterion
+from rocular.scoring.outcome import better_arrangement
+from rocular.words import capitalised, count_of, listing, named, percent
+
+SETIO = (
+    "Setio AAA, Traverso A, de Bel T, et al. Validation, comparison, and combination of algorithms "
+    "for automatic detection of pulmonary nodules in computed tomography images: the LUNA16 "
+    "challenge. Med Image Anal 2017;42:1–13."
+)
+SAHA_2024 = (
+    "Saha A, Bosma JS, Twilt JJ, et al. Artificial intelligence and radiologists in prostate "
+    "cancer detection on MRI (PI-CAI): an international, paired, non-inferiority, confirmatory "
+    "study. Lancet Oncol 2024;25:879–887."
+)
+CAMELYON16 = "CAMELYON16 challenge. Evaluation. https://camelyon16.grand-challenge.org/Evaluation/"
+
+CHALLENGE_SCORES: dict[RuleName, tuple[str, str]] = {
+    "camelyon16": ("CAMELYON16 score", "the mean sensitivity at the six rates from 1/4 to 8"),
+    "picai": ("PI-CAI score", "the mean of the average precision and the case AUC"),
+}
+_ASSIGNMENTS: dict[RuleName, str] = {
+    "nearest": "In descending order of rating, each mark took the nearest unclaimed lesion that "
+    "it hit.",
+    "luna16": "As in LUNA16, at most the 100 highest marks of a case were kept, and each lesion "
+    "took the highest mark that hit it.",
+    "camelyon16": "As in CAMELYON16, each lesion took the highest mark that hit it.",
+    "picai": "As in PI-CAI, marks and lesions were paired one to one, for the most matches and "
+    "the greatest overlap, whatever the ratings.",
+}
+_SOURCES_OF_RULES = {"camelyon16": (CAMELYON16,), "picai": (SAHA_2024,)}
+
+
+def state_finding(summary: pl.DataFrame, rule: RuleName, level: float) -> str:
+    """Give the CPM of the one reading, or of each modality."""
+    if summary.height > 1:
+        return _compare(summary)
+    row = summary.row(0, named=True)
+    ends = f"{number(row['cpm_lower'])} to {number(row['cpm_upper'])}"
+    interval = f"{percent(level)} confidence interval {ends}"
+    finding = (
+        f"The CPM is {number(row['cpm'])}{f' ({interval})' * (row['cpm_lower'] is not None)}: the "
+        "mean sensitivity at 1/8 to 8 false marks per case. "
+        f"{row['hits']:,} of {count_of(row['lesions'], 'lesion')} found, with "
+        f"{count_of(row['false_marks'], 'false mark')} on {count_of(row['cases'], 'case')}."
+    )
+    if rule in CHALLENGE_SCORES:
+        finding += f" The {CHALLENGE_SCORES[rule][0]} is {number(row['challenge_score'])}."
+    return finding
+
+
+def state_counts(study: Study, inputs: Inputs) -> list[str]:
+    """Count the data, and say what was left out or renamed."""
+    counts = [study.describe(), *inputs.notes]
+    if missing := recognise_design(study.readings).missing:
+        counts.append(describe_missing(missing))
+    if unread := study.truth.cases.height - len(cases_read(study.readings)):
+        counts.append(f"No reader read {unread:,} of the cases, which therefore take no part.")
+    if not study.truth.lesions["lesion"].equals(inputs.lesions.labels):
+        counts.append("In the study, lesion labels start with L, as lesion 0 there means none.")
+    return counts
+
+
+def state_rule(request: Request, inputs: Inputs) -> str:
+    """State the criterion and the rule, fully enough to score the marks again."""
+    lesions = inputs.lesions.places
+    ways = dict.fromkeys(_way(marks.places, lesions, each) for marks, each in inputs.marks)
+    sentences = [f"{capitalised(', and '.join(ways))}."]
+    if agreeing := [
+        name
+        for name, kind in lesions.kinds.items()
+        for marks, _ in inputs.marks
+        if name in marks.places.kinds and len(np.union1d(kind, marks.places.kinds[name])) > 1
+    ]:
+        sentences.append(
+            f"A mark could hit only a lesion of its own {listing(dict.fromkeys(agreeing))}."
+        )
+    if lesions.shape == "regions" and request.rule == "camelyon16":
+        sentences.append(
+            "Masks were grown by 37.5 µm and their holes filled; regions then shorter than "
+            "275 µm were isolated tumour cells, and became ignore regions."
+        )
+    sentences.append(_ASSIGNMENTS[request.rule])
+    neither = "counted as neither true nor false"
+    further = "counted as false" if request.duplicates_are_false else neither
+    sentences.append(f"Further marks on a lesion {further}.")
+    if inputs.ignore:
+        sentences.append(f"Other marks in an ignore region {neither}.")
+    return " ".join(sentences)
+
+
+def warnings(summary: pl.DataFrame, inputs: Inputs) -> list[str]:
+    """Point to the usual faults of coordinates and lists."""
+    found = []
+    if unmarked := _who(summary, 2 * pl.col("marked_cases") < pl.col("cases")):
+        found.append(
+            f"Most cases have no marks from {unmarked}. They count as read with nothing found; if "
+            "they were not read, shorten the case list or give --readings."
+        )
+    if hitless := _who(summary, (pl.col("hits") == 0) & (pl.col("marks") * pl.col("lesions") > 0)):
+        found.append(
+            f"No mark from {hitless} hits any lesion. Check for swapped axes, and for voxels "
+            "against millimetres."
+        )
+    for marks, criterion in inputs.marks:
+        own = [row for row in summary.iter_rows(named=True) if _pair(row) in marks.pairs]
+        few_hits = 4 * sum(row["hits"] for row in own) < sum(row["lesions"] for row in own)
+        if few_hits and (
+            change := better_arrangement(marks.places, inputs.lesions.places, criterion)
+        ):
+            found.append(f"{marks.places.name} would hit far more lesions with {change}.")
+    if empty := _who(summary, pl.col("lesions") == 0):
+        found.append(f"There is no sensitivity for {empty}, whose cases have no lesions.")
+    if flat := _who(summary, (pl.col("cpm_lower") == pl.col("cpm_upper")) & (pl.col("hits") > 0)):
+        found.append(
+            f"The interval for {flat} has no width, as the draws gave one value. That shows too "
+            "few cases or errors for a bootstrap, not certainty."
+        )
+    return found
+
+
+def describe_methods(criterion: str, options: Mapping[str, Any], study: Study) -> Methods:
+    """The methods paragraph of a scoring."""
+    rule = options["rule"]
+    text = (
+        f"{criterion} Sensitivity was read from the empirical FROC curve at 1/8, 1/4, 1/2, 1, 2, 4 "
+        "and 8 false marks per case by linear interpolation, the curve being level past its last "
+        "point. The competition performance metric (CPM) is the mean of the seven. Average "
+        "precision is the step sum over lesions, and the case AUC rates each case by its highest "
+        "mark that was not ignored."
+    )
+    if rule in CHALLENGE_SCORES:
+        text += " The {} is {}.".format(*CHALLENGE_SCORES[rule])
+    if options["draws"]:
+        units = "cases" if study.truth.clusters is None else "clusters of cases"
+        seed = "" if options["seed"] is None else f" (seed {options['seed']})"
+        kind = "Wilson intervals at the effective sample size"
+        if options["classic"]:
+            kind = "percentile intervals"
+        text += (
+            f" Intervals are {percent(options['confidence_level'])} {kind}, from "
+            f"{options['draws']:,} bootstrap resamples of {units}{seed}, stratified by the "
+            "presence of lesions where each kind had at least two."
+        )
+    return Methods(text, (SETIO, *_SOURCES_OF_RULES.get(rule, ())))
+
+
+def _compare(summary: pl.DataFrame) -> str:
+    by = "modality" if summary["modality"].n_unique() > 1 else "reader"
+    means = summary.group_by(by, maintain_order=True).agg(pl.col("cpm").mean(), pl.len())
+    figures = [
+        f"{number(cpm)} for {named(by, label)}" + f" (mean of {readers} readers)" * (readers > 1)
+        for label, cpm, readers in means.iter_rows()
+    ]
+    return (
+        f"The CPM, the mean sensitivity at 1/8 to 8 false marks per case, is {listing(figures)}. "
+        "No difference is tested here: that is the job of analyze."
+    )
+
+
+def _way(marks: Places, lesions: Places, criterion: Criterion) -> str:
+    """Say how one kind of mark hit a lesion."""
+    if criterion.overlap:
+        mark = "a box" if marks.shape == "boxes" else "a candidate"
+        return (
+            f"{mark} hit a lesion if their intersection over union was at least "
+            f"{criterion.overlap:g}"
+        )
+    if criterion.distance:
+        where = f"within a distance of {criterion.distance:g} of its centre"
+    else:
+        where = {"discs": "strictly inside its radius", "boxes": "in its box"}.get(
+            lesions.shape, "in its mask"
+        )
+    if marks.shape == "boxes":
+        return f"a box hit a lesion if the centre of the box lay {where}"
+    return f"a mark hit a lesion if it lay {where}"
+
+
+def _pair(row: Mapping[str, Any]) -> tuple[str, str]:
+    return row["modality"], row["reader"]
+
+
+def _who(summary: pl.DataFrame, condition: pl.Expr) -> str:
+    """Name the readings that meet a condition."""
+    several = summary["modality"].n_unique() > 1
+    pairs = summary.filter(condition).select("modality", "reader").iter_rows()
+    return listing(
+        named("reader", reader)
+        + f" in {named('modality', modality)}" * (several and modality != reader)
+        for modality, reader in pairs
+    )

@@ -1,1 +1,0 @@
-"""Files and data frames to validated data, and back."""

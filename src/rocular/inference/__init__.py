@@ -1,1 +1,0 @@
-"""From figures of merit to covariances, tests and intervals."""

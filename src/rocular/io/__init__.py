@@ -1,0 +1,1 @@
+"""Files and frames to data, and back. Start at `registry`."""

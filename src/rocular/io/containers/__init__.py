@@ -1,0 +1,1 @@
+"""Text, workbooks, Parquet and frames, each as grids of raw cells."""

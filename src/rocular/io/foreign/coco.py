@@ -1,0 +1,222 @@
+"""COCO JSON: a file of images and annotations, or a list of detections, as tables of boxes."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Flags, Indices
+from rocular.data.provenance import Provenance
+from rocular.errors import RocularError
+from rocular.io.columns import Column
+from rocular.io.containers.cells import as_labels, as_series, as_text, categorical
+from rocular.io.containers.text import as_utf8, read_bytes
+from rocular.io.foreign.segmentations import box_around
+from rocular.io.schemas.cases import CASE_LIST_COLUMNS
+from rocular.io.schemas.lesions import LESIONS_COLUMNS
+from rocular.io.schemas.located import LOCATED_MARKS_COLUMNS
+from rocular.io.table import BLANK, Table
+from rocular.options.reading import ReadOptions
+from rocular.words import listing
+
+_BOX = ("xmin", "ymin", "width", "height")
+_CATEGORY = Column("category id", required=False)
+_IMAGE_FIELDS_LEFT_OUT = {"id", "case", "width", "height", "license", "coco_url", "flickr_url"}
+
+
+def is_coco(source: object) -> bool:
+    """Whether this is the path of a JSON file."""
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.casefold() == ".json"
+
+
+@dataclass(frozen=True, eq=False)
+class Coco:
+    """A COCO file. In its tables, a row is an entry of a list, counted from 1."""
+
+    path: Path
+    content: dict[str, Any]
+    provenance: Provenance
+
+    def cases(self) -> Table:
+        """The images, labelled by their `id`, with their further fields as attributes."""
+        images = self._entries("images")
+        if not images:
+            raise RocularError(f"{self.path} lists no images. Give the case list with --cases.")
+        fields = dict.fromkeys(
+            field
+            for image in images
+            for field, value in image.items()
+            if field not in _IMAGE_FIELDS_LEFT_OUT and isinstance(value, str | int | float)
+        )
+        cells = {"case": _field(images, "id")} | {name: _field(images, name) for name in fields}
+        return self._table("images", cells, CASE_LIST_COLUMNS)
+
+    def annotations(self) -> tuple[Table, Flags]:
+        """The annotations, and which of them are crowds or are flagged to be ignored."""
+        entries = self._entries("annotations")
+        cells = {"lesion": _field(entries, "id")}
+        if len(names := self.categories()) > 1:
+            cells["category"] = _field(entries, "category_id").replace(names)
+        ignored = [bool(entry.get("iscrowd") or entry.get("ignore")) for entry in entries]
+        return self._boxes(entries, cells, LESIONS_COLUMNS), np.array(ignored, bool)
+
+    def detections(self) -> Table:
+        """The boxes that a detector found, with their scores."""
+        entries = self._entries("annotations")
+        return self._boxes(entries, {"rating": _field(entries, "score")}, LOCATED_MARKS_COLUMNS)
+
+    def categories(self) -> dict[str, str]:
+        """The name of each category, by its `id`. One that has no name goes by its `id`."""
+        listed = self._entries("categories")
+        used = _field(self._entries("annotations"), "category_id").drop_nulls().unique().sort()
+        names = zip(_field(listed, "id").drop_nulls(), _field(listed, "name"), strict=False)
+        return {key: key for key in used} | {key: name or key for key, name in names}
+
+    def numbered_as(self, truth: "Coco") -> "Coco":
+        """Give the annotations the ids that the truth has for the same file and category names.
+
+        Tools that write detections often number the images in their own order.
+        """
+        entries = self._entries("annotations")
+        for key, name, field in (
+            ("images", "file_name", "image_id"),
+            ("categories", "name", "category_id"),
+        ):
+            own, theirs = self._names(key, name), truth._names(key, name)
+            used = {as_text(entry.get(field)) for entry in entries} & own.keys()
+            if not theirs or all(_same_name(own[each], theirs.get(each)) for each in used):
+                continue
+            # One category on each side is the same category, whatever it is called.
+            if key == "categories" and len(own) == len(theirs) == 1:
+                ids = dict(zip(own, theirs, strict=True))
+            else:
+                ids = self._ids_by_name({each: own[each] for each in used}, theirs, name, truth)
+            entries = [
+                entry | {field: ids.get(as_text(entry.get(field)), entry.get(field))}
+                for entry in entries
+            ]
+        return replace(self, content=self.content | {"annotations": entries})
+
+    def _names(self, key: str, name: str) -> dict[str, str]:
+        named = [entry for entry in self._entries(key) if entry.get(name)]
+        return {as_text(entry.get("id")): str(entry[name]) for entry in named}
+
+    def _ids_by_name(
+        self, own: dict[str, str], theirs: dict[str, str], field: str, truth: "Coco"
+    ) -> dict[str, str]:
+        with_stem: dict[str, list[str]] = {}
+        for key, name in theirs.items():
+            with_stem.setdefault(_stem(name), []).append(key)
+        ids = {}
+        for key, name in own.items():
+            found = [
+                each for each in with_stem.get(_stem(name), []) if _same_name(name, theirs[each])
+            ]
+            if len(found) != 1:
+                raise RocularError(
+                    f"{self.path} and {truth.path} disagree on the {field} of the same id, and "
+                    f"{name!r} is not the {field} of exactly one entry of the second. Give both "
+                    f"the same names, or delete {field} from the first if the ids are right."
+                )
+            ids[key] = found[0]
+        return ids
+
+    def _entries(self, key: str) -> list[dict[str, Any]]:
+        entries = self.content.get(key, [])
+        if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
+            raise RocularError(f"{self.path} is not COCO: its {key} are not a list of objects.")
+        return entries
+
+    def _boxes(
+        self, entries: list[dict[str, Any]], cells: dict[str, pl.Series], known: Sequence[Column]
+    ) -> Table:
+        labels = {
+            "case": _field(entries, "image_id"),
+            "category id": _field(entries, "category_id"),
+        }
+        table = self._table("annotations", labels | cells, (*known, _CATEGORY))
+        boxes = [entry.get("bbox") or box_around(entry.get("segmentation")) for entry in entries]
+        for at, box in enumerate(boxes):
+            if not isinstance(box, list) or len(box) != 4 or {*map(type, box)} - {int, float}:
+                raise table.error(
+                    at,
+                    f"the bbox is {json.dumps(box)[:60]}. Give the four numbers [x, y, width, "
+                    "height]; 3-D boxes go in a table.",
+                )
+        sides = pl.DataFrame(np.array(boxes, np.float64).reshape(-1, 4), _BOX, orient="row")
+        return replace(table, frame=table.frame.hstack(sides))
+
+    def _table(self, key: str, cells: dict[str, pl.Series], known: Sequence[Column]) -> Table:
+        frame = pl.DataFrame(
+            {name: each if name == "rating" else categorical(each) for name, each in cells.items()}
+        )
+        name = f"{self.path} ({key})" if "images" in self.content else str(self.path)
+        return Table(name, frame, range(1, frame.height + 1), known, self.provenance)
+
+
+def load_coco(path: Path, options: ReadOptions) -> Coco:
+    """Parse a COCO file of either kind."""
+    data, provenance = as_utf8(path, read_bytes(path), options.get("encoding"))
+    try:
+        content = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise RocularError(f"{path} is not valid JSON ({error}). Correct it.") from None
+    if isinstance(content, list):
+        content = {"annotations": content}
+    if not isinstance(content, dict) or not content.keys() & {"annotations", "images"}:
+        raise RocularError(
+            f"{path} is not COCO. Give an object with images and annotations, or a list of "
+            "detections that have image_id, bbox and score."
+        )
+    return Coco(path, content, provenance)
+
+
+def read_categories(table: Table, categories: dict[str, str]) -> Indices | None:
+    """Give each row of a COCO table its position among the categories of the lesions."""
+    if not categories or _CATEGORY not in table.known or table.frame["category id"].is_null().all():
+        return None
+    category = table.labels("category id").positions_in(pl.Series(list(categories)))
+    if np.any(category == BLANK):
+        at = int(category.argmin())
+        raise table.error(
+            at,
+            f"the category_id is {table.cell(at, 'category id')}, and the lesions have only "
+            f"{listing(categories)}. Number the categories alike in both files.",
+        )
+    return category
+
+
+def find_category(wanted: str, categories: dict[str, str]) -> int:
+    """Find a category's position by its name or its `id`."""
+    for labels in (list(categories.values()), list(categories)):
+        if wanted in labels:
+            return labels.index(wanted)
+    choices = listing(map(repr, categories.values()), "or")
+    remedy = f"Choose {choices}." if categories else "It needs lesions in a COCO file."
+    raise RocularError(f"--category cannot be {wanted!r}. {remedy}")
+
+
+def _parts(name: str) -> list[str]:
+    return re.split(r"[/\\]", re.sub(r"\.[a-z]{3,4}$", "", name.casefold()))
+
+
+def _stem(name: str) -> str:
+    return _parts(name)[-1]
+
+
+def _same_name(one: str, other: str | None) -> bool:
+    """Whether two names are of one file, though one may have more folders or another suffix."""
+    if other is None:
+        return False
+    return all(a == b for a, b in zip(_parts(one)[::-1], _parts(other)[::-1], strict=False))
+
+
+def _field(entries: list[dict[str, Any]], name: str) -> pl.Series:
+    cells = [entry.get(name) for entry in entries]
+    return as_labels(as_series([str(c) if isinstance(c, list | dict) else c for c in cells]))

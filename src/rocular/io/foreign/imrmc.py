@@ -1,0 +1,126 @@
+"""iMRMC's text file and data frame, which both give the truth as the scores of one more reader."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Flags
+from rocular.data.provenance import Provenance
+from rocular.data.study import Study
+from rocular.errors import RocularError
+from rocular.io.answers import read_classes
+from rocular.io.columns import CASE, MODALITY, RATING, READER, plain
+from rocular.io.containers.cells import categorical, distinct_text
+from rocular.io.containers.delimited import write_csv
+from rocular.io.containers.grid import Grid
+from rocular.io.prepare.tables import reconcile
+from rocular.io.schemas.ratings import RATINGS_COLUMNS, study_from_ratings
+from rocular.io.schemas.study_tables import check_one_truth, first_rows
+from rocular.io.table import Table
+from rocular.options.reading import ReadOptions
+from rocular.words import count_of
+
+_STATED = {"N0": "non-diseased cases", "N1": "diseased cases", "NR": "readers", "NM": "modalities"}
+
+
+def start_of_data(grid: Grid) -> int | None:
+    """Find the line BEGIN DATA:, which only iMRMC's text file has."""
+    starts = (at for at, row in enumerate(grid.top) if plain("".join(row)) == "begindata")
+    return next(starts, None)
+
+
+def read_imrmc(grid: Grid, start: int, options: ReadOptions) -> Study:
+    """Read the text file, and check it against the counts that it states."""
+    columns = (READER, CASE, MODALITY, RATING)
+    table = grid.table_below(start, [column.name for column in columns], columns, options)
+    table.require_rows()
+    study = study_from_truth_rows(reconcile([table], options)[0], options)
+    preamble = "\n".join(" ".join(row) for row in grid.top[:start])
+    found = _counts(study)
+    warnings = tuple(
+        f"{grid.name} states {number} {_STATED[key]} and holds {found[key]}. Is it whole?"
+        for key, number in re.findall(r"(?m)^\s*(N[01RM])\s*:\s*([0-9]{1,9})", preamble.upper())
+        if int(number) != found[key]
+    )
+    return replace(study, provenance=study.provenance + Provenance(warnings=warnings))
+
+
+def _counts(study: Study) -> dict[str, int]:
+    diseased = int(study.truth.diseased.sum())
+    healthy = study.truth.cases.height - diseased
+    return {"N0": healthy, "N1": diseased, "NR": len(study.readers), "NM": len(study.modalities)}
+
+
+def truth_rows(table: Table) -> Flags:
+    """Flag the rows that give a truth. Beside a truth column, both labels must say so."""
+    if "truth" in table:
+        return _says(table, "reader", ["truth"]) & _says(table, "modality", ["truth"])
+    return _says(table, "reader", ["-1", "truth"])
+
+
+def _says(table: Table, column: str, words: list[str]) -> Flags:
+    if column not in table:
+        return np.zeros(len(table), bool)
+    labels = categorical(table.frame[column])
+    matches = distinct_text(labels).str.to_lowercase().is_in(words)
+    if not matches.any():
+        return np.zeros(len(table), bool)
+    return matches.gather(labels.to_physical()).fill_null(False).to_numpy()
+
+
+def study_from_truth_rows(table: Table, options: ReadOptions) -> Study:
+    """Turn the truth rows into a truth column, and read the ratings table that results."""
+    is_truth, case = truth_rows(table), table.labels("case")
+    if is_truth.all():
+        raise RocularError(f"{table.name} has only truth rows. Add the readers' scores.")
+    stated = table.subset(np.flatnonzero(is_truth))
+    stated = replace(stated, frame=stated.frame.with_columns(truth="rating"))
+    known, diseased, read = np.zeros((3, len(case.names)), bool)
+    known[case.codes[is_truth]] = read[case.codes[~is_truth]] = True
+    table.refuse(
+        ~known[case.codes], "case {case} has no truth row. Add one, with the reader truth."
+    )
+    classes = read_classes(stated, "truth", options.get("positive"))
+    diseased[:] = check_one_truth(stated, stated.labels("case"), classes)
+
+    # A case that nobody read keeps its truth row, as a blank rating by the first reader.
+    unread = first_rows(case)[~read]
+    rated = np.flatnonzero(~is_truth)
+    rows = table.subset(np.append(rated, unread))
+    truth_only = np.arange(len(rows)) >= len(rated)
+    first = np.where(truth_only, 0, np.arange(len(rows)))
+    frame = rows.frame.with_columns(
+        *(rows.frame[name].gather(first) for name in ("reader", "modality") if name in rows),
+        truth=diseased[case.codes[np.append(rated, unread)]],
+        rating=pl.when(pl.Series(~truth_only)).then("rating"),
+    )
+    rows = replace(rows, frame=frame, known=RATINGS_COLUMNS)
+    if len(unread):
+        rows = rows.warning(f"nobody read {count_of(len(unread), 'case')} with a truth row.")
+    return study_from_ratings(rows, {**options, "positive": None}, truth_only)
+
+
+def write_imrmc(ratings: pl.DataFrame, path: Path, *, as_frame: bool) -> None:
+    """Write a ratings table as the text file or, with a header, as the data frame."""
+    cases = ratings.unique("case", maintain_order=True)
+    truth = cases.select(
+        readerID=pl.lit("truth" if as_frame else "-1"),
+        caseID="case",
+        modalityID=pl.lit("truth"),
+        score=pl.col("truth").cast(pl.String),
+    )
+    scores = ratings.drop_nulls("rating").select(
+        readerID="reader",
+        caseID="case",
+        modalityID="modality",
+        score=pl.col("rating").cast(pl.String),
+    )
+    diseased = int(cases["truth"].sum())
+    preamble = (
+        f"Written by Rocular\nN0:{len(cases) - diseased}\nN1:{diseased}\n"
+        f"NR:{scores['readerID'].n_unique()}\nNM:{scores['modalityID'].n_unique()}\nBEGIN DATA:\n"
+    )
+    write_csv(pl.concat([truth, scores]), path, header=None if as_frame else preamble)

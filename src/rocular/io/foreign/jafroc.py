@@ -1,0 +1,258 @@
+"""Read a JAFROC workbook: the sheets Truth, FP (or NL) and TP (or LL)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from rocular.data.study import Study
+from rocular.errors import RocularError
+from rocular.io.columns import (
+    CASE,
+    CLUSTER,
+    LESION,
+    MODALITY,
+    PARADIGM,
+    RATING,
+    READER,
+    WEIGHT,
+    Column,
+    candidates,
+    nearest_header,
+    plain,
+    quoted,
+)
+from rocular.io.containers.cells import as_labels, categorical
+from rocular.io.containers.grid import Grid, without_empty_cells
+from rocular.io.limits import check_shape
+from rocular.io.prepare.tables import find_sheet, load_table, reconcile, require_sheet
+from rocular.io.schemas.marks import READINGS_COLUMNS, study_from_marks
+from rocular.io.schemas.paradigms import stated_paradigm
+from rocular.io.schemas.truth import read_lesion_labels
+from rocular.io.table import BLANK, Table
+from rocular.options.reading import ReadOptions, renamed_columns
+from rocular.words import listing
+
+SHEETS = (("Truth",), ("FP", "NL"), ("TP", "LL"))
+# CaseID must be a whole number, so a workbook that we write keeps any other label here.
+CASE_LABEL = "OriginalCase"
+# Likewise for modalities and readers. RJafroc needs any further sheet to sort after Truth.
+LABEL_SHEET = "TruthLabels"
+
+# Each lists first the columns that the old programs take by position.
+_READER_LIST = Column("reader", ("reader id", "readers"), required=False)
+_MODALITY_LIST = Column("modality", ("modality id", "modalities", "treatment id"), required=False)
+TRUTH_SHEET = (CASE, LESION, WEIGHT, _READER_LIST, _MODALITY_LIST, PARADIGM, CLUSTER)
+_FALSE_RATING = replace(RATING, synonyms=("fp rating", "nl rating", *RATING.synonyms))
+_TRUE_RATING = replace(RATING, synonyms=("tp rating", "ll rating", *RATING.synonyms))
+_FP_SHEET = (READER, MODALITY, CASE, _FALSE_RATING)
+_TP_SHEET = (READER, MODALITY, CASE, LESION, _TRUE_RATING)
+
+# Above this share of cases rated once, a study without a stated paradigm may well be ROC.
+_NEARLY_ALL = 0.9
+
+
+def is_jafroc(grids: Sequence[Grid]) -> bool:
+    """Whether a workbook has at least two of the three sheets."""
+    return sum(find_sheet(grids, *names) is not None for names in SHEETS) >= 2
+
+
+def read_jafroc(grids: Sequence[Grid], options: ReadOptions) -> Study:
+    """Read either layout. The new one states the paradigm, and who read what."""
+    truth_grid, false_grid, true_grid = (
+        require_sheet(grids, names, "A JAFROC workbook has Truth, FP and TP.") for names in SHEETS
+    )
+    _refuse_two_factors(truth_grid, false_grid)
+    truth = _load_sheet(truth_grid, TRUTH_SHEET, 3, options)
+    truth.require_rows()
+    false = _load_sheet(false_grid, _FP_SHEET, 4, options)
+    true = _load_sheet(true_grid, _TP_SHEET, 5, options)
+    truth, false, true = reconcile([truth, false, true], options)
+    marks, paradigm = _stacked(false, true), stated_paradigm(truth)
+    readings = _listed_readings(truth, marks)
+    if readings is not None:
+        marks, readings = reconcile(
+            [marks, readings], {"exact_labels": bool(options.get("exact_labels"))}
+        )
+        truth = _without_repeats(truth)
+    truth = replace(truth, frame=truth.frame.drop("reader", "modality", strict=False))
+    study = study_from_marks(truth, marks, readings, options, paradigm or "froc")
+    if paradigm is None and _is_roc(study, marks.name):
+        study = study_from_marks(truth, marks, readings, options, "roc")
+    return _with_case_labels(_with_reading_labels(study, find_sheet(grids, LABEL_SHEET)))
+
+
+def _refuse_two_factors(truth: Grid, false: Grid) -> None:
+    """Pooling the marks over a second factor would give wrong figures that look right."""
+    declared = any(plain(cell).endswith("xmod") for row in truth.top[:10] for cell in row)
+    header = next((row for row in false.top if sum(map(bool, row)) > 3), [])
+    factors = [cell for cell in header if plain(cell).startswith(("modality", "treatment"))]
+    if declared or len(factors) > 1:
+        raise RocularError(
+            f"{truth.file} is a cross-modality workbook, with two modality factors "
+            f"({quoted(factors) or 'see its Paradigm'}), and the test takes one. Join the two into "
+            "one ModalityID column to compare their combinations, or keep one level of a factor."
+        )
+
+
+def _load_sheet(grid: Grid, columns: Sequence[Column], placed: int, options: ReadOptions) -> Table:
+    """Load a sheet by its columns' names, and by their positions where a name is unknown."""
+    renamed = renamed_columns(options)
+    row, _ = nearest_header(grid.top, columns, renamed)
+    header = list(grid.top[row]) if grid.top else []
+    found = candidates(header, columns, renamed)
+    usual = {column.name: at for at, column in enumerate(columns[:placed])}
+    unknown = {name: at for name, at in usual.items() if not found[name] and name not in renamed}
+    in_place = all(at in ([], [usual.get(name)]) or name not in usual for name, at in found.items())
+    is_header = len(header) >= placed and all(cell[:1].isalpha() for cell in header[:placed])
+    free = set(unknown.values()).isdisjoint(at for each in found.values() for at in each)
+    if unknown and in_place and is_header and free:
+        taken = listing(f"{header[at]!r} as the {name}" for name, at in unknown.items())
+        for name, at in unknown.items():
+            header[at] = name
+        table = grid.table_below(row, header, columns, options)
+        table = table.assuming(f"columns were taken by their position: {taken}.")
+    else:
+        table = load_table(grid, columns, options, allow_empty=True, alone=False)
+    # People keep notes and workings in cells to the right of the named columns.
+    notes = [name for name in table.attributes if name.startswith("(column ")]
+    return without_empty_cells(replace(table, frame=table.frame.drop(notes)))
+
+
+@dataclass(frozen=True, eq=False)
+class _BothSheets(Table):
+    """The false marks and then the hits. An error names the sheet that its row is on."""
+
+    sheets: tuple[Table, ...] = ()
+
+    def error(self, position: int, message: str) -> RocularError:
+        false, true = self.sheets
+        if position < len(false):
+            return false.error(position, message)
+        return true.error(position - len(false), message)
+
+
+def _stacked(false: Table, true: Table) -> Table:
+    true.refuse(
+        read_lesion_labels(true).codes == BLANK,
+        "no lesion is named. Give the lesion that was marked, or move the row to FP.",
+    )
+    frames = []
+    for table in (false, true):
+        ratings = table.numbers("rating", rating=True)
+        table.refuse(
+            np.isinf(ratings),
+            "the rating {rating} is not a mark. Delete the row if it is unmarked.",
+        )
+        frames.append(
+            pl.DataFrame([as_labels(c) for c in table.frame]).with_columns(rating=ratings)
+        )
+    frame = pl.concat(frames, how="diagonal")
+    return _BothSheets(
+        str(true.provenance.sources[0].path),
+        pl.DataFrame([c if c.name == "rating" else categorical(c) for c in frame]),
+        np.append(false.rows, true.rows).astype(np.intp),
+        _TP_SHEET,
+        false.provenance + true.provenance,
+        sheets=(false, true),
+    )
+
+
+def _listed_readings(truth: Table, marks: Table) -> Table | None:
+    """Spell out the lists of readers and modalities, such as '1, 2' or '(3)', case by case."""
+    present = [
+        name
+        for name in ("modality", "reader")
+        if name in truth and not truth.frame[name].is_null().all()
+    ]
+    if not present:
+        return None
+    lists = pl.DataFrame({"case": as_labels(truth.frame["case"]), "row": np.asarray(truth.rows)})
+    for name in ("modality", "reader"):
+        if name in present:
+            truth.labels(name)
+            lists = lists.with_columns(_split(as_labels(truth.frame[name])))
+        elif name in marks:
+            lists = lists.with_columns(
+                marks.labels(name)
+                .names.implode()
+                .rename(name)
+                .gather(np.zeros(len(truth), np.intp))
+            )
+    names = lists.columns[2:]
+    sizes = np.prod([lists[name].list.len().to_numpy().astype(np.int64) for name in names], axis=0)
+    check_shape(f"The list of who read what in {truth.name}", int(sizes.sum()), 3)
+    for name in names:
+        lists = lists.explode(name)
+    lists = lists.unique(["case", *names], keep="first", maintain_order=True)
+    frame = pl.DataFrame([categorical(column) for column in lists.drop("row")])
+    return Table(truth.name, frame, lists["row"].to_numpy(), READINGS_COLUMNS)
+
+
+def _split(lists: pl.Series) -> pl.Series:
+    return lists.str.replace(r"^\((.*)\)$", "$1").str.extract_all(r"[^,;\s]([^,;]*[^,;\s])?")
+
+
+def _without_repeats(truth: Table) -> Table:
+    """A split plot lists its lesions again for each group of readers. Keep the first listing."""
+    lists = [name for name in ("reader", "modality") if name in truth]
+    about_lesion = truth.frame.drop(*lists, "paradigm", strict=False)
+    same_group = about_lesion.hstack(truth.frame.select(lists)).to_struct()
+    # A row that is repeated for the same group stays, to be refused.
+    keep = about_lesion.to_struct().is_first_distinct() | ~same_group.is_first_distinct()
+    return truth.subset(np.flatnonzero(keep.to_numpy()))
+
+
+def _is_roc(study: Study, source: str) -> bool:
+    """Tell from the marks whether the old layout holds ratings, and refuse what could be either."""
+    marks = [
+        np.bincount(np.append(r.false_case, r.lesion_case[r.hit]), minlength=len(r.cases))
+        for r in study.readings
+    ]
+    counts, remedy = np.concatenate(marks), "Add a column Paradigm to the Truth sheet"
+    every_lesion_marked = all(reading.hit.all() for reading in study.readings)
+    if every_lesion_marked and counts.min() == counts.max() > 1:
+        raise RocularError(
+            f"{source} has {counts.max()} ratings on every case, like a region-of-interest (ROI) "
+            "study. Save that as a ratings table, with the region as the case and the case as the "
+            f"cluster. Or are these marks? {remedy}, and write FROC in it."
+        )
+    misplaced = any(reading.diseased[reading.false_case].any() for reading in study.readings)
+    if misplaced or counts.max() > 1 or study.truth.lesion_count.max() > 1:
+        return False
+    if _NEARLY_ALL <= counts.mean() < 1:
+        raise RocularError(
+            f"{source} has one rating on all but {int(np.sum(counts == 0)):,} of the cases read. "
+            f"Those are unread in an ROC study, and unmarked in a FROC study. {remedy}, and write "
+            "ROC or FROC in it."
+        )
+    return bool(counts.all())
+
+
+def _with_reading_labels(study: Study, sheet: Grid | None) -> Study:
+    if sheet is None:
+        return study
+    table = sheet.table([Column("column"), Column("number"), Column("label")], {})
+    columns = (table.labels(name) for name in ("column", "number", "label"))
+    rows = zip(*(each.names.gather(each.codes) for each in columns), strict=True)
+    original = {(column, number): label for column, number, label in rows}
+    readings = tuple(
+        replace(
+            each,
+            modality=original.get(("ModalityID", each.modality), each.modality),
+            reader=original.get(("ReaderID", each.reader), each.reader),
+        )
+        for each in study.readings
+    )
+    if len({(each.modality, each.reader) for each in readings}) < len(readings):
+        raise RocularError(f"{sheet.name} gives two numbers one label. Give each its own.")
+    return replace(study, readings=readings)
+
+
+def _with_case_labels(study: Study) -> Study:
+    cases = study.truth.cases
+    if CASE_LABEL not in cases.columns or cases[CASE_LABEL].drop_nulls().n_unique() < len(cases):
+        return study
+    cases = cases.with_columns(case=CASE_LABEL).drop(CASE_LABEL)
+    return replace(study, truth=replace(study.truth, cases=cases))

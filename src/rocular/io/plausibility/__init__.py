@@ -1,0 +1,1 @@
+"""Every check that a well-formed table means what it seems to."""

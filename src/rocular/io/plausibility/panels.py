@@ -1,0 +1,96 @@
+"""Panels that are well formed, but whose rows should not simply be added up."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Indices
+from rocular.errors import RocularError
+from rocular.io.columns import plain, quoted
+from rocular.io.plausibility.columns import as_argument
+from rocular.io.table import Table
+
+_ANALYTE = re.compile(
+    "analyte|measurand|target|pathogen|organism|virus|antigen|marker|drug|substance|compound|"
+    "strain|variant|genotype"
+)
+# What tells repeats of one experiment apart, or only comments on them.
+_REPEAT = re.compile(
+    "lab|site|cent(er|re)|participant|operator|user|reader|technician|lot|batch|day|date|time|week|"
+    "month|year|run|rep|round|survey|distribution|sample|specimen|plate|well|tube|instrument|"
+    "country|comment|note|remark|row|index|id$|no$"
+)
+_COUNT = re.compile("^(n|no|num|number|total)of|(tests|samples|results|replicates|runs|count)$")
+_FEWEST_PASTED_ROWS = 3
+_ROW = "(row)"
+
+
+def refuse_several_analytes(table: Table) -> None:
+    """Refuse a panel of several analytes, whose concentrations are not on one scale."""
+    for name in table.attributes:
+        cells = table.frame[name].drop_nulls().unique(maintain_order=True).cast(pl.String)
+        are_names = cells.cast(float, strict=False).is_null().any()
+        if _ANALYTE.search(plain(name)) and len(cells) > 1 and are_names:
+            raise RocularError(
+                f"{table.name}: the column {name!r} holds {quoted(cells.to_list())}. Results for "
+                "different analytes cannot be added up or compared. Keep the rows of one."
+            )
+
+
+def refuse_possible_counts(table: Table) -> None:
+    """Refuse to count each row once where a further column may say how many results it holds."""
+    for name in table.attributes:
+        cells = table.frame[name].drop_nulls().cast(pl.String)
+        is_whole = cells.str.contains(r"^[0-9]+(\.0)?$").all() and not cells.is_in(["1"]).all()
+        if is_whole and (_COUNT.search(plain(name)) or not _REPEAT.search(plain(name))):
+            raise RocularError(
+                f"{table.name}: the column {name!r} may count the results of each row. If it does, "
+                f"give --column count={as_argument(name)}. If each row is one result, give "
+                "--column count= with no name."
+            )
+
+
+def refuse_pasted_twice(table: Table, *, counted: bool) -> None:
+    """Refuse a device whose rows are all there twice, which would halve its variances.
+
+    Single results repeat by nature, so those must repeat in the same order, mixed ones included.
+    """
+    numbered = table.frame.with_row_index(_ROW)
+    for rows in numbered.partition_by("device") if "device" in table else [numbered]:
+        cells, half = rows.drop(_ROW), rows.height // 2
+        if counted:
+            twice = cells.is_duplicated().all() and cells.n_unique() >= _FEWEST_PASTED_ROWS
+        else:
+            mixed = cells.n_unique() > cells["concentration"].n_unique()
+            twice = half >= 10 and mixed and cells[:half].equals(cells[half:])
+        if twice:
+            repeat = rows.filter(~cells.to_struct().is_first_distinct())[_ROW][0]
+            raise table.error(
+                repeat if counted else rows[_ROW][half],
+                "from here on the rows repeat earlier ones, as if they were pasted twice. Delete "
+                "the copy. If they are true repeats, add a column such as lot to tell them apart.",
+            )
+
+
+def with_pooling_checked(table: Table, cell: Indices, results: float) -> Table:
+    """Say over what the counts were added up, and refuse if that is not a kind of repeat.
+
+    A column that tells every result of a cell apart, such as the replicate, only numbers them.
+    """
+    cells = len(np.unique(cell))
+    pooled = [
+        name
+        for name in (table.attributes if cells < len(table) else ())
+        if cells < pl.DataFrame({"cell": cell, "value": table.frame[name]}).n_unique() < results
+    ]
+    for name in pooled:
+        is_measured = table.frame[name].cast(pl.String).cast(float, strict=False).n_unique() > 10
+        if not _REPEAT.search(plain(name)) and not is_measured:
+            raise RocularError(
+                f"{table.name}: rows of one device and level differ in {name!r}, so they may not "
+                "be repeats of one experiment. Keep the rows of one value, or delete the column "
+                "to add them up."
+            )
+    note = f"rows of one device and level were added up, though they differ in {quoted(pooled)}."
+    return table.warning(note) if pooled else table

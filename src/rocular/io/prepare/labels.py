@@ -1,0 +1,102 @@
+"""Labels that differ only in letter case or spacing are one label."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from rocular.errors import RocularError
+from rocular.io.containers.cells import distinct_text, respelt
+from rocular.io.plausibility.columns import MOST_GROUPS
+from rocular.io.table import Table
+from rocular.words import listing
+
+IDENTIFIERS = ("modality", "reader", "case", "lesion", "cluster", "device", "person", "item")
+_NAMED_BY_HAND = ("modality", "reader", "cluster", "device")
+
+
+def unify_spellings(tables: Sequence[Table]) -> list[Table]:
+    """Give each label its commonest spelling in all these tables, with a warning."""
+    tables = list(tables)
+    groupings = [name for table in tables for name in table.attributes if _has_text(table, name)]
+    for name in dict.fromkeys([*IDENTIFIERS, *groupings]):
+        holders = [at for at, table in enumerate(tables) if _has_text(table, name)]
+        changes = _changes([tables[at].frame[name] for at in holders])
+        for at in holders if changes else ():
+            tables[at] = _respell(tables[at], name, changes)
+        if name in _NAMED_BY_HAND and holders:
+            _refuse_near_twins(name, [tables[at] for at in holders])
+    return tables
+
+
+def without_padding(labels: pl.Series) -> pl.Series:
+    """Drop the zeros that pad a number: R01 is R1, but 0.05 is not 0.5."""
+    return labels.str.replace_all(r"(^|[^0-9.,])0+([0-9])", "$1$2")
+
+
+def _refuse_near_twins(name: str, tables: Sequence[Table]) -> None:
+    """R1, R01 and R-1 are probably one reader, but unlike a change of case that is a guess."""
+    labels = pl.concat(table.frame[name].unique().cast(pl.String) for table in tables)
+    labels = labels.drop_nulls().unique().sort()
+    keys = without_padding(folded(labels).str.replace_all(r"([a-z])[_#-]([0-9])", "$1$2"))
+    if keys.is_duplicated().any():
+        one, other = labels.filter(keys == keys.filter(keys.is_duplicated())[0]).head(2)
+        raise RocularError(
+            f"{listing(dict.fromkeys(table.name for table in tables))}: {one!r} and {other!r} may "
+            f"be one {name}. Write them alike, or give --exact-labels if they are different."
+        )
+
+
+def _has_text(table: Table, name: str) -> bool:
+    """Whether a column holds labels: those that we know, or the groups that cases fall into."""
+    if name not in table or not isinstance(table.frame[name].dtype, pl.Categorical):
+        return False
+    if name not in table.attributes:
+        return True
+    return "case" in table and len(distinct_text(table.frame[name])) <= MOST_GROUPS
+
+
+def folded(labels: pl.Series) -> pl.Series:
+    """Reduce labels to what tells them apart. A gap between digits does: '1 12' is not '11 2'."""
+    text = labels.str.normalize("NFKC").str.to_lowercase()
+    text = text.str.replace_all(r"\x1b\[[0-9;]*m|[\x00\u200b\ufeff]|\b[.,;]$", "")
+    text = text.str.replace_all(r"([^0-9\s])\s+", "$1").str.replace_all(r"\s+([^0-9\s])", "$1")
+    return text.str.replace_all(r"\s+", " ").str.replace(r"^([0-9]+)\.0$", "$1")
+
+
+def _changes(columns: Sequence[pl.Series]) -> dict[str, str]:
+    """Map each rarer spelling to the commonest."""
+    if not columns:
+        return {}
+    labels = pl.concat(distinct_text(column).rename("label") for column in columns)
+    if not labels.str.contains("[^0-9a-z_-]").any():
+        return {}
+    labels = labels.unique()
+    alike = labels.filter(folded(labels).is_duplicated())
+    if alike.is_empty():
+        return {}
+    counts = pl.concat(
+        column.rename("label").value_counts().cast({"label": pl.String}) for column in columns
+    )
+    counts = counts.filter(pl.col("label").is_in(alike.implode())).group_by("label").sum()
+    counts = counts.with_columns(key=folded(counts["label"]))
+    ranked = counts.sort(pl.col("label").str.ends_with(".0"), -pl.col("count").cast(int), "label")
+    pairs = ranked.select("label", usual=pl.col("label").first().over("key"))
+    return dict(pairs.filter(pl.col("label") != pl.col("usual")).iter_rows())
+
+
+def _respell(table: Table, name: str, changes: dict[str, str]) -> Table:
+    text = distinct_text(table.frame[name])
+    rare = sorted(text.filter(text.is_in(list(changes))))
+    if rare:
+        column = respelt(table.frame[name], text.replace(changes))
+        table = replace(table, frame=table.frame.with_columns(column))
+    # pandas saves 7 as 7.0, which is worth no warning.
+    if not (rare := [label for label in rare if label != f"{changes[label]}.0"]):
+        return table
+    examples = listing((f"{label!r} as {changes[label]!r}" for label in rare), most=3)
+    note = (
+        f"{name} labels that differ only in letter case or spacing were read as one: {examples}. "
+        "If they are different, give --exact-labels."
+    )
+    return table.assuming(note)

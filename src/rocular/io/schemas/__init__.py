@@ -1,0 +1,1 @@
+"""From tables to data, and back: ratings, marks, panels, responses and places."""

@@ -1,0 +1,121 @@
+"""The list of cases that fixes the denominators: a table, or nothing but labels."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import first_repeat
+from rocular.data.build import make_truth
+from rocular.data.provenance import Provenance
+from rocular.data.study import Truth
+from rocular.io.answers import classes_if_known
+from rocular.io.columns import CASE, CLUSTER, TRUTH, bare, nearest_header, plain
+from rocular.io.containers.cells import as_labels, as_series, categorical
+from rocular.io.containers.grid import Grid
+from rocular.io.prepare.tables import TableLike, choose_grid, load_table, open_grids
+from rocular.io.schemas.study_tables import read_case_attributes
+from rocular.io.schemas.truth import TRUTH_COLUMNS
+from rocular.io.table import Table
+from rocular.options.reading import ReadOptions, renamed_columns
+from rocular.words import count_of
+
+CASE_LIST_COLUMNS = (CASE, CLUSTER)
+
+_TRUTH_NAMES = (TRUTH.name, *TRUTH.synonyms, "diseased", "label", "class")
+_NAME = "the case list"
+_HEADING = re.compile(r"\D*(id|name|case|patient|subject|file|scan|study|slide|exam|number)s?")
+
+
+def load_case_list(source: TableLike, options: ReadOptions) -> Table:
+    """Load a table with a case column, a file of one label a row, or a list of labels."""
+    is_file = isinstance(source, str | os.PathLike)
+    if isinstance(source, list | tuple | range | set) or getattr(source, "ndim", 0) == 1:
+        source = {"case": as_series(list(source))}
+    elif isinstance(source, pl.Series):
+        source = {"case": source}
+    grids = open_grids(source, options, _NAME)
+    grid = choose_grid(grids, [CASE_LIST_COLUMNS], options)
+    if is_file and not _has_header(grid, renamed_columns(options)):
+        grid = grids[0] if grid.sheet is None else grid
+        filled = [row for row in grid.top if any(map(str.strip, row))]
+        if filled and not any(cell.strip() for row in filled for cell in row[1:]):
+            return _bare_list(grid, grid.top.index(filled[0]), options)
+    return load_table(grid, CASE_LIST_COLUMNS, options, alone=False)
+
+
+def read_cases(table: Table) -> Truth:
+    """Validate the list. Its cases have their attributes, and as yet no lesions."""
+    case = table.labels("case")
+    if repeat := first_repeat(case.codes):
+        earlier, later = repeat
+        raise table.error(
+            later,
+            f"case {table.cell(later, 'case')!r} is listed more than once (also on row "
+            f"{table.rows[earlier]}). Keep one row.",
+        )
+    cases, _ = read_case_attributes(table, case)
+    cases = cases.rename({name: free_name(name, "case") for name in table.attributes})
+    return make_truth(np.zeros(cases.height, np.intp), cases)
+
+
+def contradicted_truth(table: Table, truth: Truth) -> Provenance:
+    """Warn if the list calls a case diseased that has no lesion, as when a mask was forgotten."""
+    names = [name for name in table.attributes if plain(name) in map(plain, _TRUTH_NAMES)]
+    if not names or (said := classes_if_known(table, names[0])) is None:
+        return Provenance()
+    differs = said != truth.diseased[table.labels("case").codes]
+    if not differs.any():
+        return Provenance()
+    example = table.cell(int(differs.argmax()), "case")
+    warning = (
+        f"{table.name}: the column {names[0]!r} disagrees with the lesions on "
+        f"{count_of(int(differs.sum()), 'case')}, such as {example!r}. A case was "
+        "taken as diseased only if it has a lesion."
+    )
+    return Provenance(warnings=(warning,))
+
+
+def free_name(attribute: str, owner: str, taken: Sequence[str] = ()) -> str:
+    """Rename an attribute, such as a patient's weight, that a marks folder would misread."""
+    names = {plain(name) for name in (*taken, "truth", *(each.name for each in TRUTH_COLUMNS))}
+    return f"{attribute} of {owner}" if names & {plain(attribute), bare(attribute)} else attribute
+
+
+def _has_header(grid: Grid, renamed: Mapping[str, str]) -> bool:
+    """Labels such as 'Case 1', split at their spaces, would make every row a header."""
+    at, missing = nearest_header(grid.top, CASE_LIST_COLUMNS, renamed)
+    if missing:
+        return False
+    below = grid.top[at + 1 : at + 2]
+    return not below or below[0][:1] != grid.top[at][:1]
+
+
+def _bare_list(grid: Grid, first: int, options: ReadOptions) -> Table:
+    """Read what is below the first label as a table, and put that label back on top."""
+    header = ["case", *[""] * (len(grid.top[first]) - 1)]
+    rest = grid.table_below(first, header, CASE_LIST_COLUMNS, options)
+    labels = pl.concat([grid.clean(pl.Series(grid.top[first][:1])), as_labels(rest.frame["case"])])
+    table = replace(
+        rest,
+        frame=categorical(labels.rename("case")).to_frame(),
+        rows=np.append(grid.first_row + first, rest.rows).astype(np.intp),
+    )
+    if _starts_with_a_heading(labels):
+        raise table.error(
+            0,
+            f"{labels[0]!r} could be a heading or a case. If it is a heading, change it to "
+            "'case'. If it is a case, put a row that says 'case' above it.",
+        )
+    return table
+
+
+def _starts_with_a_heading(labels: pl.Series) -> bool:
+    """A heading taken for a case would quietly lower every rate of false marks."""
+    if _HEADING.fullmatch(plain(labels[0])):
+        return True
+    unlike = (~labels.str.contains("[0-9]"), labels.str.contains(" ", literal=True))
+    return any(odd[0] and odd.sum() < len(labels) / 2 for odd in unlike)

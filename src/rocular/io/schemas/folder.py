@@ -1,0 +1,112 @@
+"""The marks folder: truth.csv, marks.csv and, optionally, readings.csv."""
+
+import re
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from rocular.data.study import Study
+from rocular.errors import RocularError
+from rocular.io.atomic import PathLike, new_folder
+from rocular.io.containers.delimited import write_csv
+from rocular.io.prepare.tables import TableLike, load_table, reconcile
+from rocular.io.schemas.marks import MARKS_COLUMNS, READINGS_COLUMNS, marks_tables, study_from_marks
+from rocular.io.schemas.truth import TRUTH_COLUMNS
+from rocular.options.reading import ReadOptions
+from rocular.words import listing
+
+TABLE_NAMES = ("truth", "marks", "readings")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".xls", ".ods")
+RECORD = "scoring.json"
+_OUR_HEADINGS = {
+    "truth": "case,lesion,weight(,.*)?",
+    "marks": "modality,reader,case,lesion,rating(,lower_is_positive)?",
+    "readings": "modality,reader,case(,decision)?",
+}
+
+
+def load_marks(
+    truth: TableLike, marks: TableLike, readings: TableLike | None, options: ReadOptions
+) -> Study:
+    """Make a study from its tables, each a file or a data frame."""
+    load = partial(load_table, options=options, alone=False)
+    tables = [
+        load(truth, TRUTH_COLUMNS, name="the truth table"),
+        load(marks, MARKS_COLUMNS, name="the marks table", allow_empty=True),
+    ]
+    if readings is not None:
+        tables.append(load(readings, READINGS_COLUMNS, name="the readings table"))
+    truth_rows, mark_rows, *listed = reconcile(tables, options)
+    return study_from_marks(truth_rows, mark_rows, listed[0] if listed else None, options)
+
+
+def read_folder(folder: Path, options: ReadOptions) -> Study:
+    """Read a marks folder."""
+    truth, marks, readings = (_find(folder, name) for name in TABLE_NAMES)
+    if truth is None or marks is None:
+        raise RocularError(
+            f"{folder} has no {'marks' if truth else 'truth'}.csv. A marks folder holds truth.csv "
+            "(case, lesion) and marks.csv (modality, reader, case, lesion, rating)."
+        )
+    return load_marks(truth, marks, readings, options)
+
+
+def write_folder(
+    study: Study,
+    folder: PathLike,
+    *,
+    overwrite: bool = False,
+    parquet: bool = False,
+    record: str | None = None,
+) -> None:
+    """Write a study as a marks folder, with any `record` of how its marks were scored.
+
+    Overwriting removes every table of the old study, if Rocular wrote them.
+    """
+    with new_folder(folder, overwrite=overwrite, is_ours=_is_ours, conflicts=is_part) as draft:
+        for name, table in marks_tables(study).items():
+            if parquet:
+                table.write_parquet(draft / f"{name}.parquet")
+            else:
+                write_csv(table, draft / f"{name}.csv")
+        if record:
+            (draft / RECORD).write_text(record, encoding="utf-8")
+
+
+def is_part(file: Path) -> bool:
+    """Whether a file has the name of a part of a marks folder."""
+    return is_study_table(file) or file.name == RECORD
+
+
+def _is_ours(file: Path) -> bool:
+    """Rocular writes all three tables, in one format, under exactly these names and headings."""
+    if file.name == RECORD:
+        return b'"format_version"' in file.read_bytes()[:40]
+    return file.stem in TABLE_NAMES and all(
+        re.fullmatch(heading, _first_line(file.with_stem(name)), re.DOTALL)
+        for name, heading in _OUR_HEADINGS.items()
+    )
+
+
+def _first_line(file: Path) -> str:
+    with suppress(OSError, pl.exceptions.PolarsError):
+        if file.suffix == ".parquet":
+            return ",".join(pl.read_parquet_schema(file.read_bytes()))
+        with file.open("rb") as opened:
+            return opened.readline().decode(errors="replace").removesuffix("\n")
+    return ""
+
+
+def is_study_table(file: Path) -> bool:
+    """Whether a file has the name of one of a marks folder's tables."""
+    return file.stem.casefold() in TABLE_NAMES and file.suffix.casefold() in TABLE_SUFFIXES
+
+
+def _find(folder: Path, name: str) -> Path | None:
+    tables = filter(is_study_table, folder.iterdir())
+    found = sorted(file for file in tables if file.stem.casefold() == name)
+    if len(found) > 1:
+        raise RocularError(f"{folder} holds both {listing(f.name for f in found)}. Keep one.")
+    return found[0] if found else None

@@ -1,0 +1,87 @@
+"""The table of lesions with coordinates, and the truth that it makes with a case list."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Indices, first_repeat
+from rocular.data.build import make_truth
+from rocular.data.places import Places
+from rocular.data.study import Truth
+from rocular.io.columns import CASE, LESION, PERSON_NAMES, WEIGHT
+from rocular.io.schemas.cases import free_name
+from rocular.io.schemas.places import PLACE_COLUMNS, SIZE_COLUMNS
+from rocular.io.schemas.study_tables import text_at
+from rocular.io.schemas.truth import read_lesion_labels, read_weights
+from rocular.io.table import BLANK, Table
+
+IGNORE_COLUMNS = (CASE, *PLACE_COLUMNS, *SIZE_COLUMNS)
+LESIONS_COLUMNS = (*IGNORE_COLUMNS, LESION.optional(), WEIGHT)
+
+
+@dataclass(frozen=True, eq=False)
+class LocatedLesions:
+    """The truth, and in the order of its lesions their places and the user's own labels."""
+
+    truth: Truth
+    places: Places
+    labels: pl.Series
+
+
+def read_lesions(table: Table, places: Places, cases: Truth) -> LocatedLesions:
+    """Put a table's lesions into their cases. Without labels, they count from 1 in each case."""
+    case = places.case
+    truth = make_truth(np.bincount(case, minlength=cases.cases.height), cases.cases)
+    if "lesion" in table and not table.frame["lesion"].is_null().all():
+        label = table.labels("lesion")
+        rows = _in_order_of_labels(table, case * np.int64(len(label.names)) + label.codes)
+        own = text_at(label, rows)
+        # In a marks folder, lesion 0 is no lesion, and 2.0 is lesion 2.
+        as_read = read_lesion_labels(table)
+        misread = np.any(as_read.codes == BLANK) or not as_read.names.equals(label.names)
+        labels = "L" + own if misread else own
+    else:
+        _refuse_repeated_places(table, places)
+        rows = np.argsort(case, kind="stable")
+        own = labels = truth.lesions["lesion"]
+    taken = [*cases.cases.columns, *PERSON_NAMES]
+    attributes = {
+        free_name(name, "lesion", taken): text_at(table.labels(name, allow_blank=True), rows)
+        for name in [*(size.name for size in SIZE_COLUMNS if size.name in table), *table.attributes]
+    }
+    weights = read_weights(table, table.labels("case"), np.ones(len(table), bool))
+    truth = replace(
+        truth, lesions=pl.DataFrame({"lesion": labels} | attributes), lesion_weight=weights[rows]
+    )
+    return LocatedLesions(truth, places.take(rows), own)
+
+
+def lesions_of_masks(places: Places, labels: Indices, cases: Truth) -> LocatedLesions:
+    """Put the regions of masks, which are in the order of the cases, into those cases."""
+    truth = make_truth(np.bincount(places.case, minlength=cases.cases.height), cases.cases)
+    size_name = free_name("voxels", "lesion", cases.cases.columns)
+    sizes = places.voxel_counts().astype(np.intp)
+    lesions = pl.DataFrame({"lesion": labels, size_name: sizes}).cast(pl.String)
+    return LocatedLesions(replace(truth, lesions=lesions), places, lesions["lesion"])
+
+
+def _in_order_of_labels(table: Table, keys: Indices) -> Indices:
+    if repeat := first_repeat(keys):
+        earlier, later = repeat
+        raise table.error(
+            later,
+            f"lesion {table.cell(later, 'lesion')!r} of case {table.cell(later, 'case')!r} is "
+            f"listed more than once (also on row {table.rows[earlier]}). Keep one row.",
+        )
+    return np.argsort(keys)
+
+
+def _refuse_repeated_places(table: Table, places: Places) -> None:
+    """A row that was pasted twice would be a lesion that no single mark can find."""
+    rows = pl.DataFrame([places.case, *places.outline], orient="col")
+    table.refuse(
+        ~rows.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy(),
+        "this lesion of case {case} repeats the place and size of an earlier one. Keep one row, "
+        "or if they are two lesions, add a lesion column that tells them apart.",
+    )

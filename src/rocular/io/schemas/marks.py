@@ -1,0 +1,263 @@
+"""The tables of a marks study: truth, marks and, optionally, who read what."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Flags, Indices, first_repeat
+from rocular.data.build import make_reading
+from rocular.data.provenance import Provenance
+from rocular.data.study import Reading, Study, Truth
+from rocular.data.threads import MANY_CASES, map_in_threads
+from rocular.errors import RocularError
+from rocular.io.columns import CASE, DECISION, DIRECTION, LESION, MODALITY, RATING, READER
+from rocular.io.limits import MAX_CASES_READ, check_limit
+from rocular.io.plausibility.columns import grouping_warnings, hint_for_repeat
+from rocular.io.plausibility.readings import refuse_separate_blocks, refuse_unfinished_readings
+from rocular.io.schemas.paradigms import check_one_mark, check_ratings_only, stated_paradigm
+from rocular.io.schemas.study_tables import (
+    in_case_order,
+    is_reversed,
+    on_own_scale,
+    read_decisions,
+    read_pairs,
+    read_ratings,
+    reading_rows,
+    rows_for,
+)
+from rocular.io.schemas.truth import read_lesion_labels, read_truth, truth_table
+from rocular.io.table import BLANK, Table, encode
+from rocular.options.choices import Paradigm
+from rocular.options.reading import WIDE_OPTIONS, ReadOptions, refuse_options
+from rocular.words import count_of, listing
+
+MARKS_COLUMNS = (MODALITY, READER, CASE, LESION, RATING, DIRECTION)
+READINGS_COLUMNS = (MODALITY, READER, CASE, DECISION)
+
+_NOT_READ = (
+    "reader {reader} marked case {case} in modality {modality}, but the readings do not list "
+    "that case as read. Add it to the readings (in a JAFROC workbook, to the lists in Truth), or "
+    "delete the mark."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class CasesRead:
+    """What one reader read in one modality; None stands for every case."""
+
+    cases: Indices | None = None
+    decisions: Flags | None = None
+
+
+def study_from_marks(
+    truth_rows: Table,
+    marks: Table,
+    readings: Table | None,
+    options: ReadOptions,
+    paradigm: Paradigm | None = None,
+) -> Study:
+    """Validate the tables and make their study.
+
+    Without `readings`, each reader who has marks in a modality read every case in it. The
+    paradigm is the one that the truth table states, and otherwise FROC.
+    """
+    refuse_options(options, ["positive", *WIDE_OPTIONS], "the study has marks and lesions")
+    truth, paradigm = read_truth(truth_rows), paradigm or stated_paradigm(truth_rows) or "froc"
+    pairs, case = read_pairs(marks), find_cases(marks, truth, truth_rows.name)
+    lesions = _LesionFinder(marks, case, truth, truth_rows.name)
+    ratings = read_ratings(marks, options)
+    rows_of = pairs.rows()
+    if paradigm != "froc":
+        check_one_mark(marks, rows_of, case, paradigm)
+    if readings is not None:
+        listed = read_readings(readings, truth, truth_rows.name)
+        refuse_marks_on_unread_cases(marks, rows_of, case, listed)
+    else:
+        listed = _read_by_all(marks, rows_of, truth)
+        if paradigm != "roc":
+            marked = {pair: case[rows] for pair, rows in rows_of.items()}
+            refuse_separate_blocks(marks.name, marked, truth.cases.height)
+            refuse_unfinished_readings(marks.name, marked, truth)
+    tables = [truth_rows, marks] if readings is None else [truth_rows, marks, readings]
+    provenance = sum((table.provenance for table in tables), Provenance())
+    provenance += grouping_warnings(truth_rows, options) + grouping_warnings(marks, options)
+    if paradigm == "roc":
+        check_ratings_only(marks, truth, case, lesions.is_hit)
+        listed, unrated = _only_rated(listed, rows_of, case, truth)
+        if unrated:
+            warning = f"{marks.name}: {count_of(unrated, 'missing rating')} counted as unread."
+            provenance += Provenance(warnings=(warning,))
+    # A reader who is listed and has no marks is more often a slip than a result.
+    if readings is not None and (idle := [pair for pair in listed if pair not in rows_of]):
+        names = listing(f"reader {reader} in modality {modality}" for modality, reader in idle)
+        warning = (
+            f"{readings.name} lists {names}, with no marks, so every lesion counts as missed "
+            "there. If nothing was read, correct the list."
+        )
+        provenance += Provenance(warnings=(warning,))
+
+    def make(pair: tuple[str, str]) -> Reading:
+        rows = rows_of.get(pair, np.empty(0, np.intp))
+        is_hit = lesions.is_hit[rows]
+        hits, false_marks = rows.compress(is_hit), rows.compress(~is_hit)
+        lesion = lesions.find(hits)
+        reading = make_reading(
+            truth,
+            *pair,
+            hit_lesion=lesion,
+            hit_rating=ratings[hits],
+            false_case=case[false_marks],
+            false_rating=ratings[false_marks],
+            cases=listed[pair].cases,
+            decisions=listed[pair].decisions,
+        )
+        if np.count_nonzero(reading.hit) < len(hits):
+            _refuse_lesion_rated_twice(marks, hits, lesion)
+        return reading
+
+    return Study(
+        paradigm,
+        truth,
+        tuple(map_in_threads(make, listed, large=truth.cases.height >= MANY_CASES)),
+        provenance,
+        reversed_scale=is_reversed(marks, options),
+        unused_columns=tuple(name for table in tables[1:] for name in table.attributes),
+        readings_assumed=readings is None and paradigm != "roc",
+    )
+
+
+def _read_by_all(
+    marks: Table, rows_of: dict[tuple[str, str], Indices], truth: Truth
+) -> dict[tuple[str, str], CasesRead]:
+    if not rows_of:
+        raise RocularError(f"{marks.name} is empty: it has a header and no marks.")
+    check_limit(
+        marks.name,
+        len(rows_of) * max(truth.cases.height, truth.lesions.height),
+        "readers × modalities × cases or lesions",
+        MAX_CASES_READ,
+        "Check that the reader and modality columns do not hold cases or ratings.",
+    )
+    return dict.fromkeys(rows_of, CasesRead())
+
+
+def _only_rated(
+    listed: dict[tuple[str, str], CasesRead],
+    rows_of: dict[tuple[str, str], Indices],
+    case: Indices,
+    truth: Truth,
+) -> tuple[dict[tuple[str, str], CasesRead], int]:
+    """In an ROC study a case without a rating was not read. Count those that were expected."""
+    rated, unrated = {}, 0
+    for pair, read in listed.items():
+        expected = truth.every_case if read.cases is None else read.cases
+        kept = np.isin(expected, case[rows_of.get(pair, [])])
+        unrated += int(np.count_nonzero(~kept))
+        if kept.any():
+            decisions = None if read.decisions is None else read.decisions[kept]
+            rated[pair] = CasesRead(expected[kept], decisions)
+    return rated, unrated
+
+
+def find_cases(table: Table, truth: Truth, truth_name: str) -> Indices:
+    """Give each row the position of its case in the truth, and refuse a case that is not there."""
+    case = table.labels("case").positions_in(truth.cases["case"])
+    if np.any(case == BLANK):
+        at = int(case.argmin())
+        raise table.error(
+            at,
+            f"case {table.cell(at, 'case')!r} is not in {truth_name}. Add it there, or correct "
+            "the label; labels are text, so 007 is not 7.",
+        )
+    return case
+
+
+class _LesionFinder:
+    """Finds the row in the truth of each lesion that a mark claims."""
+
+    def __init__(self, marks: Table, case: Indices, truth: Truth, truth_name: str) -> None:
+        known, claimed = encode(truth.lesions["lesion"]), read_lesion_labels(marks)
+        self.marks, self.case, self.truth, self.truth_name = marks, case, truth, truth_name
+        self.is_hit = claimed.codes != BLANK
+        self.label = claimed.positions_in(known.names)
+        self.stride = np.int64(len(known.names) + 1)
+        # A key of -1 at the end catches every search that runs off the lesions.
+        self.keys = np.append(truth.lesion_case * self.stride + known.codes + 1, -1)
+
+    def find(self, hits: Indices) -> Indices:
+        """Look up the lesions on these rows of the marks, and refuse any that is unknown."""
+        case, label, keys = self.case[hits], self.label[hits], self.keys
+        wanted = case * self.stride + label + 1
+        # Lesions are usually numbered 1, 2, ... within a case, which saves the search.
+        found = np.minimum(self.truth.first_lesion[case] + label, len(keys) - 1)
+        elsewhere = np.flatnonzero(keys[found] != wanted)
+        found[elsewhere] = np.searchsorted(keys[:-1], wanted[elsewhere])
+        if len(unknown := elsewhere[keys[found[elsewhere]] != wanted[elsewhere]]):
+            at, cell = int(hits[unknown[0]]), self.marks.cell
+            raise self.marks.error(
+                at,
+                f"case {cell(at, 'case')!r} has no lesion {cell(at, 'lesion')!r} in "
+                f"{self.truth_name}. Correct the label, or write 0 for a false mark.",
+            )
+        return np.asarray(found)
+
+
+def read_readings(table: Table, truth: Truth, truth_name: str) -> dict[tuple[str, str], CasesRead]:
+    """Read which cases each modality and reader pair read, with any decisions."""
+    pairs, case = read_pairs(table), find_cases(table, truth, truth_name)
+    decisions = read_decisions(table)
+    listed = {}
+    for pair, rows in pairs.rows().items():
+        rows = in_case_order(table, rows, case)
+        listed[pair] = CasesRead(
+            case[rows].astype(np.intp), None if decisions is None else decisions[rows]
+        )
+    return listed
+
+
+def refuse_marks_on_unread_cases(
+    marks: Table,
+    rows_of: dict[tuple[str, str], Indices],
+    case: Indices,
+    listed: dict[tuple[str, str], CasesRead],
+) -> None:
+    """Refuse a mark on a case that its reader is not listed as having read."""
+    unread = np.ones(len(marks), bool)
+    for pair in rows_of.keys() & listed.keys():
+        if (cases := listed[pair].cases) is not None:
+            unread[rows_of[pair]] = ~np.isin(case[rows_of[pair]], cases)
+    marks.refuse(unread, _NOT_READ)
+
+
+def _refuse_lesion_rated_twice(marks: Table, hits: Indices, lesion: Indices) -> None:
+    earlier, later = hits[list(first_repeat(lesion) or ())].tolist()
+    raise marks.error(
+        later,
+        f"reader {marks.cell(later, 'reader')!r} rated lesion {marks.cell(later, 'lesion')!r} of "
+        f"case {marks.cell(later, 'case')!r} more than once in modality "
+        f"{marks.cell(later, 'modality')!r} (also on row {marks.rows[earlier]}). Keep the highest."
+        + hint_for_repeat(marks, earlier, later),
+    )
+
+
+def marks_tables(study: Study) -> dict[str, pl.DataFrame]:
+    """Lay out a study as its truth, marks and readings tables."""
+    truth = truth_table(study.truth)
+    if study.paradigm != "froc":
+        truth = truth.with_columns(paradigm=pl.lit(study.paradigm))
+    marks = pl.concat(_marks_of(reading, study.truth) for reading in study.readings)
+    return {
+        "truth": truth,
+        "marks": on_own_scale(marks, study.reversed_scale),
+        "readings": pl.concat(reading_rows(reading, study.truth) for reading in study.readings),
+    }
+
+
+def _marks_of(reading: Reading, truth: Truth) -> pl.DataFrame:
+    case = reading.cases[np.append(reading.lesion_case[reading.hit], reading.false_case)]
+    lesion = truth.lesions["lesion"].gather(reading.lesions[reading.hit])
+    marks = rows_for(reading, truth, case).with_columns(
+        lesion=lesion.extend_constant("0", len(reading.false_case)), rating=reading.ratings
+    )
+    return marks[np.argsort(case, kind="stable")]

@@ -1,0 +1,182 @@
+"""The ratings table: one row for each case that a reader rated in a modality."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Flags
+from rocular.data.build import make_rated_reading, make_truth
+from rocular.data.provenance import Provenance
+from rocular.data.study import Study
+from rocular.errors import RocularError
+from rocular.io.answers import read_classes
+from rocular.io.columns import (
+    CASE,
+    CLUSTER,
+    COUNT,
+    DECISION,
+    DIRECTION,
+    MODALITY,
+    RATING,
+    READER,
+    TRUTH,
+)
+from rocular.io.plausibility.columns import grouping_warnings
+from rocular.io.plausibility.ratings import (
+    rating_warnings,
+    refuse_call_as_rating,
+    refuse_confidence_in_call,
+    refuse_rival_truth,
+    refuse_unpaired_cases,
+)
+from rocular.io.schemas.study_tables import (
+    check_one_truth,
+    clear_of,
+    in_case_order,
+    is_reversed,
+    on_own_scale,
+    read_case_attributes,
+    read_decisions,
+    read_pairs,
+    read_ratings,
+    reading_rows,
+    unread_cases,
+)
+from rocular.io.table import Table
+from rocular.options.reading import ReadOptions
+from rocular.words import count_of
+
+RATINGS_COLUMNS = (
+    MODALITY, READER, CASE, TRUTH, RATING, DECISION, CLUSTER, DIRECTION, COUNT.optional()
+)  # fmt: skip
+
+
+def study_from_ratings(
+    table: Table, options: ReadOptions, truth_only: Flags | None = None
+) -> Study:
+    """Validate a ratings table and make its study. A blank rating is an unread case.
+
+    `truth_only` flags the rows that are there only to list a case that nobody read.
+    """
+    _refuse_counts(table)
+    table = _with_truth_on_every_row(table)
+    pairs, case = read_pairs(table), table.labels("case")
+    refuse_unpaired_cases(table, pairs, case, options)
+    classes = read_classes(table, "truth", options.get("positive"))
+    refuse_rival_truth(table, classes, options)
+    diseased = check_one_truth(table, case, classes)
+    ratings = read_ratings(table, options, allow_blank=True)
+    rated = ~np.isnan(ratings)
+    if not rated.any():
+        raise RocularError(f"{table.name}: every rating is blank. Fill in the rating column.")
+    refuse_confidence_in_call(table, ratings, options)
+    refuse_call_as_rating(table, ratings, options)
+    decisions = read_decisions(table, rated)
+    cases, varying = read_case_attributes(table, case)
+    truth = make_truth(diseased, cases)
+
+    readings, warnings = [], rating_warnings(table, options)
+    for (modality, reader), rows in pairs.rows().items():
+        rows = in_case_order(table, rows, case.codes)
+        rows = rows[rated[rows]]
+        if not len(rows):
+            warnings.append(f"Reader {reader} has only blank ratings in modality {modality}.")
+            continue
+        readings.append(
+            make_rated_reading(
+                truth,
+                modality,
+                reader,
+                ratings=ratings[rows],
+                cases=case.codes[rows].astype(np.intp),
+                decisions=None if decisions is None else decisions[rows],
+            )
+        )
+    blank = ~rated if truth_only is None else ~(rated | truth_only)
+    if blank.any():
+        warnings.append(
+            f"{table.name}: {count_of(int(blank.sum()), 'blank rating')} counted as unread, "
+            f"starting on row {np.asarray(table.rows)[blank].min()}."
+        )
+    return Study(
+        "roc",
+        truth,
+        tuple(readings),
+        table.provenance + grouping_warnings(table, options) + Provenance(warnings=tuple(warnings)),
+        reversed_scale=is_reversed(table, options),
+        unused_columns=tuple(varying),
+    )
+
+
+def _with_truth_on_every_row(table: Table) -> Table:
+    """Spread what is said of a case only once: on one of its rows, or on a row of its own.
+
+    REDCap exports the second kind, which has no reader and no rating.
+    """
+    frame = table.frame
+    if not frame["truth"].has_nulls() or frame["case"].has_nulls():
+        return table
+    unread = [pl.col(name).is_null() for name in ("reader", "rating") if name in table]
+    own_row = pl.all_horizontal(unread) & pl.col("truth").is_not_null() & ("reader" in table)
+    spare = frame.select(own_row & (~own_row).any().over("case")).to_series()
+    names = ["truth"]
+    if spare.any():
+        further = [*table.attributes, *({"cluster"} & set(frame.columns))]
+        names += [name for name in further if frame[name].filter(~spare).is_null().all()]
+    once = pl.col(names).drop_nulls()
+    spread = pl.when(once.n_unique() == 1).then(once.first()).over("case")
+    frame = frame.with_columns(pl.col(names).fill_null(spread))
+    # A row that contradicts the others stays, to be refused.
+    agreed = frame.select(pl.col("truth").n_unique().over("case") == 1).to_series()
+    return replace(table, frame=frame).subset(np.flatnonzero(~(spare & agreed).to_numpy()))
+
+
+def _refuse_counts(table: Table) -> None:
+    """Refuse a row that stands for several cases, since it would be counted as one."""
+    if "count" in table:
+        count = table.labels("count", allow_blank=True)
+        many = np.append(~count.names.str.contains(r"^1([.,]0{0,2})?$").to_numpy(), False)
+        table.refuse(
+            many[count.codes],
+            "the table has a case column and also a count, {count}, so a row could be one case or "
+            "many. Delete the case column from a counts table. If the column is not a number of "
+            "cases, give --column count= with no name.",
+        )
+
+
+def ratings_table(study: Study) -> pl.DataFrame:
+    """Lay out a study as the table that `study_from_ratings` reads.
+
+    With marks, a case has the rating of its highest one, or else a rating below them all.
+    A case that nobody read has one row with a blank rating.
+    """
+    unmarked = _below(min(each.ratings.min(initial=np.inf) for each in study.readings))
+    parts = [
+        reading_rows(reading, study.truth).with_columns(
+            truth=reading.diseased.view("i1"),
+            rating=pl.Series(reading.case_ratings()).fill_nan(unmarked),
+        )
+        for reading in study.readings
+    ]
+    unread = unread_cases(study)
+    parts.append(
+        study.truth.cases[unread]
+        .select(
+            "case",
+            modality=pl.lit(study.readings[0].modality),
+            reader=pl.lit(study.readings[0].reader),
+        )
+        .with_columns(truth=study.truth.diseased[unread].view("i1"))
+    )
+    rows = pl.concat(parts, how="diagonal")
+    first = ["modality", "reader", "case", "truth", "rating"]
+    rows = on_own_scale(rows.select(*first, pl.exclude(first)), study.reversed_scale)
+    cases = study.truth.cases
+    cases = cases.rename(clear_of(cases.columns[1:], RATINGS_COLUMNS, rows.columns))
+    return rows if cases.width == 1 else rows.join(cases, on="case", maintain_order="left")
+
+
+def _below(rating: float) -> float:
+    return 0.0 if rating == np.inf else float(np.floor(math.nextafter(rating, -math.inf)))

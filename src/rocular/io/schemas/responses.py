@@ -1,0 +1,301 @@
+"""Right and wrong answers: one to a row, as a wide table, or as a matrix. Or a reader study."""
+
+import os
+import re
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rocular.data.arrays import Indices, first_repeat
+from rocular.data.provenance import Provenance
+from rocular.data.responses import Responses
+from rocular.data.study import Study
+from rocular.errors import RocularError
+from rocular.io.answers import NO_ANSWER, STUDY_OPTIONS, read_answers, read_classes
+from rocular.io.columns import (
+    CASE,
+    DECISION,
+    RATING,
+    TRUTH,
+    Column,
+    MissingColumnError,
+    candidates,
+    plain,
+)
+from rocular.io.containers.grid import Grid
+from rocular.io.limits import check_limit
+from rocular.io.prepare.tables import TableLike, choose_grid, load_table, open_grids, reconcile
+from rocular.io.registry import open_study
+from rocular.io.schemas.ratings import RATINGS_COLUMNS, study_from_ratings
+from rocular.io.table import Labels, Table
+from rocular.options.reading import ReadOptions, check_read_options, refuse_options, renamed_columns
+from rocular.words import count_of, natural_key
+
+# The fit holds square matrices whose side is the smaller of the two numbers.
+MAX_SMALLER_SIDE = 5_000
+
+PERSON = Column(
+    "person",
+    ("classifier", "model", "respondent", "examinee", "student", "candidate"),
+    fallbacks=("algorithm", "system", "reader", "rater", "participant", "subject"),
+)
+ITEM = Column(
+    "item",
+    ("question", "task"),
+    fallbacks=("case", "example", "instance", "sample", "image", "file"),
+)
+SCORE = Column(
+    "score", ("correct", "is correct", "right", "success"), fallbacks=("response", "resp")
+)
+_MARK = Column("correct", SCORE.synonyms)
+_KEY = Column(
+    "key",
+    ("answer", "answer key", "correct answer", "gold", "truth", *TRUTH.synonyms),
+    fallbacks=("label", "class", "target"),
+)
+RESPONSES_COLUMNS = (PERSON, ITEM, SCORE)
+
+_RIGHT = ("1", "true", "yes", "right", "correct", "pass")
+_WRONG = ("0", "false", "no", "wrong", "incorrect", "fail")
+_REMEDY = "A score is 1 for right or 0 for wrong, and blank if the item was not tried."
+_ROW_LABELS = re.compile("|id|name|index|unnamed0")
+_COVARIATE = re.compile(
+    "(is)?(female|male|sex|gender|group|arm|treated|treatment|control|cohort|site|age|year|"
+    "native|passed|expert|trainee|truth|diseased|total)"
+)
+_MOST_SORTED_NATURALLY = 10_000
+
+
+def open_responses_or_study(
+    source: Study | TableLike, options: ReadOptions, *, rated: bool
+) -> Responses | Study:
+    """Read responses, or a reader study if the input has a truth or is known to be `rated`."""
+    check_read_options(options)
+    if isinstance(source, np.ndarray) and not rated:
+        refuse_options(options, list(options), "a matrix has no columns to read")
+        return _from_matrix(source)
+    is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
+    if isinstance(source, Study) or is_folder:
+        return open_study(source, options)
+    grids = open_grids(source, options)
+    long = [grid for grid in grids if not grid.lacks(RESPONSES_COLUMNS, options)]
+    if long and not _could_be_ratings(long[0], options, rated=rated):
+        if rated:
+            raise RocularError(
+                f"--threshold is for a reader study, and {long[0].name} holds responses, without a "
+                "truth. Leave it out."
+            )
+        table = _load(choose_grid(grids, [RESPONSES_COLUMNS], options), options)
+        if plain(table.headings["score"]) in SCORE.fallbacks and "score" not in renamed_columns(
+            options
+        ):
+            _refuse_key(table)
+        return _from_rows(table)
+    try:
+        return open_study(source, options)
+    except MissingColumnError:
+        decided = (CASE, TRUTH, replace(DECISION, required=True))
+        grid = choose_grid(grids, [decided, [TRUTH], [PERSON], [ITEM]], options)
+        if not rated and not grid.lacks(decided, options):
+            return _study_of_decisions(grid, options)
+        if rated or not grid.lacks([TRUTH], options):
+            raise
+    unlabelled = all(grid.lacks([column], options) for column in (PERSON, ITEM))
+    if unlabelled and hasattr(source, "rename_axis") and source.index.dtype.kind == "O":
+        # The rows' labels are in the index of a pandas frame, which is read if it has a name.
+        (grid,) = open_grids(source.rename_axis("name"), options)
+    return _from_wide(grid, options)
+
+
+def _refuse_key(table: Table) -> None:
+    """Beside the true answer, 0 and 1 may be the answers given and not marks for being right."""
+    if found := candidates(table.attributes, [_KEY], {})["key"]:
+        raise RocularError(
+            f"{table.name} has the column {table.attributes[found[0]]!r}, so its responses may be "
+            "answers and not marks. Write 1 for right and 0 for wrong, and delete that column."
+        )
+
+
+def _could_be_ratings(grid: Grid, options: ReadOptions, *, rated: bool) -> bool:
+    """Whether a score stands beside a truth, and so is a rating and not a mark for being right."""
+    if grid.lacks([TRUTH, RATING], options) or not (rated or grid.lacks([_MARK], options)):
+        return False
+    return bool(grid.lacks([Column("person"), Column("item")], options))
+
+
+def _study_of_decisions(grid: Grid, options: ReadOptions) -> Study:
+    refuse_options(options, ["lower_is_positive"], "the study has decisions and no ratings")
+    table = load_table(grid, [each for each in RATINGS_COLUMNS if each is not RATING], options)
+    made = table.frame["decision"].is_not_null().to_numpy()
+    ratings = np.where(made, read_classes(table, "decision", needed=made), np.nan)
+    frame = table.frame.with_columns(rating=ratings)
+    return study_from_ratings(replace(table, frame=frame, known=RATINGS_COLUMNS), options)
+
+
+def _refuse_study_options(options: ReadOptions) -> None:
+    refuse_options(options, STUDY_OPTIONS, "the table holds responses, without a truth")
+
+
+def _load(grid: Grid, options: ReadOptions) -> Table:
+    _refuse_study_options(options)
+    return load_table(grid, RESPONSES_COLUMNS, options)
+
+
+def _from_rows(table: Table) -> Responses:
+    scores = read_answers(table, "score", _RIGHT, _WRONG, _REMEDY)
+    (persons, person), (items, item) = (
+        _in_natural_order(table.labels(c)) for c in ("person", "item")
+    )
+    _check_size(table.name, len(persons), len(items))
+    small = len(persons) * len(items) < 2**31
+    keys: Indices = person * (np.int32 if small else np.int64)(len(items))
+    keys += item
+    if repeat := first_repeat(keys):
+        earlier, later = repeat
+        raise table.error(
+            later,
+            f"person {table.cell(later, 'person')!r} answered item {table.cell(later, 'item')!r} "
+            f"more than once (also on row {table.rows[earlier]}). Keep one row, or give the repeat "
+            "a label of its own.",
+        )
+    del keys
+    if not (tried := scores != NO_ANSWER).all():
+        table = table.warning(
+            f"{count_of(int(np.sum(~tried)), 'blank score')} counted as not tried, starting on "
+            f"row {table.rows[int(tried.argmin())]}."
+        )
+        person, item, scores = person[tried], item[tried], scores[tried]
+    responses = Responses.from_list(persons, items, person, item, scores)
+    return replace(responses, provenance=table.provenance)
+
+
+def _in_natural_order(labels: Labels) -> tuple[pl.Series, Indices]:
+    names = labels.names
+    if len(names) > _MOST_SORTED_NATURALLY:
+        return names, labels.codes
+    ordered = pl.Series(sorted(names, key=natural_key), dtype=pl.String)
+    return ordered, labels.positions_in(ordered)
+
+
+def _from_wide(grid: Grid, options: ReadOptions) -> Responses:
+    """Read a row for each person and a column for each item, or the reverse if it is so headed."""
+    _refuse_study_options(options)
+    table, side = _load_wide(grid, options)
+    _refuse_key(table)
+    _refuse_covariates(table, side)
+    remedy = (
+        f"{_REMEDY} If the table has one answer to a row, name its columns with --column "
+        "person=NAME, --column item=NAME and --column score=NAME."
+    )
+    columns = [read_answers(table, name, _RIGHT, _WRONG, remedy) for name in table.attributes]
+    across = pl.Series([table.headings[name] for name in table.attributes], dtype=pl.String)
+    if len(repeated := across.filter(across.is_duplicated())):
+        raise RocularError(
+            f"{table.name} has more than one column headed {repeated[0]!r}. The first row "
+            "must give each column a name of its own."
+        )
+    down = _row_labels(table, side)
+    _check_size(table.name, len(down), len(across))
+    scores = np.column_stack(columns)
+    if side == "item":
+        return _with_gaps_told(table.name, across, down, scores.T, table.provenance)
+    return _with_gaps_told(table.name, down, across, scores, table.provenance)
+
+
+def _refuse_covariates(table: Table, side: str) -> None:
+    """Refuse a column of 0 and 1, such as 'female', that describes the rows and is no answer."""
+    stems = Counter(re.sub("[0-9]+[a-z]?$", "#", plain(name)) for name in table.attributes)
+    in_series = sum(count for stem, count in stems.items() if stem.endswith("#") and count > 1)
+    # Persons have all sorts of names, but items are mostly numbered alike.
+    numbered = side == "person" and in_series >= max(3, len(table.attributes) / 2)
+    for name in table.attributes:
+        if _COVARIATE.fullmatch(plain(name)) or (numbered and not re.search("[0-9]", name)):
+            raise RocularError(
+                f"{table.name}: the column {name!r} may describe each {side}, and not hold "
+                "answers. Delete it, or if it does hold answers, add a number to its heading."
+            )
+
+
+def _load_wide(grid: Grid, options: ReadOptions) -> tuple[Table, str]:
+    widths = [sum(bool(cell.strip()) for cell in row) for row in grid.top]
+    row = next((at for at, width in enumerate(widths) if width > 1), 0)
+    header = list(grid.top[row]) if grid.top else []
+    found = candidates(header, RESPONSES_COLUMNS, renamed_columns(options))
+    named = [column for column in RESPONSES_COLUMNS if len(found[column.name]) == 1]
+    if len(header) < 3 - (not named) or len(named) > 1 or SCORE in named:
+        # This is a table of one answer to a row, and the error names the column that it lacks.
+        grid.table(RESPONSES_COLUMNS, options)
+    side = named[0] if named else PERSON
+    if not named and _ROW_LABELS.fullmatch(plain(header[0])):
+        header[0] = "person"
+    table = grid.table_below(row, header, [side.optional()], options)
+    table.require_rows()
+    if not named:
+        table = table.assuming(
+            "the rows were read as persons and the columns as items. If it is the reverse, add a "
+            "first column headed 'item'."
+        )
+    return reconcile([table], options)[0], side.name
+
+
+def _row_labels(table: Table, side: str) -> pl.Series:
+    if side not in table:
+        return _numbered(len(table))
+    labels = table.labels(side)
+    if repeat := first_repeat(labels.codes):
+        earlier, later = repeat
+        raise table.error(
+            later,
+            f"{side} {table.cell(later, side)!r} has a second row (the first is row "
+            f"{table.rows[earlier]}). Keep one, or give it a label of its own.",
+        )
+    return labels.names.gather(labels.codes)
+
+
+def _from_matrix(matrix: NDArray[np.generic]) -> Responses:
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise RocularError(
+            f"The array has the shape {matrix.shape} and the type {matrix.dtype}. Give a matrix of "
+            "numbers, with a row for each person and a column for each item."
+        )
+    _check_size("The matrix", *matrix.shape)
+    values, gaps = np.ma.getdata(matrix), np.ma.getmaskarray(matrix)
+    gaps = gaps | np.isnan(values) if values.dtype.kind == "f" else gaps
+    right = values == 1
+    if not (valid := right | (values == 0) | gaps).all():
+        row, column = np.unravel_index(valid.argmin(), valid.shape)
+        raise RocularError(
+            f"The matrix holds {values[row, column]} at [{row}, {column}]. A score is 1 for right "
+            "or 0 for wrong, and NaN if the item was not tried."
+        )
+    scores = right.view(np.int8)
+    scores[gaps] = NO_ANSWER
+    persons, items = map(_numbered, matrix.shape)
+    return _with_gaps_told("The matrix", persons, items, scores, Provenance())
+
+
+def _numbered(count: int) -> pl.Series:
+    return pl.Series(np.arange(1, count + 1)).cast(pl.String)
+
+
+def _with_gaps_told(
+    name: str, persons: pl.Series, items: pl.Series, scores: NDArray[np.int8], known: Provenance
+) -> Responses:
+    if gaps := int(np.count_nonzero(scores == NO_ANSWER)):
+        known += Provenance(warnings=(f"{name}: {count_of(gaps, 'blank')} counted as not tried.",))
+    return replace(Responses.from_matrix(persons, items, scores), provenance=known)
+
+
+def _check_size(name: str, persons: int, items: int) -> None:
+    if min(persons, items) < 2:
+        raise RocularError(
+            f"{name} has {count_of(persons, 'person')} and {count_of(items, 'item')}. A Rasch fit "
+            "needs at least two of each."
+        )
+    fewer = "persons" if persons < items else "items"
+    remedy = "The larger side may have any size. Analyse a part of the smaller."
+    check_limit(name, min(persons, items), fewer, MAX_SMALLER_SIDE, remedy)

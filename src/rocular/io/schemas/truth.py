@@ -1,0 +1,102 @@
+"""The truth table of a marks study: one row for each lesion or non-diseased case."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Flags, Floats, Indices, first_repeat, sum_by
+from rocular.data.study import Truth
+from rocular.io.answers import NEGATIVE_WORDS, classes_if_known
+from rocular.io.columns import CASE, CLUSTER, LESION, PARADIGM, WEIGHT, Column, plain
+from rocular.io.numbers import BLANK_WORDS
+from rocular.io.schemas.study_tables import check_one_truth, clear_of, read_case_attributes, text_at
+from rocular.io.table import BLANK, Labels, Table, encode
+
+TRUTH_COLUMNS = (CASE, LESION, WEIGHT, CLUSTER, PARADIGM)
+
+# Lesions may be lettered, so no single letter means that there is none.
+_NO_LESION = (
+    *BLANK_WORDS,
+    *(word for word in NEGATIVE_WORDS if word not in ("f", "n")),
+    *("–", "—", "fp", "nl", "nil", "nolesion", "nolesions", "falsepositive", "keine", "aucune"),
+)
+
+# Three weights of 0.33 are meant to sum to 1.
+WEIGHT_TOLERANCE = 0.01 + 1e-9
+
+
+def read_truth(table: Table) -> Truth:
+    """Validate a truth table."""
+    case, lesion = table.labels("case"), read_lesion_labels(table)
+    is_lesion = lesion.codes != BLANK
+    check_one_truth(table, case, is_lesion)
+    _refuse_contradiction(table, is_lesion)
+    keys = case.codes.astype(np.int64) * (len(lesion.names) + 1) + lesion.codes
+    if repeat := first_repeat(keys):
+        earlier, later = repeat
+        what = f"lesion {table.cell(later, 'lesion')!r} of " if is_lesion[later] else ""
+        raise table.error(
+            later,
+            f"{what}case {table.cell(later, 'case')!r} is listed more than once (also on row "
+            f"{table.rows[earlier]}). Keep one row.",
+        )
+    rows = np.flatnonzero(is_lesion)
+    rows = rows[np.argsort(keys[rows])]
+    cases, varying = read_case_attributes(table, case)
+    lesions = {name: text_at(each, rows) for name, each in ({"lesion": lesion} | varying).items()}
+    weights = read_weights(table, case, is_lesion)
+    return Truth(cases, pl.DataFrame(lesions), case.codes[rows].astype(np.intp), weights[rows])
+
+
+def _refuse_contradiction(table: Table, is_lesion: Flags) -> None:
+    for name in table.attributes:
+        if plain(name) == "truth" and (said := classes_if_known(table, name)) is not None:
+            table.refuse(
+                said != is_lesion,
+                "the truth of case {case} disagrees with its lesion, {lesion}. Give each lesion "
+                "of a diseased case a label, and write 0 for any other case.",
+            )
+
+
+def read_lesion_labels(table: Table) -> Labels:
+    """Read the lesion column, in which 0 and blank mean no lesion, and 2.0 is 2."""
+    raw = table.labels("lesion", allow_blank=True)
+    names = raw.names.str.replace(r"^([0-9]+)[.,]0*$", "$1")
+    words = names.str.to_lowercase().str.replace_all(r"(\w)[\s_-](\w)", "$1$2")
+    no_lesion = names.str.contains("^0+$") | words.is_in(_NO_LESION)
+    clean = encode(names.set(no_lesion, ""))
+    return Labels(raw.recoded(clean.codes), clean.names)
+
+
+def read_weights(table: Table, case: Labels, is_lesion: Flags) -> Floats:
+    """Give each row its share of its case. A case without weights shares equally."""
+    given = table.numbers("weight", allow_blank=True) if "weight" in table else np.zeros(len(table))
+    weights = np.where(is_lesion & ~np.isnan(given), given, 0.0)
+    table.refuse(weights < 0, "the weight {weight} is negative. Give a share from 0 to 1.")
+    total = _case_total(case.codes, weights)
+    wrong = (total != 0) & (np.abs(total - 1) > WEIGHT_TOLERANCE)
+    table.refuse(
+        wrong,
+        f"the weights of case {{case}} sum to {total[wrong.argmax()]:g}. Make them sum to 1, or "
+        "leave them all blank for equal weights.",
+    )
+    weights[total == 0] = 1
+    return weights / _case_total(case.codes, weights)
+
+
+def _case_total(case: Indices, values: Floats) -> Floats:
+    return sum_by(case, values, 0)[case]
+
+
+def truth_table(truth: Truth, columns: Sequence[Column] = TRUTH_COLUMNS) -> pl.DataFrame:
+    """Lay out the truth as the table that `read_truth` reads."""
+    first = ["case", "lesion", "weight"]
+    changes = clear_of([*truth.cases.columns[1:], *truth.lesions.columns[1:]], columns, first)
+    cases = truth.cases.rename(changes, strict=False)
+    about = truth.lesions.rename({n: changes.get(n, n) for n in truth.lesions.columns[1:]})
+    lesions = cases[truth.lesion_case].hstack(about)
+    lesions = lesions.with_columns(weight=truth.lesion_weight)
+    healthy = cases.filter(~truth.diseased).with_columns(lesion=pl.lit("0"), weight=0.0)
+    order = np.argsort(np.append(truth.lesion_case, np.flatnonzero(~truth.diseased)), kind="stable")
+    return pl.concat([lesions, healthy], how="diagonal")[order].select(*first, pl.exclude(first))

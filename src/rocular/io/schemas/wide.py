@@ -1,0 +1,272 @@
+"""The wide table: one row for each case, and a column of ratings for each reader or modality."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Floats
+from rocular.errors import RocularError
+from rocular.io.columns import (
+    CASE,
+    CLUSTER,
+    DIRECTION,
+    MODALITY,
+    READER,
+    READER_HEADING,
+    TRUTH,
+    MissingColumnError,
+    candidates,
+    find_header,
+    nearest_header,
+    plain,
+    quoted,
+)
+from rocular.io.containers.cells import categorical
+from rocular.io.containers.grid import Grid
+from rocular.io.limits import check_shape
+from rocular.io.numbers import parse_numbers
+from rocular.io.plausibility.codes import refuse_incomplete_assessment
+from rocular.io.plausibility.columns import as_argument, is_usual_attribute
+from rocular.io.plausibility.readers import SUMMARY_NAME, SYSTEM_NAME
+from rocular.io.schemas.ratings import RATINGS_COLUMNS
+from rocular.io.table import Table
+from rocular.options.reading import WIDE_OPTIONS, ReadOptions, renamed_columns
+from rocular.words import listing
+
+WIDE_COLUMNS = (MODALITY, READER, CASE.optional(), TRUTH, CLUSTER, DIRECTION)
+
+# What a column says of its ratings: the modality, the reader, or both.
+_Role = dict[str, str]
+
+_GAP = " _.:/-"
+_MODALITY = re.compile(
+    r"(?:model|modality|treatment|method|algorithm)(?:[ _.#-]+\w.*|[0-9]+|[a-z])|(?:un)?aided",
+    re.IGNORECASE,
+)
+_RATING_WORD = re.compile(
+    r"(?<![a-z])(?:rating|score|prob|probability|confidence)s?(?![a-z])", re.IGNORECASE
+)
+_OTHER_WORD = re.compile(
+    r"time|(?<![a-z])(secs?|seconds|side|name|age)(?![a-z])|date|decision|recall|size|label|pred|"
+    r"class|density|location|comment|note|version|quality|\(column",
+    re.IGNORECASE,
+)
+
+
+def load_wide(grid: Grid, options: ReadOptions) -> Table:
+    """Load a wide table, whose header may take two rows: modalities above their readers."""
+    renamed = renamed_columns(options)
+    anchors = (TRUTH,) if grid.lacks((CASE, TRUTH), options) else (CASE, TRUTH)
+    row, _ = find_header(grid.name, grid.top, anchors, renamed)
+    header = list(grid.top[row])
+    # A column of ratings may well be headed 'radiologist' or 'model'.
+    listed = {plain(name) for option in WIDE_OPTIONS for name in _names(options.get(option))}
+    found = candidates(header, WIDE_COLUMNS, renamed)
+    columns = [
+        column
+        for column in WIDE_COLUMNS
+        if column.required or listed.isdisjoint(plain(header[at]) for at in found[column.name])
+    ]
+    known = {at for each in candidates(header, columns, renamed).values() for at in each}
+
+    def names_repeat(cells: Sequence[str]) -> bool:
+        names = [cell for at, cell in enumerate(cells) if at not in known and cell.strip()]
+        return len(set(names)) < len(names)
+
+    below = grid.top[row + 1] if row + 1 < len(grid.top) else []
+    continues = all(below[at].strip() in ("", header[at]) for at in known if at < len(below))
+    if continues and names_repeat(below):
+        header, row = _joined(header, below, header, known), row + 1
+    elif row > 0 and (names_repeat(header) or _groups_readers(grid.top[row - 1], header)):
+        header = _joined(grid.top[row - 1], header, header, known)
+    return grid.table_below(row, header, columns, options)
+
+
+def _groups_readers(upper: Sequence[str], header: Sequence[str]) -> bool:
+    """Whether the row above puts the readers in several groups, as a title would not."""
+    pairs = zip(upper, header, strict=False)
+    return len({above.strip() for above, name in pairs if READER_HEADING.search(name)} - {""}) > 1
+
+
+def looks_wide(grid: Grid, options: ReadOptions) -> bool:
+    """Whether there is a truth, and headings that name readers instead of one rating column."""
+    renamed = renamed_columns(options)
+    row, missing = nearest_header(grid.top, (TRUTH,), renamed)
+    if missing:
+        return False
+    ratings = len(candidates(grid.top[row], RATINGS_COLUMNS, renamed)["rating"])
+    headings = grid.top[max(row - 1, 0) if ratings else row]
+    return ratings != 1 and sum(bool(READER_HEADING.search(cell)) for cell in headings) > 1
+
+
+def _joined(
+    upper: Sequence[str], lower: Sequence[str], own: Sequence[str], known: set[int]
+) -> list[str]:
+    """Join two rows of headings. One in the upper row spans the blanks to its right."""
+    header, group = [], ""
+    for at in range(max(len(upper), len(lower))):
+        above, name = (row[at].strip() if at < len(row) else "" for row in (upper, lower))
+        group = "" if at in known else above or group
+        header.append(
+            own[at] if at in known else f"{group}: {name}" if group and name else name or above
+        )
+    return header
+
+
+def lengthen(table: Table, options: ReadOptions) -> Table:
+    """Turn a wide table into a ratings table."""
+    if any(options.get(name) for name in WIDE_OPTIONS):
+        roles = _chosen_roles(table, options)
+    else:
+        roles = _evident_roles(table)
+        if others := [
+            name for name in _number_columns(table, table.attributes) if name not in roles
+        ]:
+            _refuse_possible_ratings(table, list(roles), others)
+            table = table.warning(
+                f"{quoted(others)} did not count as ratings. If that is wrong, list every column "
+                "of ratings with --reader-columns or --modality-columns."
+            )
+    check_shape(table.name, len(table) * len(roles), table.frame.width - len(roles) + 3)
+    rows = np.tile(np.arange(len(table)), len(roles))
+    column = np.repeat(np.arange(len(roles)), len(table))
+    ratings = [table.numbers(name, allow_blank=True, rating=True) for name in roles]
+    for name, own in zip(roles, ratings, strict=True):
+        refuse_incomplete_assessment(table, name, own)
+    added = [pl.Series("rating", np.concatenate(ratings))]
+    for key in next(iter(roles.values())):
+        if key in table:
+            raise RocularError(
+                f"{table.name} has the {key} both in the column {table.headings[key]!r} and in "
+                f"the headings {quoted(list(roles))}. Keep one, or give --column {key}= "
+                "with no name."
+            )
+        added.append(categorical(pl.Series(key, [r[key] for r in roles.values()])).gather(column))
+    kept = table.frame.drop(list(roles))
+    known = {each.name for each in RATINGS_COLUMNS}
+    kept = kept.rename(
+        {name: f"{name} attribute" for name in table.attributes if name in known}, strict=False
+    )
+    long = replace(table, frame=kept).subset(rows)
+    return replace(long, frame=long.frame.with_columns(added), known=RATINGS_COLUMNS)
+
+
+def _refuse_possible_ratings(table: Table, rated: list[str], others: list[str]) -> None:
+    """Refuse to leave out a column on the ratings' own scale, such as that of one 'Dr Page'."""
+
+    def values(names: list[str]) -> Floats:
+        parsed = (parse_numbers(table.frame[n], decimal_comma=True, categories=True) for n in names)
+        numbers = np.concatenate([each for each, _ in parsed])
+        return np.asarray(numbers[np.isfinite(numbers)])
+
+    scale = values(rated)
+    lowest, highest = scale.min(initial=np.inf), scale.max(initial=-np.inf)
+    for name in others:
+        if is_usual_attribute(name) or _OTHER_WORD.search(name) or SUMMARY_NAME.search(name):
+            continue
+        own = values([name])
+        if SYSTEM_NAME.search(name) or np.mean((lowest <= own) & (own <= highest)) > 0.75:
+            raise RocularError(
+                f"{table.name}: {name!r} may hold ratings, as {quoted(rated)} do. List every "
+                "column of ratings, with or without it, in --reader-columns or --modality-columns."
+            )
+
+
+def _number_columns(table: Table, among: Sequence[str]) -> list[str]:
+    """The columns that hold mostly numbers."""
+    names = []
+    for name in among:
+        cells = table.frame[name].drop_nulls().head(1_000)
+        values, _ = parse_numbers(cells, decimal_comma=True, categories=True)
+        if np.isnan(values).sum() < len(values) / 2:
+            names.append(name)
+    return names
+
+
+def _evident_roles(table: Table) -> dict[str, _Role]:
+    """Find the columns of ratings where their headings leave no doubt, and else ask."""
+    names = table.attributes
+    readers = [name for name in names if READER_HEADING.search(name)]
+    modalities = [name for name in names if _MODALITY.fullmatch(_without_rating_word(name))]
+    chosen = readers or modalities
+    rest = [name for name in chosen if not _OTHER_WORD.search(name)]
+    if readers and len(rest) > 1 and all(map(_RATING_WORD.search, rest)):
+        readers = chosen = rest
+    worded = {bool(_RATING_WORD.search(name)) for name in chosen}
+    if len(chosen) > 1 and len(worded) == 1 and not any(map(_OTHER_WORD.search, chosen)):
+        if not readers:
+            return {name: {"modality": _without_rating_word(name)} for name in modalities}
+        if roles := _reader_roles(readers):
+            return roles
+    if table.frame["case"].is_unique().all():
+        names = [name for name in ("modality", "reader") if name in table] + names
+    numbers = [table.headings[name] for name in _number_columns(table, names)]
+    example = as_argument(",".join(numbers) if len(numbers) < 9 else "A,B,...")
+    raise MissingColumnError(
+        f"{table.name} has no column named rating; its columns are "
+        f"{quoted(list(table.headings.values()))}. Give its name with --column rating=NAME."
+        + (
+            " Or, if each reader or model has a column, list those: "
+            f"--reader-columns {example} or --modality-columns {example}."
+            if len(numbers) > 1
+            else ""
+        )
+    )
+
+
+def _without_rating_word(name: str) -> str:
+    return _RATING_WORD.sub("", name).strip(_GAP)
+
+
+def _reader_roles(names: Sequence[str]) -> dict[str, _Role] | None:
+    """Split headings such as 'aided: Ann' or 'R1_aided'. None if only some name a modality."""
+    roles = {}
+    for name in names:
+        modality, _, reader = (part.strip() for part in name.rpartition(":"))
+        if READER_HEADING.fullmatch(modality):
+            modality, reader = _without_rating_word(reader), modality
+        elif not modality and (found := READER_HEADING.search(name)):
+            rest = name[: found.start()].rstrip(_GAP) + " " + name[found.end() :].lstrip(_GAP)
+            modality, reader = _without_rating_word(rest).strip("()"), found.group()
+        roles[name] = {"reader": reader} | ({"modality": modality} if modality else {})
+    return roles if len({len(role) for role in roles.values()}) == 1 else None
+
+
+def _chosen_roles(table: Table, options: ReadOptions) -> dict[str, _Role]:
+    readers, modalities = options.get("reader_columns"), options.get("modality_columns")
+    if readers and modalities:
+        raise RocularError(
+            "Give --reader-columns or --modality-columns, not both. Where a column has its own "
+            "reader and modality, head it as 'aided: Ann' and list it with --reader-columns."
+        )
+    if modalities:
+        return {name: {"modality": name} for name in _select(table, modalities)}
+    names = _select(table, readers or ())
+    return _reader_roles(names) or {name: {"reader": name} for name in names}
+
+
+def _names(wanted: Any) -> list[str]:
+    return wanted.split(",") if wanted and isinstance(wanted, str) else list(map(str, wanted or ()))
+
+
+def _select(table: Table, wanted: str | Sequence[str]) -> list[str]:
+    """Find the columns that the user listed. A * stands for any text."""
+    selected = []
+    for each in _names(wanted):
+        pattern = each.strip().casefold()
+        found = [
+            name for name in table.attributes if plain(name) == plain(each) and "*" not in each
+        ]
+        found = found or [n for n in table.attributes if fnmatchcase(n.casefold(), pattern)]
+        if not found:
+            raise RocularError(
+                f"{table.name} has no column of ratings named {each!r}. Choose among "
+                f"{listing(map(repr, table.attributes), most=30) or 'its further columns'}."
+            )
+        selected += found
+    return list(dict.fromkeys(selected))

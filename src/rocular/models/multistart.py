@@ -1,0 +1,110 @@
+"""Search for the maximum likelihood of tables from several starts, and keep what each reached."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocular.data.arrays import Flags, Floats, Indices
+from rocular.models.likelihood import Surface, likelihood
+from rocular.models.model import Model, Start
+from rocular.models.newton import Bounds, maximize
+from rocular.models.tables import Categories
+
+Criterion = Callable[[Model, Categories, Floats], Surface]
+
+# Starting thresholds are read off each starting curve at these places, which are closest near the
+# middle.
+PLACES = 2.5 * np.sinh(np.linspace(-3.4, 3.4, 49))
+# Fits that differ by this multiple of the tolerance are equally likely.
+TIE = 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class MultistartResult:
+    """Where the starts of one or more tables ended. The rows of each table are consecutive.
+
+    Attributes:
+        surface: The likelihood at the end of each search.
+        converged: Whether each search reached a maximum.
+        held: Whether each search had part of its shape held at its start.
+        best: The most likely row of each fit; of rows that tie, the first.
+        tolerance: The difference in log-likelihood that the search can resolve.
+    """
+
+    surface: Surface
+    converged: Flags
+    held: Flags
+    best: Indices
+    tolerance: float
+
+
+def maximize_from_starts(
+    model: Model,
+    tables: Categories,
+    starts: Sequence[Start],
+    *,
+    criterion: Criterion = likelihood,
+    starts_per_fit: int | None = None,
+) -> MultistartResult:
+    """Maximize from the starts, of which each table of a stack in turn takes an equal number.
+
+    By default a table's starts are all `starts_per_fit`. With fewer, each set in turn has its own
+    best.
+    """
+    count = tables.counts.size // (2 * tables.size)
+    starts_per_fit = starts_per_fit or len(starts) // count
+    stack = tables.take(np.repeat(np.arange(count), len(starts) // count))
+    shapes = np.array([start.shape for start in starts])
+    elements = range(shapes.shape[1])
+    held = np.array([[at in start.held for at in elements] for start in starts])
+    bounds = Bounds(
+        np.where(held, shapes, model.lower),
+        np.where(held, shapes, model.upper),
+        np.array([at in model.open_bounds for at in elements]),
+    )
+    # Rounding error in the log-likelihood grows with the counts.
+    tolerance = max(1e-9, 1e-14 * float(stack.counts[0].sum()))
+    with np.errstate(all="ignore"):
+        surface, converged = maximize(
+            lambda rows, points: criterion(model, stack.take(rows), points),
+            np.hstack([shapes, _starting_thresholds(model, stack, shapes)]),
+            bounds,
+            tolerance,
+            starts_per_fit,
+        )
+    logliks = surface.loglik.reshape(-1, starts_per_fit)
+    first_best = (logliks >= logliks.max(axis=1, keepdims=True) - TIE * tolerance).argmax(axis=1)
+    best = np.arange(len(logliks)) * starts_per_fit + first_best
+    return MultistartResult(surface, converged, held.sum(axis=1) > 0, best, tolerance)
+
+
+def _starting_thresholds(model: Model, tables: Categories, shapes: Floats) -> Floats:
+    """The thresholds at which each starting curve has as many cases above as the table has."""
+    counts, places = tables.counts, PLACES
+    if model.first_threshold is not None:
+        counts = counts[..., 1:]
+        places = np.append(model.first_threshold, places[places > model.first_threshold])
+    rates = model.rates(shapes.T[..., None], np.tile(places, (len(shapes), 1)), tables.lesions)[
+        :, 0
+    ]
+    totals = counts.sum(axis=2)
+    weights = (totals / totals.sum(axis=1, keepdims=True)).T[..., None]
+    if model.first_threshold is not None:
+        weights = weights / np.maximum(rates[..., :1], 1e-300)
+    shares = counts.sum(axis=1) / totals.sum(axis=1, keepdims=True)
+    # An offset for each row lets one interpolation serve them all.
+    offsets = 100 * np.arange(len(shapes))[:, None]
+    known = np.maximum.accumulate(_log_odds(1 - (weights * rates).sum(axis=0)), axis=1) + offsets
+    wanted = _log_odds(shares.cumsum(axis=1)[:, :-1]) + offsets
+    thresholds = np.interp(wanted, known.ravel(), np.tile(places, len(shapes)))
+    thresholds = np.clip(np.maximum.accumulate(thresholds, axis=1), places[0], places[-1])
+    thresholds += 1e-3 * shares.cumsum(axis=1)[:, :-1]
+    if model.first_threshold is None:
+        return np.asarray(thresholds)
+    return np.hstack([np.full((len(shapes), 1), model.first_threshold), thresholds])
+
+
+def _log_odds(share: Floats) -> Floats:
+    share = np.clip(share, 1e-15, 1 - 1e-15)
+    return np.asarray(np.log(share / (1 - share)))

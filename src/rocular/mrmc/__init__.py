@@ -1,0 +1,1 @@
+"""Multi-reader, multi-case analysis: covariances, contrasts, the test, and power."""

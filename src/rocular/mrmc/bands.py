@@ -1,0 +1,55 @@
+"""Pointwise confidence bands for a curve that is averaged over readers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rocular.data.arrays import Floats
+from rocular.data.study import Reading, Truth
+from rocular.empirical.curve_counts import CurveCounter
+from rocular.empirical.heights import Height
+from rocular.mrmc.contrasts import mean_over_readers
+from rocular.mrmc.covariance import sample_size
+from rocular.options.choices import Fixed
+from rocular.stats.estimates import WilsonEstimate
+from rocular.stats.resampling import Resampler, Seed, deviations
+
+DRAWS = 500
+
+
+def confidence_band(
+    truth: Truth,
+    readings: Sequence[Reading],
+    count_curve: CurveCounter,
+    grid: Floats,
+    *,
+    level: float,
+    fixed: Fixed | None,
+    classic: bool,
+    rng: Seed,
+) -> tuple[Floats, Floats]:
+    """Give the lower and upper limits of the readers' mean height at each x.
+
+    Each height is a figure of merit, with bootstrap covariances and the variance of the one test.
+    """
+    foms = {reading: Height(count_curve(reading), grid) for reading in readings}
+    heights = np.hstack([f.heights(np.ones((len(r.cases), 1))) for r, f in foms.items()])
+    size = min(sample_size(truth, reading, fom) for reading, fom in foms.items())
+    resampler = Resampler(truth, readings)
+    drawn: list[list[Floats]] = [[] for _ in readings]
+    for weights in resampler.weights(DRAWS, rng):
+        for own, (reading, fom) in zip(drawn, foms.items(), strict=True):
+            own.append(fom.heights(weights[reading.cases]))
+    summed, own_variance = np.zeros((len(grid), DRAWS)), np.zeros(len(grid))
+    for own in drawn:
+        spread = deviations(np.hstack(own)) * np.sqrt(resampler.inflation)
+        summed += spread
+        own_variance += np.sum(spread**2, axis=1)
+    limits = [
+        WilsonEstimate(mean_over_readers(*point).estimate(fixed, classic=classic), size).interval(
+            level
+        )
+        for point in zip(heights, np.sum(summed**2, axis=1), own_variance, strict=True)
+    ]
+    lower, upper = np.transpose(limits)
+    return lower, upper

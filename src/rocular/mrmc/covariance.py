@@ -1,0 +1,157 @@
+"""The covariance of the readings' estimates over samples of cases, by each of four estimators."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocular.data.arrays import Floats, Indices
+from rocular.data.study import Reading, Truth
+from rocular.data.threads import MANY_CASES, map_in_threads
+from rocular.empirical.area import Area
+from rocular.empirical.figure_of_merit import CaseGroups, FigureOfMerit, Rate
+from rocular.errors import RocularError
+from rocular.mrmc.fom_estimates import FomEstimates
+from rocular.mrmc.unbiased import unbiased_covariance
+from rocular.options.checks import check_choice
+from rocular.options.choices import CovarianceName
+from rocular.stats.resampling import DEFAULT_SEED, Resampler, Seed, check_draws, deviations
+from rocular.stats.sparse import SparseVector, inner_products
+
+FomMaker = Callable[[Reading], FigureOfMerit]
+
+DEFAULT_DRAWS = 2_000
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """A way to estimate covariances. Only the bootstrap uses `draws` and `rng`."""
+
+    name: CovarianceName = "jackknife"
+    draws: int = DEFAULT_DRAWS
+    rng: Seed = DEFAULT_SEED
+
+    def __post_init__(self) -> None:
+        check_choice("--covariance", self.name, CovarianceName)
+        check_draws(self.draws, self.rng)
+
+    def estimate(
+        self, truth: Truth, readings: Sequence[Reading], make_fom: FomMaker
+    ) -> FomEstimates:
+        """Give the readings' estimates and their covariance."""
+        if self.name == "bootstrap":
+            return bootstrap(truth, readings, make_fom, self.draws, self.rng)
+        estimate = {"jackknife": jackknife, "delong": delong, "unbiased": unbiased}[self.name]
+        return estimate(truth, readings, make_fom)
+
+
+def jackknife(truth: Truth, readings: Sequence[Reading], make_fom: FomMaker) -> FomEstimates:
+    """Estimate covariances as (K−1)/K · Σ (a₍k₎ − mean a)(b₍k₎ − mean b) over the K cases read.
+
+    Where the cases have clusters, whole clusters are left out. Leaving out a case that a reader
+    did not read leaves that reader's estimate unchanged. For a rate, K counts only its own class.
+    """
+    sampled, first = np.zeros(truth.units, bool), make_fom(readings[0])
+
+    def leave_out(reading: Reading) -> tuple[float, SparseVector]:
+        fom = first if reading is readings[0] else make_fom(reading)
+        positions, groups = groups_of(truth, reading)
+        sampled[positions[fom.rests_on(groups)]] = True
+        value = fom.value()
+        return value, SparseVector(positions, fom.left_out(groups) - value)
+
+    # Only an area is known to be safe in a thread: a user's own function may not be.
+    large = len(readings[0].cases) >= MANY_CASES and isinstance(first, Area)
+    values, changes = zip(*map_in_threads(leave_out, readings, large=large), strict=True)
+    units = max(int(sampled.sum()), 1)
+    totals = np.array([change.values.sum() for change in changes])
+    centred = inner_products(changes, truth.units) - np.outer(totals, totals) / units
+    return _estimates(readings, values, centred * (units - 1) / units)
+
+
+def delong(truth: Truth, readings: Sequence[Reading], make_fom: FomMaker) -> FomEstimates:
+    """Add the sample covariances of each class's placements (DeLong et al. 1988).
+
+    With clusters, each cluster's placements are summed first (Obuchowski 1997).
+    """
+    values, influences = [], []
+    for reading in readings:
+        fom = make_fom(reading)
+        positions, groups = groups_of(truth, reading)
+        if (influence := fom.influence(groups)) is None:
+            raise RocularError(
+                "This metric is neither a whole empirical area nor a rate, so it has no DeLong "
+                "or unbiased covariance. Use --covariance jackknife or bootstrap."
+            )
+        values.append(fom.value())
+        influences.append(SparseVector(positions, influence))
+    return _estimates(readings, values, inner_products(influences, truth.units))
+
+
+def binomial(truth: Truth, readings: Sequence[Reading], rates: Sequence[Rate]) -> FomEstimates:
+    """Give rates the variance p(1−p)/n, or with clusters that of a ratio of cluster totals."""
+    residuals = []
+    for reading, rate in zip(readings, rates, strict=True):
+        positions, groups = groups_of(truth, reading)
+        residuals.append(SparseVector(positions, rate.residuals(groups)))
+    values = [rate.value() for rate in rates]
+    return _estimates(readings, values, inner_products(residuals, truth.units))
+
+
+def unbiased(truth: Truth, readings: Sequence[Reading], make_fom: FomMaker) -> FomEstimates:
+    """Estimate covariances by U-statistics (Gallas 2006). For a rate, DeLong's is that one."""
+    foms = {reading: make_fom(reading) for reading in readings}
+    areas = [fom for fom in foms.values() if isinstance(fom, Area)]
+    if len(areas) < len(foms):
+        return delong(truth, readings, foms.__getitem__)
+    covariance = unbiased_covariance(truth, readings, areas)
+    return _estimates(readings, [area.value() for area in areas], covariance)
+
+
+def bootstrap(
+    truth: Truth, readings: Sequence[Reading], make_fom: FomMaker, draws: int, rng: Seed
+) -> FomEstimates:
+    """Take the covariance of the estimates over resamples of the cases or clusters."""
+    foms = {reading: make_fom(reading) for reading in readings}
+    resampler = Resampler(truth, readings)
+    drawn = np.hstack(
+        [
+            [fom.values(weights[reading.cases]) for reading, fom in foms.items()]
+            for weights in resampler.weights(draws, rng)
+        ]
+    )
+    spread = deviations(drawn)
+    # Resampling one case repeats it, which would pass for certainty.
+    spread[[sample_size(truth, *each) < 2 for each in foms.items()]] = np.nan
+    values = [fom.value() for fom in foms.values()]
+    return _estimates(readings, values, resampler.inflation * spread @ spread.T)
+
+
+def sample_size(truth: Truth, reading: Reading, fom: FigureOfMerit) -> int:
+    """Count the cases or clusters in the scarcer of the classes that an estimate needs."""
+    needed = [
+        members
+        for members in (reading.diseased, ~reading.diseased)
+        if np.isnan(fom.value(np.where(members, 0.0, 1.0)))
+    ]
+    units = truth.unit_of_case[reading.cases]
+    return min(len(np.unique(some)) for some in [units, *(units[each] for each in needed)])
+
+
+def groups_of(truth: Truth, reading: Reading) -> tuple[Indices, CaseGroups]:
+    """The study's cases or clusters that a reading holds, and its cases grouped by them."""
+    if truth.clusters is None:
+        return reading.cases, CaseGroups.of_single_cases(len(reading.cases))
+    present, of_case = np.unique(truth.clusters[reading.cases], return_inverse=True)
+    return present, CaseGroups(of_case, len(present))
+
+
+def _estimates(
+    readings: Sequence[Reading], values: Sequence[float], covariance: Floats
+) -> FomEstimates:
+    return FomEstimates(
+        [reading.modality for reading in readings],
+        [reading.reader for reading in readings],
+        np.array(values),
+        covariance,
+    )

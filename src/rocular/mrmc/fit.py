@@ -1,0 +1,117 @@
+"""The contrasts that answer a question, for a whole study or for one subgroup of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rocular.data.arrays import Indices
+from rocular.data.study import Reading
+from rocular.errors import RocularError
+from rocular.mrmc.contrasts import mean_of
+from rocular.mrmc.covariance import sample_size
+from rocular.mrmc.fom_estimates import FomEstimates
+from rocular.mrmc.modalities import (
+    Comparison,
+    Difference,
+    compare_modalities,
+    standalone_difference,
+)
+from rocular.mrmc.model import MrmcModel
+from rocular.mrmc.readings import ReadingEstimates, estimate_foms
+from rocular.options.choices import Fixed, IntervalKind
+from rocular.stats.estimates import ScaledEstimate, on_scale
+
+
+@dataclass(frozen=True, eq=False)
+class MrmcFit:
+    """The readings' estimates, and the contrasts of them.
+
+    Attributes:
+        model: What was asked.
+        readings: The readings that it was asked of.
+        estimates: The estimates, with those of a standalone system last.
+        panel: The usable estimates of everyone but that system, at the same rows.
+        comparison: The panel's modalities.
+        standalone: The system minus the readers of one modality.
+    """
+
+    model: MrmcModel
+    readings: Sequence[Reading]
+    estimates: ReadingEstimates
+    panel: FomEstimates
+    comparison: Comparison
+    standalone: Difference | None
+
+    @property
+    def main_differences(self) -> list[Difference]:
+        """The differences that a margin, a subgroup and the finding are about."""
+        return [self.standalone] if self.standalone else self.comparison.differences
+
+    @property
+    def system(self) -> dict[str, Indices]:
+        """A standalone system's own row by its name, as `comparison.rows` has a modality's."""
+        pair = self.standalone
+        return {pair.modality: pair.plus[:1]} if pair else {}
+
+    @property
+    def reader_dfs(self) -> list[float]:
+        """For each main result, its readers less one. With 0, the one reader is fixed."""
+        of_differences = [pair.contrast.reader_df for pair in self.main_differences]
+        return of_differences or [len(rows) - 1 for rows in self.comparison.rows.values()]
+
+    def mean(self, rows: Indices, kind: IntervalKind | None = None) -> ScaledEstimate:
+        """The mean of some usable estimates, on the scale of its interval."""
+        return self._scaled(self.estimates.kept[rows], self.model.fixed, kind)
+
+    def single(self, row: int) -> ScaledEstimate:
+        """One reading's estimate with its error over cases, on the scale of its interval."""
+        return self._scaled(np.array([row]), "readers", None)
+
+    def as_classic(self) -> "MrmcFit":
+        """The classic analysis of the same estimates."""
+        return _form_contrasts(replace(self.model, classic=True), self.readings, self.estimates)
+
+    def _scaled(
+        self, rows: Indices, fixed: Fixed | None, kind: IntervalKind | None
+    ) -> ScaledEstimate:
+        model, estimates = self.model, self.estimates.every
+        kind = kind or ("symmetric" if model.classic else model.chosen.metric.interval)
+        if kind == "wilson" and self.estimates.binomial and not model.classic:
+            # A plain rate's interval is that of `thresholds`, whatever the covariance estimator.
+            estimates = self.estimates.binomial
+
+        def count_cases() -> int:
+            return min(
+                sample_size(model.study.truth, reading, model.chosen.fom(reading))
+                for reading in (self.readings[row] for row in rows.tolist())
+            )
+
+        estimate = mean_of(estimates, rows).estimate(fixed, classic=model.classic)
+        return on_scale(estimate, kind, count_cases, model.bounds)
+
+
+def fit_mrmc(model: MrmcModel, readings: Sequence[Reading]) -> MrmcFit:
+    """Score these readings and form the contrasts."""
+    return _form_contrasts(model, readings, estimate_foms(model, readings))
+
+
+def _form_contrasts(
+    model: MrmcModel, readings: Sequence[Reading], estimates: ReadingEstimates
+) -> MrmcFit:
+    usable, system = estimates.usable, model.standalone
+    panel = usable.only(np.array([reader != system for reader in usable.readers]))
+    reference = model.reference if system is None else model.panel_modality
+    label = model.chosen.label
+    if reference is not None and reference not in panel.panels:
+        raise RocularError(f"The readers of the reference modality {reference!r} have no {label}.")
+    if system is not None and system not in usable.readers:
+        raise RocularError(f"The system {system!r} has no {label} with a standard error.")
+    return MrmcFit(
+        model,
+        readings,
+        estimates,
+        panel,
+        compare_modalities(panel, reference, pool_error=model.classic and estimates.same_cases),
+        None if system is None else standalone_difference(usable, system, model.panel_modality),
+    )

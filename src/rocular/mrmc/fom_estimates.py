@@ -1,0 +1,51 @@
+"""Every reading's figure of merit with their covariance: all that the test needs to know."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from rocular.data.arrays import Flags, Floats, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class FomEstimates:
+    """Figures of merit, the modality and reader of each, and their covariance over cases."""
+
+    modalities: Sequence[str]
+    readers: Sequence[str]
+    values: Floats
+    covariance: Floats
+
+    @cached_property
+    def panels(self) -> dict[str, dict[str, int]]:
+        """For each modality, its readers and the position of each one's estimate."""
+        panels: dict[str, dict[str, int]] = {}
+        for at, (modality, reader) in enumerate(zip(self.modalities, self.readers, strict=True)):
+            panels.setdefault(modality, {})[reader] = at
+        return panels
+
+    def rows(self, modality: str, readers: Sequence[str] | None = None) -> Indices:
+        """The positions of these readers' estimates in a modality; of all, by default."""
+        panel = self.panels[modality]
+        return np.array([panel[reader] for reader in (panel if readers is None else readers)])
+
+    def combined(self, weights: Floats, modalities: Sequence[str], readers: Sequence[str]) -> Self:
+        """New estimates, each a weighted sum of these: one row of weights for each."""
+        # An estimate without a variance must not spoil the sums that give it no weight.
+        unknown = (weights != 0) @ np.isnan(np.diag(self.covariance))
+        covariance = weights @ np.nan_to_num(self.covariance) @ weights.T
+        covariance[unknown] = covariance[:, unknown] = np.nan
+        return type(self)(modalities, readers, weights @ self.values, covariance)
+
+    def only(self, keep: Flags) -> Self:
+        """The same estimates without some of the readings."""
+        rows = np.flatnonzero(keep).tolist()
+        return type(self)(
+            [self.modalities[at] for at in rows],
+            [self.readers[at] for at in rows],
+            self.values[rows],
+            self.covariance[np.ix_(rows, rows)],
+        )

@@ -1,0 +1,258 @@
+"""What a plan rests on: variance components, whether typed in or taken from a pilot."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from rocular.data.arrays import Floats
+from rocular.data.design import recognise_design
+from rocular.data.provenance import Source
+from rocular.errors import RocularError
+from rocular.mrmc.covariance import FomMaker
+from rocular.mrmc.fit import MrmcFit, fit_mrmc
+from rocular.mrmc.modalities import Difference
+from rocular.mrmc.model import MrmcModel
+from rocular.mrmc.power import VarianceComponents
+from rocular.mrmc.power_pilot import (
+    CaseParts,
+    DiseasedOnly,
+    Pair,
+    at_prevalence,
+    case_parts,
+    overlaps,
+    summarise_pilot,
+)
+from rocular.options.checks import flag, number_in, whole_number
+from rocular.stats.resampling import seed_of
+from rocular.words import count_of, listing
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Basis:
+    """Variance components, and what is known of their origin.
+
+    Attributes:
+        parts: The components of one reader's difference.
+        plausible: Draws of components that could have given the pilot; None without one.
+        cases: The number of cases that they were estimated from.
+        readers: The number of the pilot's readers; None without a pilot.
+        prevalence: The planned share of diseased cases, if known.
+        label: The metric's name in a sentence.
+        lower_is_better: Whether a better reader has a lower estimate; None if that is not known.
+        baseline: The pilot's mean estimate on the reference side, if known.
+        bounds: The lowest and highest possible estimates, if known.
+        origin: A phrase that says where the components come from.
+    """
+
+    parts: VarianceComponents
+    plausible: VarianceComponents | None = None
+    cases: int
+    readers: int | None = None
+    prevalence: float | None = None
+    label: str = "the figure of merit"
+    lower_is_better: bool | None = False
+    baseline: float | None = None
+    bounds: tuple[float, float] | None = None
+    origin: str
+    counts: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+    sources: tuple[Source, ...] = ()
+
+
+def typed_basis(typed: Mapping[str, float | None], *, fixed_readers: bool) -> Basis:
+    """Take the Obuchowski–Rockette components of one estimate, as `analyze` prints them."""
+    absent = [flag(name) for name, value in typed.items() if value is None]
+    if len(absent) == len(typed):
+        raise RocularError(f"Give a pilot study, or its variance components: {listing(absent)}.")
+    if fixed_readers and typed["var_tr"] is None:
+        absent.remove("--var-tr")
+    if absent:
+        raise RocularError(f"Without a pilot, every component is needed. Add {listing(absent)}.")
+    cases = whole_number("--pilot-cases", typed["pilot_cases"], 2)
+    var = number_in("--var", typed["var"], 0)
+    cov1, cov2, cov3 = (_covariance(name, typed[name], var) for name in ("cov1", "cov2", "cov3"))
+    var_tr = number_in("--var-tr", typed["var_tr"] or 0.0)
+    shared = max(cov2 - cov3, 0)
+    if var - cov1 < shared:
+        raise RocularError(
+            f"Var − Cov1 is {var - cov1:g}, which is less than Cov2 − Cov3, {shared:g}. No study "
+            "has such components. Check their order."
+        )
+    negative = {"--var-tr": var_tr < 0, "Cov2 − Cov3": cov2 < cov3}
+    return Basis(
+        parts=VarianceComponents(
+            2 * max(var_tr, 0), 2 * cases * (var - cov1 - shared), 2 * cases * shared
+        ),
+        cases=cases,
+        origin=f"assumed for {cases:,} cases (Var = {var:g}, Cov1 = {cov1:g}, Cov2 = {cov2:g}, "
+        f"Cov3 = {cov3:g}, modality × reader variance = {var_tr:g})",
+        counts=("The components are taken as exact, and the mix of cases as unchanged.",),
+        warnings=tuple(
+            f"{name} is negative, and taken as zero." for name in negative if negative[name]
+        ),
+        options=typed,
+    )
+
+
+def _covariance(name: str, value: float | None, var: float) -> float:
+    covariance = number_in(flag(name), value)
+    if abs(covariance) > var:
+        raise RocularError(
+            f"{flag(name)} is {covariance:g}, which exceeds --var, {var:g}. Give a covariance: the "
+            "correlation times --var."
+        )
+    return covariance
+
+
+PLAUSIBLE_DRAWS = 500
+_REMEDY = "Use another pilot, or give the variance components instead."
+
+
+def pilot_basis(model: MrmcModel, prevalence: float | None) -> Basis:
+    """Estimate the components of a difference, and draw others that are as plausible."""
+    study, chosen, rng = model.study, model.chosen, model.estimator.rng
+    fit = fit_mrmc(model, model.readings)
+    estimates, readings = fit.estimates.usable, fit.estimates.readings
+    overlap = overlaps(study.truth, readings)
+    used = _informative_differences(fit, overlap)
+    pairs = [(each.plus, each.minus) for each in used]
+    cases = np.unique(np.concatenate([readings[row].cases for row in _rows_of(used)]))
+    own_prevalence = float(study.truth.diseased[cases].mean())
+    planned_prevalence = own_prevalence if prevalence is None else prevalence
+
+    make_fom = cache(chosen.fom)
+    per_case = case_parts(estimates.covariance, overlap, pairs)
+    if planned_prevalence != own_prevalence:
+        _check_class_split(model, fit, make_fom, own_prevalence)
+        by_class = _parts_by_class(model, fit, make_fom, pairs)
+        per_case = at_prevalence(*by_class, planned_prevalence)
+    pilot = summarise_pilot(study.truth, readings, make_fom, estimates, pairs, per_case)
+    has_reference = (model.reference, model.standalone) != (None, None)
+    readers = max(len(each.minus) for each in used)
+    return Basis(
+        parts=pilot.components(),
+        plausible=pilot.plausible_components(PLAUSIBLE_DRAWS, np.random.default_rng(rng)),
+        cases=len(cases),
+        readers=readers,
+        prevalence=planned_prevalence,
+        label=chosen.label,
+        lower_is_better=chosen.metric.lower_is_better,
+        baseline=float(estimates.values[pairs[0][1]].mean()) if has_reference else None,
+        bounds=model.bounds,
+        origin=f"of the {chosen.label}, estimated by the {model.estimator.name} in a pilot "
+        f"study of {count_of(readers, 'reader')} and {len(cases):,} cases",
+        counts=(f"Pilot: {study.describe()}", *_scope(model, fit, used)),
+        warnings=(
+            *study.provenance.warnings,
+            *fit.estimates.warnings,
+            *_left_out(fit, used),
+        ),
+        options={name: each for name, each in model.options().items() if name != "goal"}
+        | {"prevalence": planned_prevalence, "seed": seed_of(rng)},
+        sources=study.provenance.sources,
+    )
+
+
+def _rows_of(used: list[Difference]) -> set[int]:
+    return {row for each in used for row in (*each.plus.tolist(), *each.minus.tolist())}
+
+
+def _informative_differences(fit: MrmcFit, overlap: Floats) -> list[Difference]:
+    """Keep the differences that show how readers and modalities covary on the same cases."""
+    if not fit.main_differences:
+        raise RocularError(
+            "The pilot has one modality, so it cannot tell how a difference varies. If one reader "
+            "is a system, name it with --standalone. If not, give the variance components."
+        )
+    estimates, readings = fit.estimates.usable, fit.estimates.readings
+    if not np.isfinite(estimates.covariance).all():
+        raise RocularError(f"The pilot has too few cases for a standard error. {_REMEDY}")
+
+    def is_informative(each: Difference) -> bool:
+        parts = case_parts(estimates.covariance, overlap, [(each.plus, each.minus)])
+        return math.isfinite(parts.residual)
+
+    kept = [each for each in fit.main_differences if each.paired and is_informative(each)]
+    if not kept:
+        raise RocularError(
+            f"The pilot's design is: {recognise_design(readings).name}. A plan needs readers who "
+            f"read some of the same cases as each other, and in both modalities. {_REMEDY}"
+        )
+    return [each for each in kept if len(each.plus) > 1] or kept
+
+
+def _check_class_split(
+    model: MrmcModel, fit: MrmcFit, make_fom: FomMaker, prevalence: float
+) -> None:
+    if not 0 < prevalence < 1:
+        raise RocularError("--prevalence needs a pilot with both kinds of case. Leave it out.")
+    if model.study.truth.clusters is not None:
+        raise RocularError(
+            "The pilot's cases are clustered, so its variance cannot be split between the two "
+            "kinds of case. Leave out --prevalence."
+        )
+    # A fitted area moves a little with the weights of the classes, but what it estimates does not.
+    if not model.chosen.name.endswith("-auc") and any(
+        abs(make_fom(each).value(np.where(each.diseased, 2.0, 1.0)) - make_fom(each).value()) > 1e-9
+        for each in fit.estimates.readings
+    ):
+        raise RocularError(
+            f"The {model.chosen.label} itself changes with the share of diseased cases, so the "
+            "pilot does not tell of another share. Leave out --prevalence."
+        )
+
+
+def _parts_by_class(
+    model: MrmcModel, fit: MrmcFit, make_fom: FomMaker, pairs: list[Pair]
+) -> tuple[CaseParts, CaseParts]:
+    truth, readings = model.study.truth, fit.estimates.readings
+    diseased = model.estimator.estimate(
+        truth, readings, lambda reading: DiseasedOnly(make_fom(reading), reading.diseased)
+    ).covariance
+    healthy = fit.estimates.usable.covariance - diseased
+    parts = (
+        case_parts(healthy, overlaps(truth, readings, ~truth.diseased), pairs),
+        case_parts(diseased, overlaps(truth, readings, truth.diseased), pairs),
+    )
+    if not all(math.isfinite(each.residual) for each in parts):
+        raise RocularError(
+            "--prevalence needs a pilot whose readers share cases of both kinds. Leave it out."
+        )
+    return parts
+
+
+def _scope(model: MrmcModel, fit: MrmcFit, used: list[Difference]) -> Iterator[str]:
+    design = recognise_design(fit.estimates.readings[: len(fit.panel.values)])
+    if design.name != "crossed":
+        yield f"{design.describe()} Its components were scaled to those of a crossed study."
+    if len(used) > 1:
+        yield (
+            f"The components are pooled over {len(used)} pairs of modalities, and the plan is for "
+            "one pair. Choose a pair with --modality."
+        )
+    truth = model.study.truth
+    if truth.clusters is not None:
+        size = truth.cases.height / truth.units
+        yield f"The planned cases come in clusters like the pilot's, of {size:.3g} on average."
+
+
+def _left_out(fit: MrmcFit, used: list[Difference]) -> Iterator[str]:
+    unused = [each for each in fit.main_differences if each not in used]
+    if unused:
+        names = listing(f"{each.modality} minus {each.reference}" for each in unused)
+        yield f"Left out, for want of shared readers or cases: {names}."
+    rows = _rows_of(used)
+    modalities = {each.reference for each in used}
+    modalities |= {each.modality for each in used if each is not fit.standalone}
+    unpaired = [
+        reading.name
+        for row, reading in enumerate(fit.estimates.readings)
+        if row not in rows and reading.modality in modalities
+    ]
+    if unpaired:
+        yield f"Left out, for want of an estimate in the other modality: {listing(unpaired)}."

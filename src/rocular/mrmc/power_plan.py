@@ -1,0 +1,150 @@
+"""Answer the planning question: the power at a size, or the size that gives a power."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Floats
+from rocular.mrmc.power import Values, VarianceComponents
+from rocular.mrmc.power_basis import Basis
+from rocular.mrmc.power_sizes import MOST_READERS, CautiousPlanner, Planner, middle_range
+
+_TRADE_OFF_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A question about a study's size, with its answer.
+
+    Attributes:
+        basis: The variance components.
+        planner: The search over sizes.
+        effect: The true difference.
+        margin: The margin of non-inferiority, if that is the test.
+        standalone: Whether the difference is a system's lead over readers.
+        given_readers: The number of readers; None to solve for it.
+        given_cases: The number of cases; None to solve for it.
+    """
+
+    basis: Basis
+    planner: Planner
+    effect: float
+    margin: float | None
+    standalone: bool
+    given_readers: int | None
+    given_cases: int | None
+
+    @cached_property
+    def cautious(self) -> CautiousPlanner | None:
+        """The same search with the pilot's uncertainty, if there is a pilot."""
+        planner, plausible = self.planner, self.basis.plausible
+        if plausible is None:
+            return None
+        return CautiousPlanner(plausible, planner.test, planner.target, planner.fewest_cases)
+
+    @cached_property
+    def size(self) -> tuple[int, int] | None:
+        """The readers and cases, given or solved for; None if the target is unreachable."""
+        readers, cases = self.given_readers, self.given_cases
+        if readers is not None and cases is None:
+            cases = self.planner.cases_for(readers)
+        elif cases is not None and readers is None:
+            readers = self.planner.readers_for(cases)
+        return None if readers is None or cases is None else (readers, cases)
+
+    @property
+    def power(self) -> float | None:
+        """The power at `size`."""
+        return float(self.planner.power(*self.size)) if self.size else None
+
+    def power_range(self, size: tuple[int, int] | None) -> tuple[float, float] | None:
+        """The range of power that the pilot leaves open."""
+        if size is None or self.cautious is None:
+            return None
+        lower, upper = self.cautious.power_range(*size)
+        return float(lower), float(upper)
+
+    def cautious_size(self, size: tuple[int, int] | None) -> tuple[int, int] | None:
+        """A larger study of like shape, whose whole range of power reaches the target."""
+        return None if size is None or self.cautious is None else self.cautious.enlarged(*size)
+
+    @property
+    def highest_power(self) -> float | None:
+        """The most that the one given number allows, however large the other."""
+        if self.given_readers is not None and self.given_cases is None:
+            return self.planner.most_with_readers(self.given_readers)
+        if self.given_cases is not None and self.given_readers is None:
+            return self.planner.most_with_cases(self.given_cases)
+        return None
+
+    @property
+    def has_one_reader(self) -> bool:
+        """Whether the pilot had one reader, and so says nothing of any others."""
+        return self.basis.readers == 1
+
+    @cached_property
+    def least_readers(self) -> int | None:
+        """The fewest readers with whom some number of cases reaches the target."""
+        return self.planner.least_readers()
+
+    @cached_property
+    def least_cases(self) -> int | None:
+        """The fewest cases with which some number of readers reaches the target."""
+        return self.planner.cases_for(1) if self.has_one_reader else self.planner.least_cases()
+
+    def reader_counts(self, how_many: int) -> list[int]:
+        """Numbers of readers worth comparing, from the least that will do, with the planned one."""
+        if self.has_one_reader or self.least_readers is None:
+            return [self.given_readers or self.planner.fewest_readers]
+        planned = self.size[0] if self.size else self.least_readers
+        most = min(max(3 * self.least_readers, 2 * planned, 12), MOST_READERS)
+        spaced = np.geomspace(self.least_readers, most, how_many).round().astype(int).tolist()
+        return sorted({*spaced, planned})
+
+    def trade_off(self) -> pl.DataFrame:
+        """The cases that each number of readers needs, and the work that this makes."""
+        counts = dict.fromkeys(("readers", "cases", "readings"), pl.Int64)
+        powers = dict.fromkeys(("power", "power_lower", "power_upper"), pl.Float64)
+        schema = counts | powers | dict.fromkeys(("cautious_readers", "cautious_cases"), pl.Int64)
+        rows = []
+        for readers in self.reader_counts(_TRADE_OFF_ROWS):
+            if cases := self.planner.cases_for(readers):
+                rows.append(
+                    (
+                        readers,
+                        cases,
+                        self._readings(readers, cases),
+                        float(self.planner.power(readers, cases)),
+                        *(self.power_range((readers, cases)) or (None, None)),
+                        *(self.cautious_size((readers, cases)) or (None, None)),
+                    )
+                )
+        return pl.DataFrame(rows, schema, orient="row")
+
+    def components(self) -> pl.DataFrame:
+        """The Obuchowski–Rockette components of one estimate, for as many cases as the pilot had."""
+
+        def of_one_figure(parts: VarianceComponents) -> dict[str, Values]:
+            scale = 2 * self.basis.cases
+            return {
+                "modality × reader": parts.reader / 2,
+                "var − cov1": (parts.residual + parts.shared) / scale,
+                "cov2 − cov3": parts.shared / scale,
+            }
+
+        estimates, plausible = of_one_figure(self.basis.parts), self.basis.plausible
+        ranges: Floats = np.full((len(estimates), 2), math.nan)
+        if plausible is not None:
+            ranges = np.array([*map(middle_range, of_one_figure(plausible).values())])
+        table = pl.DataFrame(
+            {"component": list(estimates), "value": np.array(list(estimates.values()))}
+            | {"lower": ranges[:, 0], "upper": ranges[:, 1]}
+        ).fill_nan(None)
+        return table[1:2] if self.has_one_reader else table
+
+    def _readings(self, readers: int, cases: int) -> int:
+        modalities = 1 if self.standalone else 2
+        return math.ceil(modalities * readers * cases / self.planner.test.blocks)

@@ -1,0 +1,123 @@
+"""Give every reading its estimate, and tell the user about those that cannot take part."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from rocular.data.arrays import Floats, Indices
+from rocular.data.study import Reading
+from rocular.empirical import curve_counts
+from rocular.empirical.area import Area
+from rocular.empirical.figure_of_merit import FigureOfMerit, Rate
+from rocular.errors import RocularError
+from rocular.mrmc.contrasts import ENOUGH_READERS
+from rocular.mrmc.covariance import binomial
+from rocular.mrmc.fom_estimates import FomEstimates
+from rocular.mrmc.model import MrmcModel
+from rocular.words import listing
+
+
+@dataclass(frozen=True, eq=False)
+class ReadingEstimates:
+    """The estimates of every reading, and of those readings that the test can use.
+
+    Attributes:
+        every: The estimates of every reading.
+        usable: Those with an estimate and a variance.
+        readings: The readings behind `usable`.
+        kept: Their rows in `every`.
+        binomial: For a plain rate, `every` with binomial variances; otherwise None.
+        left_out: Sentences that name the others.
+        warnings: Those sentences, and all else that could mislead.
+    """
+
+    every: FomEstimates
+    usable: FomEstimates
+    readings: list[Reading]
+    kept: Indices
+    binomial: FomEstimates | None
+    left_out: list[str]
+    warnings: list[str]
+
+    @property
+    def same_cases(self) -> bool:
+        """Whether each reader read the same cases in all their modalities."""
+        first = {reading.reader: reading.cases for reading in self.readings}
+        return all(
+            each.cases is first[each.reader] or np.array_equal(each.cases, first[each.reader])
+            for each in self.readings
+        )
+
+
+def estimate_foms(model: MrmcModel, readings: Sequence[Reading]) -> ReadingEstimates:
+    """Compute the estimates and their covariance, and set aside readings without either."""
+    study, chosen = model.study, model.chosen
+    cautions: dict[str, list[Reading]] = {}
+    rates: dict[Reading, Rate] = {}
+
+    def make_fom(reading: Reading) -> FigureOfMerit:
+        fom = chosen.fom(reading)
+        for caution in fom.cautions():
+            cautions.setdefault(caution, []).append(reading)
+        if isinstance(fom, Rate):
+            rates[reading] = fom
+        return fom
+
+    if not readings:
+        raise RocularError("No reader read these cases.")
+    every = model.estimator.estimate(study.truth, readings, make_fom)
+    defined = np.isfinite(every.values)
+    if not defined.any():
+        raise RocularError(
+            f"The {chosen.label} needs {chosen.metric.needs}, and no reading has them. The study "
+            f"has {study.describe()} Check the truth, or choose another --metric."
+        )
+    keep = defined & np.isfinite(np.diag(every.covariance))
+    if model.fixed == "cases" or not keep.any():
+        keep = defined
+    usable = every.only(keep)
+    left_out = [
+        f"Left out of the means and tests, because {reason}: {_names(compress(readings, which))}."
+        for which, reason in (
+            (~defined, f"the {chosen.label} needs {chosen.metric.needs}"),
+            (defined & ~keep, "a standard error needs at least two cases of each kind"),
+        )
+        if which.any()
+    ]
+    warnings = [f"For {_names(some)}: {caution}." for caution, some in cautions.items()]
+    warnings += left_out
+    if chosen.metric.curve == "roc" or (chosen.metric.curve is None and study.paradigm == "roc"):
+        warnings += below_chance(readings, every.values if chosen.name == "auc" else None)
+    return ReadingEstimates(
+        every,
+        usable,
+        list(compress(readings, keep)),
+        np.flatnonzero(keep),
+        binomial(study.truth, readings, [rates[each] for each in readings]) if rates else None,
+        left_out,
+        warnings,
+    )
+
+
+def below_chance(readings: Sequence[Reading], areas: Floats | None = None) -> Iterator[str]:
+    """Warn of a scale that may run the wrong way. Give the ROC areas if they are at hand."""
+    if areas is None:
+        areas = np.array([Area(curve_counts.roc(reading)).value() for reading in readings])
+    if below := [reading.name for reading in compress(readings, areas < 0.5 - 1e-9)]:
+        yield (
+            f"The ROC area is below chance for {listing(below, most=4)}. Higher ratings must "
+            "point to disease; if lower ones do, use --lower-is-positive."
+        )
+
+
+def _names(readings: Iterable[Reading]) -> str:
+    return listing(reading.name for reading in readings)
+
+
+def has_few_readers(readings: Iterable[Reading]) -> bool:
+    """Whether the mean of some modality has the corrected degrees of freedom."""
+    panels = Counter(reading.modality for reading in readings)
+    return any(1 < readers < ENOUGH_READERS for readers in panels.values())

@@ -1,0 +1,110 @@
+"""The unbiased covariance of two areas (Gallas 2006).
+
+    cov(a, b) = a·b − mean of ψ_a(i, j)·ψ_b(i′, j′) over i ≠ i′ and j ≠ j′
+
+The sum over all (i, j, i′, j′) is a product of totals. The terms with i = i′ or j = j′ come off
+as products of placements, and those with both, which have come off twice, go back on.
+"""
+
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from rocular.data.arrays import Floats, Indices, below_in_own_group, count_within, ratio, sum_by
+from rocular.data.study import Reading, Truth
+from rocular.empirical.area import Area
+from rocular.errors import RocularError
+from rocular.stats.sparse import SparseVector, inner_products
+
+# Tables of ψ cost the square of the cases, and counting by ranks the square of the readings.
+_CASES_PER_READING = 100
+_TABLE_CELLS = 2**22
+
+
+def unbiased_covariance(truth: Truth, readings: Sequence[Reading], areas: Sequence[Area]) -> Floats:
+    """The covariance of every two areas, over the cases that both readings hold."""
+    if truth.clusters is not None or any(
+        a.counts.x.denominator @ a.counts.y.denominator for a in areas
+    ):
+        raise RocularError(
+            "The unbiased covariance needs two independent samples of cases, which clusters, "
+            "afroc1 and wafroc1 do not give. Use --covariance jackknife, delong or bootstrap."
+        )
+
+    def products(per_case: Sequence[Floats]) -> tuple[Floats, Floats]:
+        """Σ over all pairs of cases, and Σ over each case with itself."""
+        vectors = [SparseVector(r.cases, v) for r, v in zip(readings, per_case, strict=True)]
+        totals = np.array([values.sum() for values in per_case])
+        return np.outer(totals, totals), inner_products(vectors, truth.units)
+
+    x_placements, y_placements = zip(*map(_placements_by_case, areas), strict=True)
+    every, same_x = products(x_placements)
+    distinct = every - same_x - products(y_placements)[1]
+    if truth.cases.height < _CASES_PER_READING * len(readings):
+        distinct += _same_pairs_from_tables(truth, readings, areas)
+    else:
+        for a, b in combinations_with_replacement(range(len(areas)), 2):
+            distinct[a, b] += _same_pairs(readings[a], areas[a], readings[b], areas[b])
+            distinct[b, a] = distinct[a, b]
+    x_pairs = np.subtract(*products([area.counts.x.denominator for area in areas]))
+    y_pairs = np.subtract(*products([area.counts.y.denominator for area in areas]))
+    values = np.array([area.value() for area in areas])
+    covariance = np.outer(values, values) - ratio(distinct, x_pairs * y_pairs)
+    # The two terms are near 1, so their difference is rounding error below this.
+    return np.where(np.abs(covariance) < 1e-14, 0.0, covariance)
+
+
+def _placements_by_case(area: Area) -> tuple[Floats, Floats]:
+    x, y = area.counts.x, area.counts.y
+    of_x, of_y = area.placements
+    return sum_by(x.case, of_x, len(x.denominator)), sum_by(y.case, of_y, len(y.denominator))
+
+
+def _same_pairs_from_tables(
+    truth: Truth, readings: Sequence[Reading], areas: Sequence[Area]
+) -> Floats:
+    """`_same_pairs` for all readings at once, from their ψ tables, a few rows at a time."""
+    healthy, diseased = (np.cumsum(members) - 1 for members in (~truth.diseased, truth.diseased))
+    width, products = healthy[-1] + 1, np.zeros((len(areas), len(areas)))
+    height = max(_TABLE_CELLS // max(width * len(areas), 1), 1)
+    for start in range(0, diseased[-1] + 1, height):
+        tables = np.zeros((len(areas), min(height, diseased[-1] + 1 - start), width))
+        for table, reading, area in zip(tables, readings, areas, strict=True):
+            x, y, levels = area.counts.x, area.counts.y, area.counts.levels
+            row = diseased[reading.cases[y.case]] - start
+            here = np.flatnonzero((row >= 0) & (row < height))
+            psi = (np.sign(levels.y[here, None] - levels.x) + 1) * (y.weight[here, None] / 2)
+            cells = row[here, None] * width + healthy[reading.cases[x.case]]
+            table += sum_by(cells.ravel(), psi.ravel(), table.size).reshape(table.shape)
+        flat = tables.reshape(len(areas), -1)
+        products += flat @ flat.T
+    return products
+
+
+def _same_pairs(one: Reading, a: Area, other: Reading, b: Area) -> float:
+    """Σ ψ_a(i, j)·ψ_b(i, j) over the pairs of cases in both. A case j may have several lesions."""
+    xa, xb = _same_case(one.cases[a.counts.x.case], other.cases[b.counts.x.case])
+    ya, yb = _same_case(one.cases[a.counts.y.case], other.cases[b.counts.y.case])
+    if not len(xa) or not len(ya):
+        return 0.0
+    first, second = a.counts.levels, b.counts.levels
+    x_first, y_first, x_second, y_second = first.x[xa], first.y[ya], second.x[xb], second.y[yb]
+    below = below_in_own_group(x_first, x_second, y_first, y_second, second.count) / 2
+    # x is below y if, at the highest bit in which their levels differ, x has 0 and y has 1.
+    for bit in range(first.count.bit_length()):
+        x_prefix, y_prefix = x_first >> bit, y_first >> bit
+        high = np.flatnonzero(y_prefix & 1)
+        below[high] += below_in_own_group(
+            x_prefix, x_second, y_prefix[high] - 1, y_second[high], second.count
+        )
+    return float(np.sum(below * a.counts.y.weight[ya] * b.counts.y.weight[yb]))
+
+
+def _same_case(one: Indices, other: Indices) -> tuple[Indices, Indices]:
+    """List every pair of positions at which two ascending lists of cases agree."""
+    start = np.searchsorted(other, one)
+    matches = np.searchsorted(other, one, "right") - start
+    return np.repeat(np.arange(len(one)), matches), np.repeat(start, matches) + count_within(
+        matches
+    )

@@ -1,0 +1,1 @@
+"""Each option, declared once. Nothing here imports a numerical library."""

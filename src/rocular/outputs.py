@@ -1,0 +1,108 @@
+"""Draw a result, or write its report."""
+
+from dataclasses import is_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from rocular.commands.result import Result
+from rocular.errors import RocularError
+from rocular.io.atomic import PathLike, input_among, new_file
+from rocular.io.containers.workbook import write_workbook
+from rocular.report import canvas
+from rocular.report.document import Chart
+from rocular.report.page import render_page
+from rocular.report.sheets import report_sheets
+from rocular.words import listing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def plot(result: Result, *, figure: str | None = None, ax: "Axes | None" = None) -> "Axes":
+    """Draw one of a result's figures with Matplotlib.
+
+    Args:
+        result: The result of any command's function.
+        figure: The figure's name; the result's main figure by default.
+        ax: The axes to draw on; those of a new pyplot figure by default.
+
+    Example:
+        >>> import rocular
+        >>> from matplotlib.figure import Figure
+        >>> curves = rocular.curve(rocular.demo_path(), kind="froc")
+        >>> rocular.plot(curves, ax=Figure().add_subplot()).get_xlabel()
+        'False marks per case'
+    """
+    return canvas.draw(_find_chart(result, figure), ax)
+
+
+def write_plot(
+    result: Result, path: PathLike, *, figure: str | None = None, overwrite: bool = False
+) -> None:
+    """Save one of a result's figures.
+
+    Args:
+        result: The result of any command's function.
+        path: A file name that ends in .svg, .png or .pdf.
+        figure: The figure's name; the result's main figure by default.
+        overwrite: Whether to replace a file of that name.
+
+    Example:
+        >>> import rocular
+        >>> rocular.write_plot(rocular.curve(rocular.demo_path()), "curves.svg")
+    """
+    canvas.save(_find_chart(result, figure), path, overwrite=overwrite)
+
+
+def write_report(result: Result, path: PathLike, *, overwrite: bool = False) -> None:
+    """Write a result's report.
+
+    A page holds the finding, figures, tables, counts, warnings, methods and a record of the
+    version, options and inputs, and loads nothing. A workbook holds all but the figures, with
+    the tables whole and unrounded.
+
+    Args:
+        result: The result of any command's function.
+        path: A file name that ends in .html or .xlsx.
+        overwrite: Whether to replace a file of that name.
+
+    Example:
+        >>> import rocular
+        >>> rocular.write_report(rocular.demo(), "report.xlsx")
+    """
+    path = check_report_path(path)
+    if input_among([path], result.sources):
+        raise RocularError(f"{path} holds the data of this report. Choose another name.")
+    with new_file(path, overwrite=overwrite) as draft:
+        if path.suffix.lower() == ".xlsx":
+            tables = result.tables | _single_rows(result)
+            write_workbook(report_sheets(result.document(), tables), draft)
+        else:
+            draft.write_text(render_page(result.document()), encoding="utf-8")
+
+
+def check_report_path(path: PathLike) -> Path:
+    """Refuse a kind of report that we do not write."""
+    if Path(path).suffix.lower() not in (".html", ".htm", ".xlsx"):
+        raise RocularError(f"Cannot write a report as {path}. End its name in .html or .xlsx.")
+    return Path(path)
+
+
+def _single_rows(result: Result) -> dict[str, pl.DataFrame]:
+    """The parts of a result that are one record each, such as its overall test, as tables."""
+    return {
+        name: pl.DataFrame([row])
+        for name, row in result.to_dict().items()
+        if is_dataclass(getattr(result, name, None))
+    }
+
+
+def _find_chart(result: Result, name: str | None) -> Chart:
+    charts = {chart.name: chart for chart in result.charts()}
+    if not charts:
+        raise RocularError("This result has no figure.")
+    if name is not None and name not in charts:
+        raise RocularError(f"There is no figure {name!r}. Choose {listing(charts, 'or', most=99)}.")
+    return charts[name or next(iter(charts))]

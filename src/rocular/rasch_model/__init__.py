@@ -1,0 +1,1 @@
+"""The dichotomous Rasch model: its fitters and their fit statistics."""

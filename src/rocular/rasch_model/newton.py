@@ -1,0 +1,106 @@
+"""Estimate the columns' measures, with the rows' measures conditioned or profiled out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocular.data.arrays import Floats
+from rocular.data.responses import add_to_columns
+from rocular.errors import RocularError
+from rocular.rasch_model.conditional import both_succeed, given_total, made_distinct
+from rocular.rasch_model.groups import ScoreGroups, locate
+
+_MOST_STEPS = 300
+_LONGEST_STEP = 3.0
+
+# The last step is taken too, which leaves an error of about this squared.
+_TOLERANCE = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """The likelihood at some column measures.
+
+    Attributes:
+        measures: The columns' measures.
+        gradient: Each column's expected total less its observed total.
+        information: Minus the Hessian, plus a constant that pins the measures' free origin.
+        row_measures: The most likely measure of each group, block by block.
+        probabilities: The chance of success in each cell of each group; given the total, if
+            conditional.
+    """
+
+    measures: Floats
+    gradient: Floats
+    information: Floats
+    row_measures: list[Floats]
+    probabilities: list[Floats]
+
+    def covariance(self) -> Floats:
+        """The covariance of the measures' distances from their mean."""
+        inverse = np.linalg.inv(self.information)
+        return np.asarray(inverse - inverse.mean())
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    """The conditional or the joint likelihood, as a function of the columns' measures alone.
+
+    Attributes:
+        groups: The rows, none of them extreme.
+        observed: Each column's successes.
+        conditional: Whether to condition on the rows' totals, which needs one trial per cell.
+    """
+
+    groups: list[ScoreGroups]
+    observed: Floats
+    conditional: bool
+
+    def maximum(self, start: Floats) -> tuple[Floats, Point]:
+        """Climb by damped Newton steps. Give the measures, and the last point on the way."""
+        point = self._at(start, None)
+        for _ in range(_MOST_STEPS):
+            step = np.linalg.solve(point.information, point.gradient)
+            length = np.abs(step).max()
+            if length < _TOLERANCE:
+                return point.measures + step, point
+            step *= min(1, _LONGEST_STEP / length)
+            # Halve a step that ends far past the top of its line.
+            while (ahead := self._at(point.measures + step, point)).gradient @ step < (
+                -0.5 * point.gradient @ step
+            ) and np.abs(step).max() > _TOLERANCE:
+                step /= 2
+            point = ahead
+        raise RocularError("The Rasch fit did not converge. The table is close to falling apart.")
+
+    def _at(self, measures: Floats, near: Point | None) -> Point:
+        measures = made_distinct(measures) if self.conditional else measures
+        count = len(measures)
+        expected, variance = np.zeros(count), np.zeros(count)
+        products, tried_together = np.zeros((2, count, count))
+        row_measures, probabilities = [], []
+        for number, groups in enumerate(self.groups):
+            # Conditional chances are the same at any row measure, so a rough one will do.
+            located = locate(
+                groups,
+                measures,
+                start=near.row_measures[number] if near else None,
+                tolerance=0.1 if self.conditional else 1e-7,
+            )
+            p = groups.probabilities(located, measures)
+            p = given_total(p, groups.total) if self.conditional else p
+            successes = groups.times_trials(p) * groups.size[:, None]
+            add_to_columns(expected, groups.columns, successes)
+            if self.conditional:
+                groups.pair_sums(products, successes, p)
+                groups.pair_sums(tried_together, successes, np.ones_like(p))
+            else:
+                weights = successes * (1 - p)
+                add_to_columns(variance, groups.columns, weights)
+                groups.pair_sums(products, weights, weights / weights.sum(axis=1, keepdims=True))
+            row_measures.append(located)
+            probabilities.append(p)
+        second = both_succeed(tried_together, measures) if self.conditional else np.diag(variance)
+        information = second - products
+        information += information.trace() / count**2
+        return Point(measures, expected - self.observed, information, row_measures, probabilities)

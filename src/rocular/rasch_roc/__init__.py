@@ -1,0 +1,1 @@
+"""Test devices: error rates, Rasch-based ROC curves and hit-rate curves."""

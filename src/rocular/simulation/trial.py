@@ -1,0 +1,116 @@
+"""One trial of a Monte Carlo run: draw a study, and test it with the code that `analyze` runs."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rocular import __version__
+from rocular.commands.analyze.tables import overall_test
+from rocular.empirical.metrics import Settings
+from rocular.errors import RocularError
+from rocular.mrmc.covariance import Estimator
+from rocular.mrmc.fit import MrmcFit, fit_mrmc
+from rocular.mrmc.metrics import MetricLike, choose_metric
+from rocular.mrmc.modalities import Difference
+from rocular.mrmc.model import MrmcModel
+from rocular.mrmc.one_sided import noninferiority
+from rocular.options.choices import CovarianceName, Fixed
+from rocular.simulation.layout import SYSTEM
+from rocular.simulation.population import Scenario
+
+
+class TrialResult(NamedTuple):
+    """The last modality minus the first, the test of all modalities, and the first one's mean."""
+
+    value: float = math.nan
+    se: float = math.nan
+    df: float = math.nan
+    lower: float = math.nan
+    upper: float = math.nan
+    p: float = math.nan
+    p_overall: float = math.nan
+    mean: float = math.nan
+    mean_se: float = math.nan
+    mean_lower: float = math.nan
+    mean_upper: float = math.nan
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A scenario and the options of `analyze`. It is small, as it travels to every worker."""
+
+    scenario: Scenario
+    metric: MetricLike | None
+    settings: Settings
+    fixed: Fixed | None
+    covariance: CovarianceName | None
+    margin: float | None
+    confidence_level: float
+    classic: bool
+    version: str = __version__
+
+    @property
+    def alpha(self) -> float:
+        """The level of the test: one-sided, and so halved, for non-inferiority."""
+        return (1 - self.confidence_level) / (1 if self.margin is None else 2)
+
+    def draw(self, rng: np.random.Generator) -> MrmcModel:
+        """Draw a study, and give what `analyze` would be asked about it."""
+        study = self.scenario.draw(rng)
+        chosen = choose_metric(study, self.metric, self.settings)
+        return MrmcModel(
+            study,
+            chosen,
+            self.scenario.population.modalities[0],
+            self.fixed,
+            self.confidence_level,
+            Estimator(self.covariance or chosen.metric.covariance, rng=rng),
+            SYSTEM if self.scenario.layout.has_system else None,
+            self.margin,
+            classic=self.classic,
+        )
+
+    def __call__(self, rng: np.random.Generator) -> TrialResult:
+        """Draw and test one study. All is NaN if `analyze` would refuse it."""
+        if self.version != __version__:
+            raise RocularError(
+                f"A worker runs Rocular {__version__}, and this is {self.version}. Install the "
+                "same version everywhere, so that one seed gives one answer."
+            )
+        try:
+            return self.test(self.draw(rng))
+        except RocularError:
+            # By chance, a small study with gaps can lack the cases that any estimate needs.
+            return TrialResult()
+
+    def test(self, model: MrmcModel) -> TrialResult:
+        """Test one study."""
+        first, *_, last = self.scenario.population.modalities
+        fit = fit_mrmc(model, model.readings)
+        pairs = [each for each in fit.main_differences if each.modality == last]
+        pair = fit.standalone or next(iter(pairs), None)
+        if pair is None:
+            return TrialResult()
+        difference = model.estimate(pair.contrast)
+        mean = fit.mean(fit.comparison.rows[first])
+        overall = overall_test(model, fit.comparison)
+        return TrialResult(
+            difference.value,
+            difference.se,
+            difference.df,
+            *difference.interval(self.confidence_level, model.difference_bounds),
+            difference.p_two_sided()
+            if self.margin is None
+            else _p_noninferior(model, fit, pair, self.margin),
+            overall.p if overall else math.nan,
+            mean.estimate.value,
+            mean.estimate.se,
+            *mean.interval(self.confidence_level),
+        )
+
+
+def _p_noninferior(model: MrmcModel, fit: MrmcFit, pair: Difference, margin: float) -> float:
+    p = noninferiority(model, fit, margin)["p"][fit.main_differences.index(pair)]
+    return math.nan if p is None else float(p)

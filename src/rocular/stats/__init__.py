@@ -1,0 +1,1 @@
+"""Estimates, intervals and resampling: what every method shares."""

@@ -1,0 +1,202 @@
+"""An estimate with its standard error and degrees of freedom, and what follows from them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from rocular.data.arrays import Floats, wilson_ends
+from rocular.options.choices import IntervalKind
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value whose error, over `se`, has Student's distribution; the normal if `df` is infinite.
+
+    With a standard error of zero or NaN there is no test or interval, and those come out as NaN.
+    """
+
+    value: float
+    se: float
+    df: float = math.inf
+
+    def t(self, null: float = 0.0) -> float:
+        """The distance above a null value, in standard errors."""
+        return (self.value - null) / self.se if self.se > 0 else math.nan
+
+    def p_above(self, null: float) -> float:
+        """The one-sided p-value for showing that the true value is above `null`."""
+        return _upper_tail(self.t(null), self.df)
+
+    def p_two_sided(self) -> float:
+        """The p-value against a true value of zero."""
+        return 2 * _upper_tail(abs(self.t()), self.df)
+
+    def interval(self, level: float, bounds: tuple[float, float]) -> tuple[float, float]:
+        """The confidence interval, cut to the values that are possible."""
+        if not self.se > 0:
+            return math.nan, math.nan
+        reach = _critical_value(level, self.df) * self.se
+        return max(self.value - reach, bounds[0]), min(self.value + reach, bounds[1])
+
+
+@dataclass(frozen=True)
+class WilsonEstimate:
+    """An estimate between two bounds, whose variance shrinks towards either as a proportion's does.
+
+    Its standard error gives an effective sample size, p(1−p)/se², for Wilson's (1927) interval
+    and test. Unlike value ± t·se, these keep their level near a bound. At a bound the standard
+    error is zero, and `cases` stands in as the sample size.
+    """
+
+    estimate: Estimate
+    cases: int
+    bounds: tuple[float, float] = (0.0, 1.0)
+
+    @classmethod
+    def of_trials(cls, share: float, trials: int) -> Self:
+        """A plain proportion, with its binomial standard error."""
+        return cls(Estimate(share, math.sqrt(share * (1 - share) / trials)), trials)
+
+    def interval(self, level: float) -> tuple[float, float]:
+        """Wilson's interval."""
+        lowest, highest = self.bounds
+        p = _fraction(self.estimate.value, self.bounds)
+        lower, upper = map(float, wilson_ends(p, self._size, _critical_value(level, self._df)))
+        width = highest - lowest
+        return lowest + width * max(lower, 0), lowest + width * min(upper, 1)
+
+    def excess_over(self, null: float) -> Estimate:
+        """The distance above a null value, with the standard error that the null implies."""
+        p, width = _fraction(null, self.bounds), self.bounds[1] - self.bounds[0]
+        se = width * math.sqrt(p * (1 - p) / self._size)
+        return Estimate(self.estimate.value - null, se, self._df)
+
+    @property
+    def _size(self) -> float:
+        p = _fraction(self.estimate.value, self.bounds)
+        se = self.estimate.se / (self.bounds[1] - self.bounds[0])
+        return self.cases if se == 0 or p * (1 - p) < _ON_BOUND else p * (1 - p) / se**2
+
+    @property
+    def _df(self) -> float:
+        return self.estimate.df if self.estimate.se > 0 else math.inf
+
+
+@dataclass(frozen=True)
+class LogitEstimate:
+    """An area, taken as normal on the logit scale: expit(logit A ± t·se/(A(1−A))).
+
+    A high area comes with a small standard error, so A ± t·se would lie too high.
+    """
+
+    estimate: Estimate
+    bounds: tuple[float, float] = (0.0, 1.0)
+
+    def interval(self, level: float) -> tuple[float, float]:
+        """The interval, which stays within the bounds."""
+        lowest, highest = self.bounds
+        lower, upper = special.expit(self._logit.interval(level, (-math.inf, math.inf))).tolist()
+        return lowest + (highest - lowest) * lower, lowest + (highest - lowest) * upper
+
+    def excess_over(self, null: float) -> Estimate:
+        """The distance above a null value, on the logit scale."""
+        excess = self._logit.value - special.logit(_fraction(null, self.bounds))
+        return replace(self._logit, value=float(excess))
+
+    @property
+    def _logit(self) -> Estimate:
+        area = _fraction(self.estimate.value, self.bounds)
+        slope = (self.bounds[1] - self.bounds[0]) * area * (1 - area)
+        se = self.estimate.se / slope if slope else math.nan
+        return Estimate(float(special.logit(area)), se, self.estimate.df)
+
+
+@dataclass(frozen=True)
+class SymmetricEstimate:
+    """An estimate with the interval value ± t·se, cut to the values that are possible."""
+
+    estimate: Estimate
+    bounds: tuple[float, float]
+
+    def interval(self, level: float) -> tuple[float, float]:
+        """The interval."""
+        return self.estimate.interval(level, self.bounds)
+
+    def excess_over(self, null: float) -> Estimate:
+        """The distance above a null value."""
+        return replace(self.estimate, value=self.estimate.value - null)
+
+
+ScaledEstimate = WilsonEstimate | LogitEstimate | SymmetricEstimate
+
+
+def on_scale(
+    estimate: Estimate,
+    kind: IntervalKind,
+    count_cases: Callable[[], int],
+    bounds: tuple[float, float] = (0.0, 1.0),
+) -> ScaledEstimate:
+    """Give one area or rate its kind of interval and test.
+
+    On a bound the standard error is zero. Wilson's interval then stands in, on the number of
+    cases in the scarcer class. Only then is `count_cases` called.
+    """
+    if kind == "symmetric":
+        return SymmetricEstimate(estimate, bounds)
+    fraction = _fraction(estimate.value, bounds)
+    on_bound = fraction * (1 - fraction) < _ON_BOUND
+    if kind == "logit" and (not on_bound or math.isnan(estimate.se)):
+        return LogitEstimate(estimate, bounds)
+    return WilsonEstimate(estimate, count_cases() if on_bound or estimate.se == 0 else 0, bounds)
+
+
+@dataclass(frozen=True)
+class FTest:
+    """An F test. With infinite `df2`, `df1` times the statistic is chi-square."""
+
+    statistic: float
+    df1: float
+    df2: float
+    p: float
+
+    @classmethod
+    def of(cls, t: float, df1: float, df2: float) -> Self:
+        """The test whose statistic is t². Without one, it has no `df2` or `p`."""
+        if math.isnan(t):
+            return cls(t, df1, math.nan, math.nan)
+        if df2 > _NORMAL:
+            return cls(t**2, df1, df2, float(special.chdtrc(df1, df1 * t**2)))
+        return cls(t**2, df1, df2, float(special.fdtrc(df1, df2, t**2)))
+
+
+def holm(p_values: Floats) -> Floats:
+    """Adjust p-values for their number by Holm's (1979) step-down rule."""
+    order = np.argsort(p_values)
+    steps = p_values[order] * np.arange(len(order), 0, -1)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum(np.maximum.accumulate(steps), 1)
+    return adjusted
+
+
+# Past this many degrees of freedom the limiting distribution is the more accurate one.
+_NORMAL = 1e10
+# A fraction this close to 0 or 1 is on the bound, but for rounding.
+_ON_BOUND = 1e-12
+
+
+def _fraction(value: float, bounds: tuple[float, float]) -> float:
+    lowest, highest = bounds
+    return min(max((value - lowest) / (highest - lowest), 0), 1)
+
+
+def _critical_value(level: float, df: float) -> float:
+    upper = (1 + level) / 2
+    return float(special.ndtri(upper) if df > _NORMAL else special.stdtrit(df, upper))
+
+
+def _upper_tail(t: float, df: float) -> float:
+    return float(special.ndtr(-t) if df > _NORMAL else special.stdtr(df, -t))

@@ -1,0 +1,88 @@
+"""Reports as files: their order, their record, and what they never overwrite."""
+
+import hashlib
+import re
+from pathlib import Path
+
+import polars as pl
+import pytest
+from invoke import run
+from matplotlib.figure import Figure
+from python_calamine import CalamineWorkbook
+from studies import RATINGS, ratings_table
+
+import rocular
+from rocular.report import canvas
+
+
+def _sheets(path):
+    book = CalamineWorkbook.from_path(path)
+    return {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        for name in book.sheet_names
+    }
+
+
+def test_a_page_has_its_parts_in_order_and_records_how_it_was_made():
+    done = run("analyze", RATINGS, "--covariance", "bootstrap", "--seed", 7, "--report", "r.html")
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert "Wrote r.html" in done.stderr
+    assert re.findall("<h2>(.*)</h2>", page) == [
+        *("Figures", "Tables", "Data", "Warnings", "Methods", "Record")
+    ]
+    assert "<dt>Seed</dt>\n<dd>7</dd>" in page
+    assert f"Rocular {rocular.__version__}" in page
+    assert hashlib.sha256(RATINGS.read_bytes()).hexdigest() in page
+    assert str(RATINGS.parent) not in page
+
+
+def test_the_same_result_gives_the_same_page():
+    for name in ("a.html", "b.html"):
+        rocular.write_report(rocular.curve(RATINGS, bands=True), name)
+    assert Path("a.html").read_bytes() == Path("b.html").read_bytes()
+
+
+def test_a_workbook_holds_the_tables_unrounded_and_labels_as_text():
+    table = ratings_table().with_columns(pl.col("modality").replace({"A": "=1+1"}))
+    result = rocular.analyze(table, standalone="1", reference="B")
+    rocular.write_report(result, "r.xlsx")
+    sheets = _sheets("r.xlsx")
+    assert sheets["about"][1] == ["Finding", result.finding]
+    assert sheets["modalities"][1][:2] == ["=1+1", pytest.approx(result.modalities["value"][0])]
+    assert dict(zip(*sheets["standalone"], strict=True))["p"] == pytest.approx(result.standalone.p)
+
+
+def test_a_report_replaces_no_file_unasked_and_never_its_own_data():
+    Path("r.html").write_text("mine")
+    assert "--overwrite" in run("analyze", RATINGS, "--report", "r.html").stderr
+    assert Path("r.html").read_text() == "mine"
+    rocular.convert(RATINGS, "study.xlsx")
+    assert run("analyze", "study.xlsx", "--report", "study.xlsx", "--overwrite").exit_code == 2
+    assert rocular.read("study.xlsx").modalities == ("A", "B")
+    assert ".html or .xlsx" in run("analyze", RATINGS, "--report", "r.docx").stderr
+
+
+def test_the_demo_writes_its_page_beside_any_earlier_one():
+    Path("rocular-demo.html").write_text("mine")
+    assert run("demo").exit_code == 0
+    assert Path("rocular-demo.html").read_text() == "mine"
+    assert "Simulated data." in Path("rocular-demo-2.html").read_text(encoding="utf-8")
+
+
+def test_a_notebook_shows_the_tables_with_labels_as_typed():
+    table = ratings_table().with_columns(pl.col("modality").replace({"A": "<b>"}))
+    result = rocular.analyze(table)
+    assert result._repr_html_().count("<table>") == len(result.sections())
+    assert "&lt;b&gt;" in result._repr_html_()
+    assert "<b>" not in result._repr_html_()
+
+
+@pytest.mark.parametrize("figure", ["curves", "readers", "differences"])
+def test_a_figure_is_drawn_on_the_callers_axes(figure):
+    ax = Figure().add_subplot()
+    assert rocular.plot(rocular.analyze(RATINGS), figure=figure, ax=ax) is ax
+    assert ax.lines
+
+
+def test_long_labels_that_differ_at_the_end_stay_different():
+    assert canvas.label("very long " * 20 + "A") != canvas.label("very long " * 20 + "B")
