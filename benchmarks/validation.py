@@ -15,13 +15,14 @@ import validation_rows as rows
 from scipy import special
 
 import rocular
-from rocular.empirical.metrics import Settings
 from rocular.mrmc.contrasts import ENOUGH_READERS, denominator_df
 from rocular.mrmc.metrics import choose_metric
 from rocular.mrmc.model import MrmcModel
 from rocular.mrmc.power import PlannedTest, power_of
 from rocular.mrmc.power_basis import pilot_basis
 from rocular.mrmc.power_sizes import middle_range
+from rocular.options.scenario import ScenarioOptions
+from rocular.options.shared import MrmcOptions
 from rocular.simulation.layout import SYSTEM
 from rocular.simulation.runner import repeat
 from rocular.simulation.scenario import choose_scenario
@@ -136,10 +137,8 @@ def power_row(simulate, name, options):
 def range_of_power(scenario, plan, rng):
     """Draw a small pilot, and give the power that it predicts between the ends of its range."""
     study = scenario.draw(rng)
-    chosen = choose_metric(study, None, Settings())
-    basis = pilot_basis(
-        MrmcModel(study, chosen, "A", None, 0.95, standalone=plan["standalone"]), None
-    )
+    spec = MrmcOptions(reference="A", standalone=plan["standalone"])
+    basis = pilot_basis(MrmcModel(study, choose_metric(study, spec), spec), None)
     test, size = PlannedTest(plan["effect"], 0.05), (plan["readers"], plan["cases"])
     lower, upper = middle_range(power_of(basis.plausible, test, *size))
     return lower, float(power_of(basis.parts, test, *size)), upper
@@ -147,7 +146,7 @@ def range_of_power(scenario, plan, rng):
 
 def range_row(name, pilot_size, truth, pilots, backend):
     plan, model = split_options(rows.PLANS[name])
-    trial = partial(range_of_power, choose_scenario(model | pilot_size).scenario, plan)
+    trial = partial(range_of_power, choose_scenario(ScenarioOptions(**model | pilot_size)), plan)
     lower, predicted, upper = repeat(trial, pilots, seed_of(f"pilots for {name}"), **backend).T
     return {
         "name": name,

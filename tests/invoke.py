@@ -5,6 +5,7 @@ import json
 from click.testing import CliRunner
 
 from rocular.cli import main
+from rocular.cli.parameters import with_flags
 
 
 def run(*arguments):
@@ -15,6 +16,15 @@ def run_json(*arguments):
     done = run(*arguments, "--json")
     assert done.exit_code == 0, done.stderr
     return json.loads(done.stdout, parse_constant=_not_strict)
+
+
+def as_typed(result, spec):
+    """A result's JSON, with the options in its sentences spelt as the command spells them."""
+    record = result.to_dict()
+    respelt = {
+        key: [with_flags(each, spec) for each in record[key]] for key in ("counts", "warnings")
+    }
+    return record | respelt | {"finding": with_flags(result.finding, spec)}
 
 
 def _not_strict(constant):

@@ -3,13 +3,12 @@
 import re
 import shlex
 from pathlib import Path
-from typing import get_args
 
 import pytest
 from invoke import run
 
 import rocular
-from rocular.options.choices import MetricName
+from rocular.mrmc.metrics import CATALOGUE
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
@@ -66,4 +65,4 @@ def test_the_readme_lists_every_page():
 def test_the_references_name_every_public_name_and_metric():
     assert [name for name in rocular.__all__ if f"`{name}" not in _text(DOCS / "python.md")] == []
     page = _text(DOCS / "reader-studies.md")
-    assert [name for name in get_args(MetricName) if f"`{name}`" not in page] == []
+    assert [name for name in CATALOGUE if f"`{name}`" not in page] == []

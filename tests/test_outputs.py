@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 from studies import MARKS, RATINGS, ratings_table
 
 import rocular
-from rocular.io.prepare.tables import find_sheet, open_grids
+from rocular.io.containers.opening import open_grids
+from rocular.io.prepare.headers import find_sheet
 
 DETECTOR = rocular.demo_path("detector")
 SCORE = ["score", DETECTOR / "ai.csv", "--lesions", DETECTOR / "lesions.csv", "--draws", 0]

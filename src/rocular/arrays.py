@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rocular.commands.analyze.tables import estimate_row
-from rocular.data.arrays import Flags, Floats
+from rocular.data.arrays import Flags, Floats, Row
 from rocular.data.threads import MANY_CASES, map_in_threads
 from rocular.empirical.area import Area
 from rocular.empirical.curve_counts import roc_of_ratings
@@ -19,8 +18,10 @@ from rocular.errors import RocularError, announce
 from rocular.io.answers import read_classes
 from rocular.io.columns import Column
 from rocular.io.prepare.tables import load_table
-from rocular.options.checks import check_confidence_level
+from rocular.mrmc.summaries import estimate_row
 from rocular.options.choices import IntervalKind
+from rocular.options.reading import TableOptions
+from rocular.options.shared import Inference
 from rocular.stats.estimates import Estimate, on_scale
 
 
@@ -81,8 +82,9 @@ def auc(
         >>> round(result.value, 3), round(result.lower, 3), round(result.upper, 3)
         (0.778, 0.173, 0.983)
     """
+    spec = Inference(confidence_level=confidence_level, classic=classic)
     diseased, (scores,) = _read(y_true, {"y_score": y_score}, positive)
-    area = _summarise(*_area_and_influence(diseased, scores), diseased, confidence_level, classic)
+    area = _summarise(*_area_and_influence(diseased, scores), diseased, spec)
     announce(_warnings({"y_score": area}))
     return area
 
@@ -116,13 +118,14 @@ def compare(
         >>> round(result.value, 3), round(result.p, 3)
         (0.333, 0.221)
     """
+    spec = Inference(confidence_level=confidence_level, classic=classic)
     given = {"old_scores": old_scores, "new_scores": new_scores}
     diseased, scores = _read(y_true, given, positive)
     (old_area, old_parts), (new_area, new_parts) = map_in_threads(
         partial(_area_and_influence, diseased), scores, large=len(diseased) >= MANY_CASES
     )
-    old = _summarise(old_area, old_parts, diseased, confidence_level, classic)
-    new = _summarise(new_area, new_parts, diseased, confidence_level, classic)
+    old = _summarise(old_area, old_parts, diseased, spec)
+    new = _summarise(new_area, new_parts, diseased, spec)
     estimate = _estimate(new_area - old_area, new_parts - old_parts)
     row = _defined(estimate_row(estimate, confidence_level, (-1, 1)))
     announce(_warnings({"old_scores": old, "new_scores": new}))
@@ -138,7 +141,10 @@ def _read(
     _check_order({"y_true": y_true, **scores})
     arrays = {name: _one_column(name, each) for name, each in scores.items()}
     table = load_table(
-        {"truth": _one_column("y_true", y_true), **arrays}, columns, {}, name="the arrays"
+        {"truth": _one_column("y_true", y_true), **arrays},
+        columns,
+        TableOptions(),
+        name="the arrays",
     )
     diseased = read_classes(table, "truth", positive)
     if diseased.all() or not diseased.any():
@@ -183,15 +189,16 @@ def _estimate(value: float, influence: Floats) -> Estimate:
     return Estimate(value, 0.0 if se < 1e-14 else se)
 
 
-def _summarise(area: float, influence: Floats, diseased: Flags, level: float, classic: bool) -> Auc:
-    check_confidence_level(level)
+def _summarise(area: float, influence: Floats, diseased: Flags, spec: Inference) -> Auc:
     estimate = _estimate(area, influence)
-    kind: IntervalKind = "symmetric" if classic else "logit"
-    lower, upper = on_scale(estimate, kind, lambda: np.bincount(diseased).min()).interval(level)
+    kind: IntervalKind = "symmetric" if spec.classic else "logit"
+    lower, upper = on_scale(estimate, kind, lambda: np.bincount(diseased).min()).interval(
+        spec.confidence_level
+    )
     return Auc(area, **_defined({"se": estimate.se, "lower": lower, "upper": upper}))
 
 
-def _defined(row: dict[str, float]) -> dict[str, float | None]:
+def _defined(row: Row) -> dict[str, float | None]:
     return {name: None if math.isnan(value) else value for name, value in row.items()}
 
 

@@ -1,48 +1,48 @@
 """Make a study from files, data frames or arrays."""
 
-from typing import Unpack
+from typing import Any
 
 from rocular.data.study import Study
 from rocular.errors import announce
 from rocular.io.atomic import PathLike
-from rocular.io.prepare.tables import TableLike
+from rocular.io.containers.opening import TableLike
 from rocular.io.registry import open_study
 from rocular.io.schemas.folder import load_marks
 from rocular.options.reading import ReadOptions
 
 
-def read(path: PathLike, **options: Unpack[ReadOptions]) -> Study:
+def read(path: PathLike, **read_options: Any) -> Study:
     """Read a study from a ratings table or a marks folder.
 
     Args:
         path: The file or folder.
-        **options: `columns`, `positive`, `lower_is_positive` and `encoding`.
+        **read_options: Those that `analyze` has for reading, such as `columns` and `positive`.
 
     Example:
         >>> import rocular
         >>> rocular.read(rocular.demo_path()).modalities
         ('aided', 'unaided')
     """
-    study = open_study(path, options)
+    study = open_study(path, ReadOptions.of(**read_options))
     announce(study.provenance.warnings)
     return study
 
 
-def from_ratings(table: TableLike, **options: Unpack[ReadOptions]) -> Study:
+def from_ratings(table: TableLike, **read_options: Any) -> Study:
     """Make a study from one row per rating: modality, reader, case, truth, rating.
 
     A case without a row, or with a blank rating, was not read by that reader in that modality.
 
     Args:
         table: A pandas or Polars frame, or a mapping of arrays.
-        **options: As for `read`.
+        **read_options: As for `read`.
 
     Example:
         >>> import rocular
         >>> rocular.from_ratings({"case": [1, 2, 3], "truth": [0, 0, 1], "rating": [1, 2, 5]})
         <ROC study of 1 modality, 1 reader and 3 cases (2 non-diseased, 1 diseased); 3 ratings>
     """
-    study = open_study(table, options)
+    study = open_study(table, ReadOptions.of(**read_options))
     announce(study.provenance.warnings)
     return study
 
@@ -51,7 +51,7 @@ def from_marks(
     truth: TableLike,
     marks: TableLike,
     readings: TableLike | None = None,
-    **options: Unpack[ReadOptions],
+    **read_options: Any,
 ) -> Study:
     """Make a free-response study from marks that are already scored as hits or false marks.
 
@@ -60,7 +60,7 @@ def from_marks(
         marks: One row per mark: modality, reader, case, lesion (0 for a false mark), rating.
         readings: Who read what: modality, reader, case. Without it, each reader who has marks
             in a modality read every case.
-        **options: As for `read`.
+        **read_options: As for `read`.
 
     Example:
         >>> import rocular
@@ -69,6 +69,6 @@ def from_marks(
         >>> rocular.from_marks(truth, marks).readings[0].lesion_rating
         array([nan, 0.9])
     """
-    study = load_marks(truth, marks, readings, options)
+    study = load_marks(truth, marks, readings, ReadOptions.of(**read_options))
     announce(study.provenance.warnings)
     return study

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from invoke import run, run_json
+from invoke import as_typed, run, run_json
 from studies import MARKS, RATINGS, ratings_table
 
 import rocular
+from rocular.commands.analyze.spec import AnalysisSpec
+from rocular.commands.curve.spec import CurveSpec
 
 
 def test_help_loads_no_numerical_library():
@@ -26,9 +28,9 @@ def test_redirected_output_is_utf8_whatever_the_system_prefers(monkeypatch):
     assert "(μ)" in done.stdout.decode("utf-8")
 
 
-@pytest.mark.parametrize("verb", ["analyze", "curve"])
-def test_the_json_is_the_results_dict(verb):
-    assert run_json(verb, MARKS) == getattr(rocular, verb)(MARKS).to_dict()
+@pytest.mark.parametrize(("verb", "spec"), [("analyze", AnalysisSpec), ("curve", CurveSpec)])
+def test_the_json_is_the_results_dict(verb, spec):
+    assert run_json(verb, MARKS) == as_typed(getattr(rocular, verb)(MARKS), spec)
 
 
 def test_the_text_opens_with_the_finding_then_the_counts():

@@ -177,8 +177,8 @@ def test_a_reversed_scale_is_reported_and_never_guessed():
     [
         ({"metric": "wafroc"}, "needs marks"),
         ({"metric": "area"}, "cannot be 'area'"),
-        ({"metric": "sensitivity"}, "Give --threshold"),
-        ({"threshold": 3}, "does not use --threshold"),
+        ({"metric": "sensitivity"}, "Give `threshold="),
+        ({"threshold": 3}, "does not use `threshold="),
         ({"reference": "C"}, "Choose 'A' or 'B'"),
         ({"confidence_level": 95}, "above 0.5 and below 1"),
         ({"fixed": "both"}, "readers or cases"),

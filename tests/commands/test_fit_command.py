@@ -124,7 +124,7 @@ def test_a_nu_that_the_marks_contradict_is_shown_beside_them():
         ([studies.RATINGS, "--estimator", "free"], "search model only"),
         ([studies.RATINGS, "--model", "search", "--estimator", "froc"], "needs marks"),
         ([studies.RATINGS, "--model", "search", "--lesions", "0,0"], "how many diseased"),
-        ([studies.RATINGS, "--model", "search", "--lesions", "many"], "not numbers with commas"),
+        ([studies.RATINGS, "--model", "search", "--lesions", "many"], "Separate several"),
         ([studies.MARKS, "--lesions", "3,1"], "truth lists the lesions"),
         ([studies.MARKS, "--confidence-level", "95"], "above 0.5 and below 1"),
     ],
@@ -138,7 +138,7 @@ def test_options_that_cannot_apply_are_refused(arguments, message):
 def test_several_models_share_a_plot_and_only_the_search_model_is_dotted():
     result = rocular.fit(slow_fits.counts_table(a=ORDINARY), model=EVERY_MODEL)
     ax = rocular.plot(result, ax=Figure().add_subplot())
-    names = [text.get_text() for text in ax.get_legend().get_texts()]
+    names = [text.get_text() for text in ax.figure.axes[-1].get_legend().get_texts()]
     assert names == ["Search model", "PROPROC", "Binormal", "CBM"]
     end = rocular.SearchModel(*list(result.fits["parameters"][0].values())[:3]).end_point()
     straight = [line.get_xydata().tolist() for line in ax.lines if len(line.get_xdata()) == 2]

@@ -21,6 +21,7 @@ from rocular.io.containers import sheets
 from rocular.io.containers.workbook import write_workbook
 from rocular.io.prepare.tables import load_table
 from rocular.io.schemas.marks import marks_tables as tables_of
+from rocular.options.reading import TableOptions
 
 ROUNDS = int(os.environ.get("ROCULAR_FUZZ_ROUNDS", "40"))
 PIECES = [
@@ -104,7 +105,9 @@ def test_the_fast_parser_agrees_with_pythons_csv_module():
         parsed = list(csv.reader(io.StringIO(text, newline=None), skipinitialspace=True))[1:]
         expected = [[c.strip() or None for c in [*row, "", ""][:3]] for row in parsed if any(row)]
         with contextlib.suppress(rocular.RocularError):
-            found = load_table("t.csv", [Column(name) for name in "pqr"], {}).frame.rows()
+            found = load_table(
+                "t.csv", [Column(name) for name in "pqr"], TableOptions()
+            ).frame.rows()
             assert list(map(list, found)) == expected
             compared += 1
     assert compared > ROUNDS

@@ -210,7 +210,7 @@ def test_a_classifiers_own_output_is_not_offered_as_a_modality(column):
 
 def test_a_predicted_class_is_not_the_rating_where_a_score_is_there():
     table = {"truth": [0, 0, 1, 1], "prediction": [0, 1, 1, 1], "prob_cancer": [0.1, 0.6, 0.7, 0.9]}
-    refused("rating=prob_cancer", rocular.analyze, table)
+    refused("rating='prob_cancer'", rocular.analyze, table)
     assert rocular.analyze(table, columns={"rating": "prob_cancer"}).scores["value"][0] == 1
 
 

@@ -5,6 +5,7 @@ import pytest
 from invoke import run, run_json
 
 from rocular.io.schemas.panel import read_panel
+from rocular.options.reading import TableOptions
 
 CLEAN = "device,concentration,negative,positive\nA,0.5,2,1\nA,10,0,2\nB,0.5,1,0\n"
 
@@ -40,7 +41,7 @@ def written(tmp_path, text):
     ],
 )
 def test_every_layout_gives_the_same_panel(tmp_path, text):
-    panel = read_panel(written(tmp_path, text), {})
+    panel = read_panel(written(tmp_path, text), TableOptions())
     assert panel.devices == ("A", "B")
     np.testing.assert_array_equal(panel.levels, [0.5, 10])
     np.testing.assert_array_equal(
@@ -73,7 +74,7 @@ def test_every_layout_gives_the_same_panel(tmp_path, text):
         ("device,concentration,negative,positive\nA,1,0,0\n", [], "no results"),
         ("concentration,result\n" + "".join(f"{x},1\n" for x in range(1001)), [], "limit is 1,000"),
         ("concentration,n,result\n5,1,neg\n5,2,neg\n", [], "or only number them"),
-        (CLEAN, ["--range", 20, 30], "leaves no level"),
+        (CLEAN, ["--range", 20, 30], "has no level"),
         (CLEAN, ["--range", 30, 20], "lowest level, then the highest"),
         (CLEAN, ["--limit", "nan"], "above 0"),
         (CLEAN, ["--reference", "Z"], "the devices are 'A' and 'B'"),
@@ -89,17 +90,20 @@ def test_bad_input_is_refused_with_its_cause(tmp_path, text, options, words):
 
 def test_adding_up_over_another_column_is_told(tmp_path):
     text = "device,lot,concentration,negative,positive\nA,x,5,3,1\nA,y,5,1,3\n"
-    assert "they differ in 'lot'" in read_panel(written(tmp_path, text), {}).provenance.warnings[0]
+    assert (
+        "they differ in 'lot'"
+        in read_panel(written(tmp_path, text), TableOptions()).provenance.warnings[0]
+    )
 
 
 def test_a_column_that_numbers_the_results_is_not_told(tmp_path):
     text = "device,replicate,concentration,result\nA,1,5,neg\nA,2,5,pos\nA,1,9,pos\nA,2,9,pos\n"
-    assert not read_panel(written(tmp_path, text), {}).provenance.warnings
+    assert not read_panel(written(tmp_path, text), TableOptions()).provenance.warnings
 
 
 def test_participants_taken_for_devices_are_told(tmp_path):
     text = "Lab No,strip,concentration,result\n1,A,5,neg\n2,A,5,pos\n"
-    (warning,) = read_panel(written(tmp_path, text), {}).provenance.warnings
+    (warning,) = read_panel(written(tmp_path, text), TableOptions()).provenance.warnings
     assert "each 'Lab No' was taken as a device" in warning
 
 

@@ -14,7 +14,7 @@ from invoke import run, run_json
 from studies import MARKS, RATINGS, frames, marks_tables, random_marks, ratings_table
 
 import rocular
-from rocular.io.prepare.labels import folded
+from rocular.io.prepare.labels import folded, without_padding
 from rocular.io.schemas.folder import write_folder
 
 NAMES = {
@@ -107,7 +107,7 @@ def test_lroc_stays_lroc(to):
 )
 def test_a_loss_is_named_and_needs_asking(to, lost):
     study = rich_ratings()
-    with pytest.raises(rocular.RocularError, match=".*".join([*lost, "--allow-loss"])):
+    with pytest.raises(rocular.RocularError, match=".*".join([*lost, "allow_loss"])):
         rocular.convert(study, NAMES[to], to=to)
     assert not list(Path().iterdir())
     conversion, back = there_and_back(study, to, allow_loss=True)
@@ -128,9 +128,35 @@ def test_unread_cases_are_never_written_as_misses(to):
         rocular.convert(ratings_table()[1:], NAMES[to], to=to, allow_loss=True)
 
 
-def test_a_column_that_the_study_does_not_hold_is_a_loss():
-    with pytest.raises(rocular.RocularError, match="lose the column 'seconds'"):
-        rocular.convert(ratings_table().with_columns(seconds=pl.int_range(pl.len()) % 7), "s.csv")
+def whole_table():
+    """Ratings with a factor of the modality, an attribute of readers and a value of readings."""
+    return ratings_table().with_columns(
+        aided=pl.col("modality") == "B",
+        years=pl.col("reader").rank("dense") * 3,
+        seconds=pl.int_range(pl.len()) % 7 + 0.5,
+    )
+
+
+@pytest.mark.parametrize("to", OURS)
+def test_factors_attributes_of_readers_and_values_of_readings_are_stored(to):
+    table = whole_table()
+    conversion, back = there_and_back(rocular.from_ratings(table), to)
+    assert not conversion.losses
+    assert back.factors["aided"].cast(pl.String).str.to_lowercase().to_list() == ["false", "true"]
+    assert back.reader_attributes["years"].cast(pl.Int64).to_list() == [3, 6, 9, 12]
+    first = back.readings[0]
+    rows = table.filter(modality=first.modality, reader=first.reader)
+    stored = dict(
+        zip(back.truth.cases["case"].gather(first.cases), first.values["seconds"], strict=True)
+    )
+    assert {case: float(value) for case, value in stored.items()} == {
+        str(case): value for case, value in rows["case", "seconds"].rows()
+    }
+
+
+def test_a_format_without_room_for_them_says_so():
+    with pytest.raises(rocular.RocularError, match=r"lose.*'seconds'"):
+        rocular.convert(whole_table(), "s.xlsx", to="jafroc")
 
 
 @pytest.mark.parametrize("to", ["folder", "jafroc"])
@@ -150,7 +176,10 @@ LABEL = st.one_of(
 
 def labels(least, most):
     return st.lists(
-        LABEL, min_size=least, max_size=most, unique_by=lambda x: folded(pl.Series([x]))[0]
+        LABEL,
+        min_size=least,
+        max_size=most,
+        unique_by=lambda x: without_padding(folded(pl.Series([x])))[0],
     )
 
 

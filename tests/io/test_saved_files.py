@@ -77,7 +77,7 @@ def test_other_encodings_read_as_the_clean_one(encoding):
 
 
 def test_a_guessed_legacy_encoding_is_named_and_can_be_overridden():
-    with pytest.warns(rocular.RocularWarning, match=r"was read as .*--encoding"):
+    with pytest.warns(rocular.RocularWarning, match=r"was read as .*`encoding="):
         assert "Müller" in rocular.read(saved(CLEAN, "cp1252")).readers
     assert contents(rocular.read("t.csv", encoding="cp1252")) == clean()
 
@@ -95,7 +95,7 @@ def test_a_guessed_legacy_encoding_is_named_and_can_be_overridden():
         ("case,truth,rating,count\n1,0,1,30\n2,1,2,20\n", "row 2: .*also a count, '30'"),
         ("case,lesion,rating\n1,0,1\n", "marks and no truth"),
         ("id,reader,truth,rating\n1,a,0,1\n2,b,0,1\n", "may number the rows"),
-        ("Leser,case,truth,rating\na,1,0,1\nb,1,0,2\n", "differ in 'Leser'.*--column reader=Leser"),
+        ("Leser,case,truth,rating\na,1,0,1\nb,1,0,2\n", "differ in 'Leser'.*reader='Leser'"),
         ("case,truth,rating,cluster\n1,0,1,a\n2,1,2,NA\n", "row 3: the cluster 'NA' seems"),
         ("Fall,truth,rating\n1,0,1\n1,0,2\n", "no column named case"),
     ],
@@ -127,7 +127,7 @@ def test_inch_marks_in_cells_do_not_join_rows():
 )
 def test_labels_that_differ_in_case_or_spacing_are_one_label_and_it_is_said(old, new):
     name = saved(CLEAN.replace(old, new, 1))
-    with pytest.warns(rocular.RocularWarning, match=r"letter case or spacing.*--exact-labels"):
+    with pytest.warns(rocular.RocularWarning, match=r"letter case or spacing.*`exact_labels="):
         assert contents(rocular.read(name)) == clean()
     assert contents(rocular.read(name, exact_labels=True)) != clean()
 
@@ -140,7 +140,7 @@ def test_labels_are_unified_across_the_tables_of_a_study():
 
 
 def test_an_error_that_unifying_caused_says_so():
-    with pytest.raises(rocular.RocularError, match=r"two truths.*--exact-labels"):
+    with pytest.raises(rocular.RocularError, match=r"two truths.*`exact_labels="):
         rocular.from_ratings({"case": ["aB", "Ab"], "truth": [0, 1], "rating": [1, 2]})
     table = {"case": ["1 12", "11 2"], "truth": [0, 1], "rating": [1, 2]}
     assert rocular.from_ratings(table).truth.cases.height == 2
@@ -154,7 +154,7 @@ def test_an_error_that_unifying_caused_says_so():
         (["--column", "BIRADS=rating"], "Our name goes first"),
         (["--column", "site=x"], "no column 'site' to give a name to. Choose modality"),
         (["--column", "case=reader", "--column", "reader=reader"], "both the reader and the case"),
-        (["--column", "case=a", "--column", "case=b"], "two names"),
+        (["--column", "case=a", "--column", "case=b"], "two values"),
         (["--sheet", "x"], "not a workbook"),
     ],
 )
@@ -170,7 +170,7 @@ def test_a_column_may_be_renamed_in_just_one_table_of_a_study():
     assert contents(study) == contents(rocular.from_marks(truth, marks))
     with pytest.raises(rocular.RocularError, match="no column named 'whom'"):
         rocular.from_marks(truth, marks, columns={"reader": "whom"})
-    with pytest.raises(rocular.RocularError, match="--positive does not apply"):
+    with pytest.raises(rocular.RocularError, match="`positive=` does not apply"):
         rocular.from_marks(truth, marks, positive=0)
 
 
@@ -178,7 +178,7 @@ def test_an_unknown_column_that_may_be_the_reader_is_never_pooled_silently():
     table = ratings_table().filter(
         pl.col("modality") == "A", pl.col("case") % 4 + 1 == pl.col("reader")
     )
-    with pytest.warns(rocular.RocularWarning, match=r"pooled over 'Leser'.*--column reader=Leser"):
+    with pytest.warns(rocular.RocularWarning, match=r"pooled over 'Leser'.*reader='Leser'"):
         rocular.from_ratings(table.rename({"reader": "Leser"}))
     assert rocular.from_ratings(table.rename({"reader": "site"})).provenance.warnings == ()
 
@@ -192,7 +192,7 @@ def test_cases_of_one_patient_are_a_cluster_unless_the_user_says_otherwise():
         rocular.analyze(table, columns={"cluster": ""}).test
         == rocular.analyze(ratings_table()).test
     )
-    with pytest.warns(rocular.RocularWarning, match="--column cluster=family_cluster"):
+    with pytest.warns(rocular.RocularWarning, match="cluster='family_cluster'"):
         rocular.from_ratings(table.rename({"PatientID": "family_cluster"}))
 
 
@@ -225,7 +225,7 @@ def test_a_sheet_is_found_among_others_below_a_title_and_with_merged_cells():
 def test_several_sheets_that_would_do_need_choosing():
     table = pl.read_csv(saved(CLEAN))
     write_workbook({"Pilot": table[:2], "Main": table}, Path("t.xlsx"))
-    with pytest.raises(rocular.RocularError, match=r"'Pilot' and 'Main'. Choose one with --sheet"):
+    with pytest.raises(rocular.RocularError, match=r"'Pilot' and 'Main'. Choose one with `sheet="):
         rocular.read("t.xlsx")
     assert contents(rocular.read("t.xlsx", sheet="main")) == clean()
 

@@ -91,8 +91,8 @@ SIX = "case,truth,rating|1,1,3|2,0,1|3,0,2|4,0,1|5,0,1|6,0,1|"
         ("id,label,pred,confidence|1,1,1,.7|2,0,0,.99|3,0,0,.8|4,1,1,.9", "confidence in the call"),
         ("id,label,pred,score|1,1,1,.7|2,0,0,.99|3,0,0,.8|4,1,1,.9", "confidence in the call"),
         ("case,truth,decision,confidence|1,1,yes,4|2,0,no,5|3,1,no,1", "confidence in the call"),
-        ("case,truth,R1_birads,R1_density,R2_birads,R2_density|1,1,3,4,5,4", "--reader-columns"),
-        ("No.,truth,rating|1,1,3|2,0,1", "--column case= with no name"),
+        ("case,truth,R1_birads,R1_density,R2_birads,R2_density|1,1,3,4,5,4", "`reader_columns="),
+        ("No.,truth,rating|1,1,3|2,0,1", "case=''"),
     ],
 )
 def test_a_table_that_could_mislead_is_refused(text, message):

@@ -23,7 +23,7 @@ def folder(**files):
     [
         ("", "r.csv is empty"),
         ("case,truth,rating\n", "r.csv is empty"),
-        ("case,rating\n1,2\n", "no column named truth.*--column truth=NAME"),
+        ("case,rating\n1,2\n", "no column named truth.*truth='NAME'"),
         (
             "case,truth,rating\n1,0,2\n\n2,1,high\n",
             "r.csv, row 4: the rating 'high' is not a number",
@@ -35,7 +35,7 @@ def folder(**files):
         ("reader,case,truth,rating\na,1,0,2\nb,1,1,3\n", "row 3: case '1' has two truths"),
         ("case,truth,rating\n1,0,2\n,1,3\n", "row 3: the case is blank"),
         ("case,truth,rating\n1,0,2\n2,,3\n", "row 3: the truth is blank"),
-        ("case,truth,rating\n1,1,2\n2,2,3\n", "row 3: the truth '2'.*--positive"),
+        ("case,truth,rating\n1,1,2\n2,2,3\n", "row 3: the truth '2'.*`positive="),
         ("case,truth,rating\n1,0,2\n2,1,3,5\n", "row 3: 4 cells under a header of 3"),
         (
             "case,truth,score,probability\n1,0,2,3\n",
@@ -108,5 +108,5 @@ def test_frames_and_arrays_give_what_files_give():
 def test_a_written_folder_reads_back_and_is_not_overwritten_unasked():
     write_folder(rocular.read(MARKS), "copy")
     assert rocular.analyze("copy").test.p == pytest.approx(rocular.analyze(MARKS).test.p)
-    with pytest.raises(rocular.RocularError, match="--overwrite"):
+    with pytest.raises(rocular.RocularError, match="`overwrite="):
         write_folder(rocular.read(MARKS), "copy")

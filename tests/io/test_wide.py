@@ -71,7 +71,7 @@ MODELS = {"y_true": [0, 0, 1, 1], "resnet": [1, 3, 2, 4], "vit": [1, 2, 3, 4]}
 
 def test_other_headings_need_saying_what_they_are():
     pl.DataFrame(MODELS).write_csv("w.csv")
-    with pytest.raises(rocular.RocularError, match="--modality-columns resnet,vit"):
+    with pytest.raises(rocular.RocularError, match="modality_columns='resnet,vit'"):
         rocular.read("w.csv")
     scores = run_json("analyze", "w.csv", "--modality-columns", "resnet,vit")["scores"]
     assert [(row["modality"], row["value"]) for row in scores] == [("resnet", 0.75), ("vit", 1)]
@@ -89,7 +89,7 @@ def test_other_numbers_stay_attributes_and_it_is_said():
 @pytest.mark.parametrize("other", ["R1_time", "R1_decision", "R1_notes"])
 def test_a_readers_other_columns_are_not_taken_for_a_modality(other):
     wide = {"case": [1, 2], "truth": [0, 1], "R1_score": [1, 2], other: [3, 4]}
-    with pytest.raises(rocular.RocularError, match="--reader-columns"):
+    with pytest.raises(rocular.RocularError, match="`reader_columns="):
         rocular.from_ratings(wide)
 
 
@@ -104,7 +104,7 @@ def test_a_blank_is_unread_and_a_bad_cell_is_named_by_its_row_and_column():
 
 def test_a_column_of_ratings_may_be_headed_like_the_reader_or_modality_column():
     wide = {"case": [1, 2], "truth": [0, 1], "radiologist": [1, 2], "model": [0.3, 0.1]}
-    with pytest.raises(rocular.RocularError, match="--modality-columns model,radiologist"):
+    with pytest.raises(rocular.RocularError, match="modality_columns='model,radiologist'"):
         rocular.from_ratings(wide)
     study = rocular.from_ratings(wide, modality_columns="model,radiologist")
     assert (study.modalities, study.readers) == (("model", "radiologist"), ("1",))

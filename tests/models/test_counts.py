@@ -5,7 +5,8 @@ import studies
 
 import rocular
 from rocular.data.counts import Counts
-from rocular.io.schemas.counts import open_study_or_counts
+from rocular.io.registry import open_study_or_counts
+from rocular.options.reading import ReadOptions
 
 CLEAN = "truth,rating,count\n0,1,30\n0,2,10\n1,1,5\n1,2,15\n1,3,20\n"
 
@@ -13,7 +14,7 @@ CLEAN = "truth,rating,count\n0,1,30\n0,2,10\n1,1,5\n1,2,15\n1,3,20\n"
 def read(tmp_path, text, **options):
     path = tmp_path / "counts.csv"
     path.write_text(text)
-    return open_study_or_counts(path, options)
+    return open_study_or_counts(path, ReadOptions(**options))
 
 
 @pytest.mark.parametrize(
@@ -57,14 +58,17 @@ def test_a_bad_table_is_refused(tmp_path, text, message):
 
 
 def test_studies_open_as_studies():
-    assert open_study_or_counts(studies.MARKS, {}).paradigm == "froc"
-    assert open_study_or_counts(studies.ratings_table().with_columns(n=1), {}).paradigm == "roc"
+    assert open_study_or_counts(studies.MARKS, ReadOptions()).paradigm == "froc"
+    assert (
+        open_study_or_counts(studies.ratings_table().with_columns(n=1), ReadOptions()).paradigm
+        == "roc"
+    )
 
 
 def test_counts_give_the_curves_of_the_ratings_that_they_count():
     ratings = studies.ratings_table().sample(fraction=0.8, seed=1)
     counts = open_study_or_counts(
-        ratings.group_by("modality", "reader", "truth", "rating").agg(count=pl.len()), {}
+        ratings.group_by("modality", "reader", "truth", "rating").agg(count=pl.len()), ReadOptions()
     )
     assert isinstance(counts, Counts)
     assert rocular.curve(counts.to_study()).curves.equals(rocular.curve(ratings).curves)

@@ -127,10 +127,10 @@ def test_a_perfect_reader_has_zero_variance_and_wilsons_interval(name):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"metric": "cpm", "covariance": "delong"}, "jackknife or bootstrap"),
+        ({"metric": "cpm", "covariance": "delong"}, "jackknife.* or bootstrap"),
         ({"metric": "afroc1", "covariance": "unbiased"}, "two independent samples"),
-        ({"covariance": "bootstrap", "draws": 3}, "--draws"),
-        ({"covariance": "bootstrap", "rng": -1}, "--seed"),
+        ({"covariance": "bootstrap", "draws": 3}, "`draws="),
+        ({"covariance": "bootstrap", "rng": -1}, "`rng="),
         ({"covariance": "delong", "dbm": True}, "view of the jackknife"),
     ],
 )

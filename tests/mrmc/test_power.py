@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from invoke import run, run_json
+from invoke import as_typed, run, run_json
 from scipy import stats
 from studies import MARKS, RATINGS, ratings_table
 
 import rocular
+from rocular.commands.power.spec import PowerSpec
 from rocular.mrmc.contrasts import mean_of
 from rocular.mrmc.fom_estimates import FomEstimates
 from rocular.mrmc.power import PlannedTest, VarianceComponents, power_of, variance_and_df
@@ -167,7 +168,7 @@ def test_too_few_cases_is_called_unreachable():
 def test_a_hopeless_effect_says_so():
     found = rocular.power(**TYPED, effect=1e-5, readers=5)
     assert (found.least_readers, found.trade_off.height) == (None, 0)
-    assert "Check --effect" in str(found)
+    assert "Check `effect=`" in str(found)
     rocular.write_plot(found, "power.svg")
 
 
@@ -271,7 +272,7 @@ def test_a_strained_plan_has_a_warning(options, words):
 def test_the_command_is_the_function_and_draws():
     arguments = ("power", MARKS, "--effect", 0.06, "--blocks", 2, "--prevalence", 0.3)
     found = rocular.power(MARKS, effect=0.06, blocks=2, prevalence=0.3)
-    assert run_json(*arguments) == found.to_dict()
+    assert run_json(*arguments) == as_typed(found, PowerSpec)
     assert found.finding in found.methods().text
     for chart in found.charts():
         rocular.write_plot(found, f"{chart.name}.svg", figure=chart.name)
@@ -284,19 +285,19 @@ def test_the_command_is_the_function_and_draws():
         ((RATINGS,), "Give --effect"),
         ((RATINGS, "--effect", 5), "give 0.05"),
         ((RATINGS, "--effect", 0), "nothing to detect"),
-        ((RATINGS, "--effect", "nan"), "--effect is nan"),
+        ((RATINGS, "--effect", "nan"), "--effect cannot be nan"),
         ((RATINGS, "--effect", -0.05, "--margin", 0.05), "non-inferiority is false"),
-        ((RATINGS, "--margin", -0.05), "--margin is -0.05"),
-        ((RATINGS, "--effect", 0.1, "--target", 80), "--target is 80"),
+        ((RATINGS, "--margin", -0.05), "--margin cannot be -0.05"),
+        ((RATINGS, "--effect", 0.1, "--target", 80), "--target cannot be 80"),
         ((RATINGS, "--effect", 0.1, "--confidence-level", 0.05), "give 0.95"),
         ((RATINGS, "--effect", 0.1, "--readers", 2, "--blocks", 3), "--readers is 2"),
         ((RATINGS, "--effect", 0.1, "--cases", 2), "--cases is 2"),
         ((RATINGS, "--effect", 0.1, "--modality", "A"), "one modality"),
-        ((RATINGS, "--effect", 0.1, "--var", 0.001), "without a pilot"),
+        ((RATINGS, "--effect", 0.1, "--var", 0.001), "there is a pilot"),
         ((MARKS, "--effect", 0.1, "--metric", "wafroc1", "--prevalence", 0.2), "itself changes"),
         (("--effect", 0.1), "Give a pilot"),
         (("--effect", 0.1, "--var", 0.001), "Add --var-tr, --cov1"),
-        (("--effect", 0.1, "--prevalence", 0.2), "with a pilot"),
+        (("--effect", 0.1, "--prevalence", 0.2), "there is no pilot"),
     ],
 )
 def test_bad_options_are_named(arguments, words):
@@ -310,7 +311,7 @@ def test_bad_options_are_named(arguments, words):
     [
         ({"cov1": 0.4}, "correlation"),
         ({"cov1": 7.9e-4}, "No study"),
-        ({"readers": None}, "--readers"),
+        ({"readers": None}, "`readers="),
     ],
 )
 def test_impossible_components_are_refused(change, words):

@@ -101,5 +101,5 @@ def test_counts_give_the_curves_and_points_of_the_ratings_that_they_count():
     assert one.to_numpy()[:, 2:].astype(float) == pytest.approx(
         other.to_numpy()[:, 2:].astype(float), nan_ok=True
     )
-    with pytest.raises(rocular.RocularError, match="Choose one with --reader"):
+    with pytest.raises(rocular.RocularError, match="Choose one with `readers="):
         rocular.curve(counts, bands=True)

@@ -87,9 +87,9 @@ def test_bad_arrays_and_options_are_refused():
         rocular.rasch(np.array([[1, 0], [0.5, 1]]))
     with pytest.raises(RocularError, match="the limit is 5,000"):
         rocular.rasch(np.broadcast_to(np.int8(1), (5001, 5001)))
-    with pytest.raises(RocularError, match="--threshold is for a reader study"):
+    with pytest.raises(RocularError, match="`threshold=` is for a reader study"):
         rocular.rasch(long_table(), threshold=1)
-    with pytest.raises(RocularError, match="Give --threshold"):
+    with pytest.raises(RocularError, match="Give `threshold=`"):
         rocular.rasch(RATINGS)
     with pytest.raises(RocularError, match="Check --threshold"):
         rocular.rasch(RATINGS, threshold=6)

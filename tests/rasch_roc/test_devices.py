@@ -8,6 +8,8 @@ from scipy import special
 
 import rocular
 from rocular.data.panel import DevicePanel
+from rocular.io.schemas.panel import read_panel
+from rocular.options.reading import TableOptions
 from rocular.rasch_model.fit import fit_rasch
 from rocular.rasch_roc.assessment import Assessment
 from rocular.rasch_roc.dimensions import residual_components
@@ -86,7 +88,9 @@ def test_hit_rate_curves_agree_with_r(demo, link, points, errors, fit, at_limit)
     row = demo.hit_rates.filter(device="Device 2", link=link)
     assert row["c5", "c50", "c95"].row(0) == pytest.approx(points)
     assert row["deviance", "p_fit"].row(0) == pytest.approx(fit, rel=1e-4)
-    curve = demo._assessment.hit_curves[1, link]
+    curve = Assessment(read_panel(rocular.demo_path("devices"), TableOptions()), 25).hit_curves[
+        1, link
+    ]
     log_errors = np.sqrt(curve.predictor(np.array(points)).binomial) / row["slope"][0]
     np.testing.assert_allclose(log_errors, errors, rtol=1e-4)
     risks = demo.risks.filter(device="Device 2", link=link)["false_positive", "false_negative"]
@@ -259,7 +263,7 @@ def test_identical_devices_on_unequal_designs_tie_and_are_warned_of():
 @pytest.mark.parametrize(
     ("limit", "words"),
     [
-        (None, "give --limit"),
+        (None, "give `limit=`"),
         (6, "every level lies at or above"),
         (99, "every level lies below"),
         (10, "no level below"),

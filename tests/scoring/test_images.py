@@ -126,7 +126,7 @@ def test_a_label_in_pieces_needs_a_choice_unless_the_masks_are_binary():
     assert lesions(mask(apart)) == lesions(mask(apart, dtype=bool)) == 2
     assert lesions(mask(apart), mask_unit="label") == 1
     assert [lesions(mask(apart, touching), mask_unit=unit) for unit in ("label", "piece")] == [2, 3]
-    with pytest.raises(RocularError, match="--mask-unit"):
+    with pytest.raises(RocularError, match="`mask_unit="):
         lesions(mask(apart, touching))
 
 
@@ -150,7 +150,7 @@ def test_nifti_in_voxels_and_in_millimetres():
     for space, at in {"voxel": (3, 8, 1), "ras": (44, -14, 14), "lps": (-44, 14, 14)}.items():
         mark = {"case": ["a"], "rating": [1]} | {a: [v] for a, v in zip("xyz", at, strict=True)}
         assert score(mark, "masks", space=space).summary["hits"].item() == 1
-    with pytest.raises(RocularError, match=r"lies outside.*--space"):
+    with pytest.raises(RocularError, match=r"lies outside.*`space="):
         score(mark, "masks")
 
 
@@ -170,11 +170,11 @@ def test_a_flipped_nifti_map_is_refused():
         ({"a": np.zeros((30, 20))}, ONE, {}, "20 × 30 voxels, and .* 30 × 20"),
         ({"a": np.full((20, 30), np.nan)}, ONE, {"cut": 0.5}, "not finite"),
         (ONE, ONE | {"b": mask()}, {}, "no detection map for case b"),
-        (ONE | {"z": mask()}, ONE, {}, "'z', which is not in .* --cases"),
+        (ONE | {"z": mask()}, ONE, {}, "'z', which is not in .* `cases="),
         (ONE, {"a": ONE["a"] / 2}, {}, "value 0.5"),
         (ONE, {"a": np.zeros((2, 2, 20, 30))}, {}, "without channels"),
         (ONE, {"a": mask()}, {}, "has no lesions"),
-        (ONE, ONE, {"distance": 3}, "--distance does not apply"),
+        (ONE, ONE, {"distance": 3}, "`distance=` does not apply"),
         (points(("a", 1, 1, 1)), {"a": np.ones((2, 2, 2))}, {}, "is 2-D and .* is 3-D"),
         (points(("a", 1, 1, 1)), ONE, {"space": "ras"}, "needs NIfTI"),
         (points(("a", 1, 1, 1)), ONE, {"rule": "picai"}, "Overlap needs"),

@@ -161,7 +161,7 @@ def test_readers_on_separate_blocks_need_their_readings():
         points(*((str(case), 0, 0, 1) for case in block)).with_columns(reader=pl.lit(reader))
         for reader, block in (("p", range(30)), ("q", range(30, 60)))
     ]
-    with pytest.raises(RocularError, match=r"--readings.*separate blocks"):
+    with pytest.raises(RocularError, match=r"`readings=.*separate blocks"):
         score(files, TWO_LESIONS | {"case": [0, 1]}, range(60))
 
 
@@ -190,7 +190,7 @@ def test_the_same_system_twice_is_refused():
         ("case,x,y,slice,score\na,1,1,1,1\na,1,1,2,1", "another slice"),
         ("case,x,score\na,1,1", "none for y"),
         ("case,u,v,score\na,1,1,1", "has no coordinates"),
-        ("case,x,y,w,h,score\na,1,1,1,1,1", "--anchor"),
+        ("case,x,y,w,h,score\na,1,1,1,1,1", "`anchor="),
         ("case,x1,y1,score\na,1,1,1", "no xmax or width"),
         ("case,x1,y1,x2,y2,score\na,5,5,1,9,1", "row 2: the box ends before it starts along x"),
         ("reader,case,x,y,score", "no one to score"),
@@ -210,7 +210,7 @@ def test_faulty_marks(text, message):
         (TWO_LESIONS | {"case": ["a", "a"], "lesion": [1, 1]}, "row 2: .* more than once"),
         (TWO_LESIONS | {"case": ["a", "a"], "x": [1, 1], "y": [1, 1]}, "row 2: .* repeats"),
         (TWO_LESIONS | {"weight": [1, 0.5]}, "sum to 0.5"),
-        ({"case": ["a"], "x": [1], "y": [1]}, "no column named diameter.*--distance"),
+        ({"case": ["a"], "x": [1], "y": [1]}, "no column named diameter.*`distance="),
         (boxes(("a", 0, 0, 0, 5)), "no extent along x"),
         (pl.DataFrame(TWO_LESIONS).clear(), "has no lesions"),
     ],
@@ -223,18 +223,18 @@ def test_faulty_lesions(lesions, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"cases": None}, "--cases"),
+        ({"cases": None}, "`cases="),
         ({"cases": list("abca")}, "row 4: case 'a' is listed more than once"),
-        ({"rule": "luna"}, "--rule cannot be"),
-        ({"distance": 0}, "--distance is 0"),
-        ({"overlap": 50}, "--overlap is 50"),
+        ({"rule": "luna"}, "`rule=` cannot be"),
+        ({"distance": 0}, "`distance=` cannot be 0"),
+        ({"overlap": 50}, "`overlap=` cannot be 50"),
         ({"overlap": 0.5}, "Overlap needs"),
-        ({"overlap": 0.5, "distance": 1}, "--distance does not apply"),
+        ({"overlap": 0.5, "distance": 1}, "`distance=` does not apply"),
         ({"mask_scale": 2}, "there are no masks"),
         ({"cut": 0.5}, "no detection maps"),
         ({"category": "mass"}, "COCO"),
-        ({"draws": 5}, "--draws is 5"),
-        ({"confidence_level": 95}, "--confidence-level is 95"),
+        ({"draws": 5}, "`draws=` is 5"),
+        ({"confidence_level": 95}, "`confidence_level=` cannot be 95"),
         ({"fates": "fates.png"}, r"\.csv"),
         ({"radius": 3}, "no option named 'radius'"),
     ],

@@ -13,7 +13,11 @@ import numpy as np
 import pytest
 
 import rocular
+from rocular.commands.monte_carlo.spec import MonteCarloSpec
+from rocular.options.shared import MrmcOptions
 from rocular.simulation import runner
+from rocular.simulation.scenario import choose_scenario
+from rocular.simulation.trial import Trial
 
 distributed = pytest.importorskip("distributed")
 
@@ -60,25 +64,28 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_dies(start, monkeypatc
     workers = [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
     with distributed.Client(address, set_as_default=False) as client:
         client.wait_for_workers(2, timeout=90)
-        client.run(exec, "import rocular.api.monte_carlo.trial")
+        client.run(exec, "import rocular.simulation.trial")
     local = rocular.monte_carlo(studies=640, workers=1, **SCENARIO)
     assert rocular.monte_carlo(studies=64, scheduler=address, **SCENARIO).outcomes.equals(
         local.outcomes.head(64)
     )
 
-    def trial(rng, trial=local._trial):
+    spec = MonteCarloSpec(**SCENARIO)
+    one_study = Trial(choose_scenario(spec), spec.part(MrmcOptions, reference="A"))
+
+    def trial(rng, trial=one_study):
         return (*trial(rng), os.getpid())
 
     done = []
 
-    def kill_one_midway(steps):
+    def kill_one_midway(steps, total):
         done.append(steps)
         if len(done) == 8:
             workers[0].kill()
 
-    rows = runner.repeat(trial, 640, 11, scheduler=address, advance=kill_one_midway)
+    rows = runner.repeat(trial, 640, 11, scheduler=address, progress=kill_one_midway)
     assert np.array_equal(rows[:, :-1], local.outcomes.to_numpy(), equal_nan=True)
-    assert sum(done) == 640
+    assert done[-1] == 640
     by_the_dead, by_the_living = (np.sum(rows[:, -1] == worker.pid) for worker in workers)
     assert by_the_dead + by_the_living == 640
     assert by_the_dead < by_the_living
@@ -92,7 +99,7 @@ def test_an_address_without_a_scheduler_is_named(monkeypatch):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         with pytest.raises(rocular.RocularError, match="No Dask scheduler answers"):
             rocular.monte_carlo(studies=2, scheduler=address)
-        with pytest.raises(rocular.RocularError, match="--workers counts local"):
+        with pytest.raises(rocular.RocularError, match="`workers=` does not apply"):
             rocular.monte_carlo(studies=2, scheduler=address, workers=2)
         monkeypatch.setitem(sys.modules, "distributed", None)
         with pytest.raises(rocular.RocularError, match=r"rocular\[cluster\]"):

@@ -2,7 +2,6 @@
 
 import io
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,11 @@ from invoke import run, run_json
 from scipy import stats
 
 import rocular
+from rocular.options.scenario import ScenarioOptions
+from rocular.options.shared import MrmcOptions
 from rocular.simulation.runner import repeat
+from rocular.simulation.scenario import choose_scenario
+from rocular.simulation.trial import Trial
 
 SMALL = {"readers": 4, "cases": 60}
 
@@ -59,9 +62,12 @@ def test_workers_and_batches_change_nothing():
 
 def test_every_trial_is_reported_once():
     steps = []
-    rows = repeat(lambda rng: [rng.random()], 333, 5, workers=1, advance=steps.append)
+    rows = repeat(
+        lambda rng: [rng.random()], 333, 5, workers=1, progress=lambda *step: steps.append(step)
+    )
     wanted = [np.random.default_rng(seed).random() for seed in np.random.SeedSequence(5).spawn(333)]
-    assert (rows[:, 0].tolist(), sum(steps)) == (wanted, 333)
+    assert (rows[:, 0].tolist(), steps[-1]) == (wanted, (333, 333))
+    assert len(set(steps)) == len(steps) > 30
 
 
 def test_the_monte_carlo_interval_is_wilsons():
@@ -116,7 +122,7 @@ def test_a_study_that_cannot_be_analysed_does_not_end_the_run():
 
 
 def test_a_worker_of_another_version_refuses():
-    trial = replace(monte_carlo(2)._trial, version="0.0")
+    trial = Trial(choose_scenario(ScenarioOptions()), MrmcOptions(), version="0.0")
     with pytest.raises(rocular.RocularError, match="same version"):
         trial(np.random.default_rng(0))
 
@@ -146,8 +152,8 @@ def test_the_command_is_the_function_and_draws():
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("--studies 0", "--studies is 0"),
-        ("--workers 0", "--workers is 0"),
+        ("--studies 0", "--studies cannot be 0"),
+        ("--workers 0", "--workers cannot be 0"),
         ("--modalities 1", "at least two"),
         ("--model roe-metz --metric wafroc", "needs marks"),
         ("--metric llf --effect 0.05", "not in llf"),

@@ -181,16 +181,16 @@ def test_a_simulation_can_be_shown(model):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("--nu 1.2", "--nu is 1.2"),
+        ("--nu 1.2", "--nu cannot be 1.2"),
         ("--mu 1,2,3", "one for each modality"),
         ("--mu 1;2", "commas"),
-        ("--mu nan", "--mu is nan"),
+        ("--mu nan", "--mu cannot be nan"),
         ("--auc 0.9", "--model roe-metz"),
         ("--model roe-metz", "in .csv"),
-        ("--model roe-metz --auc 85", "--auc is 85"),
+        ("--model roe-metz --auc 85", "--auc cannot be 85"),
         ("--modalities a,A", "label of its own"),
-        ("--readers 0", "--readers is 0"),
-        ("--prevalence 50", "--prevalence is 50"),
+        ("--readers 0", "--readers cannot be 0"),
+        ("--prevalence 50", "--prevalence cannot be 50"),
         ("--cases 10 --prevalence 0.01", "both kinds"),
         ("--blocks 6", "as many readers"),
         ("--lesions 1,2,3", "sums to 6"),
@@ -201,7 +201,7 @@ def test_a_simulation_can_be_shown(model):
         ("--effect 0.05 --mu 1,2", "only one value"),
         ("--modalities 1 --design standalone", "at least two"),
         ("--cases 1000000000", "limits"),
-        ("--seed -1", "--seed is -1"),
+        ("--seed -1", "--seed cannot be -1"),
     ],
 )
 def test_bad_options_are_named(arguments, words):
@@ -211,5 +211,5 @@ def test_bad_options_are_named(arguments, words):
 
 
 def test_a_misspelt_option_is_refused():
-    with pytest.raises(rocular.RocularError, match="no option reader"):
+    with pytest.raises(rocular.RocularError, match="no option named 'reader'"):
         rocular.simulate(reader=3)

@@ -1,60 +1,61 @@
-"""The `rocular` command. Each module in `commands` is one subcommand, and calls one function."""
+"""The `rocular` command. Each package in `rocular.commands` is one subcommand."""
 
 import importlib
+import inspect
 import pkgutil
-import warnings
 from collections import Counter
 from typing import Any
 
 import click
 
 import rocular
-from rocular.cli import commands
-from rocular.errors import RocularError, RocularWarning
+from rocular import commands
+from rocular.cli.output import OUTPUT_OPTIONS, deliver
+from rocular.cli.parameters import parameters_of, with_flags
+from rocular.errors import RocularError
+from rocular.options.spec import options_of
 from rocular.words import printable
+
+
+class _Command(click.Command):
+    """The subcommand of one spec, which calls the Python function of the same name."""
+
+    def __init__(self, name: str) -> None:
+        self.function = name.replace("-", "_")
+        module = importlib.import_module(f"{commands.__name__}.{self.function}.spec")
+        classes = inspect.getmembers(module, inspect.isclass)
+        self.spec = next(kind for _, kind in classes if kind.__module__ == module.__name__)
+        own = parameters_of(self.spec)
+        arguments = [str(each.name) for each in own if isinstance(each, click.Argument)]
+        about = [f"{each.upper()}: {options_of(self.spec)[each].help}" for each in arguments]
+        text = "\n\n".join([inspect.cleandoc(self.spec.__doc__ or ""), *about])
+        super().__init__(name, params=[*own, *OUTPUT_OPTIONS], help=text)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Click would keep the last value of an option that takes one, and say nothing.
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for each, times in Counter(given).items():
+            if times > 1 and isinstance(each, click.Option) and not (each.multiple or each.is_flag):
+                raise click.UsageError(f"{each.opts[0]} is repeated. Give it once.", ctx)
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            deliver(self.function, self.spec, **ctx.params)
+        except BrokenPipeError:
+            raise
+        except (RocularError, OSError) as error:
+            click.echo(f"Error: {printable(with_flags(str(error), self.spec))}", err=True)
+            ctx.exit(2)
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__)]
+        modules = pkgutil.iter_modules(commands.__path__)
+        return [module.name.replace("_", "-") for module in modules if module.ispkg]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        module = f"{commands.__name__}.{cmd_name.replace('-', '_')}"
-        command: click.Command = importlib.import_module(module).command
-        return command
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        name, command, rest = super().resolve_command(ctx, args)
-        if command:
-            _refuse_repeated_options(command, click.Context(command, ctx, name), rest)
-        return name, command, rest
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            # A result carries its own warnings, which are printed with it.
-            with warnings.catch_warnings(action="ignore", category=RocularWarning):
-                return super().invoke(ctx)
-        except BrokenPipeError:
-            raise
-        except (RocularError, OSError) as error:
-            click.echo(f"Error: {printable(str(error))}", err=True)
-            ctx.exit(2)
-
-
-def _refuse_repeated_options(command: click.Command, ctx: click.Context, args: list[str]) -> None:
-    """Click would keep the last value of an option that takes one, and say nothing."""
-    _, _, given = command.make_parser(ctx).parse_args(list(args))
-    for option, times in Counter(given).items():
-        if (
-            times > 1
-            and isinstance(option, click.Option)
-            and not (option.multiple or option.is_flag)
-        ):
-            raise click.UsageError(f"{option.opts[0]} is repeated. Give it once.", ctx)
+        return _Command(cmd_name) if cmd_name in self.list_commands(ctx) else None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

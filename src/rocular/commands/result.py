@@ -2,16 +2,17 @@
 
 import math
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, is_dataclass
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import polars as pl
 
 from rocular import __version__
 from rocular.data.provenance import Source, without_folders
+from rocular.empirical.custom import as_metric
+from rocular.empirical.metrics import Metric
 from rocular.errors import RocularError
 from rocular.report.document import Chart, Document, Methods, Section
 from rocular.report.page import render_for_notebook
@@ -23,26 +24,21 @@ FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Result(ABC):
-    """The answer to one question. Printing it gives what the command prints.
+class Result:
+    """The answer to one question, as plain data. Printing it gives what the command prints.
 
-    Every field of a subclass is a key of the JSON, unless its name starts with an underscore.
-
-    Attributes:
-        finding: The answer in plain words.
-        counts: Sentences that count the data, and what was missing or left out.
-        warnings: What could mislead.
-        options: The options in force, with the defaults that were chosen and any seed.
-        sources: The input files and their checksums.
+    Every field is a key of the JSON, unless its name starts with an underscore. Its annotation
+    gives its meaning, or for a table its `Keys`.
     """
 
     title: ClassVar[str]
 
-    finding: str
-    counts: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
-    options: Mapping[str, Any]
-    sources: tuple[Source, ...] = ()
+    finding: Annotated[str, "The answer in plain words"]
+    counts: Annotated[tuple[str, ...], "What the data hold, and what was left out"] = ()
+    warnings: Annotated[tuple[str, ...], "What could mislead"] = ()
+    options: Annotated[Mapping[str, Any], "The options in force, which give this result again"]
+    sources: Annotated[tuple[Source, ...], "Each input file's `name` and `sha256`"] = ()
+    _methods: Methods
 
     def __post_init__(self) -> None:
         # A result travels, so it does not say in which folders its inputs were kept.
@@ -50,17 +46,17 @@ class Result(ABC):
             sentences = tuple(without_folders(each, self.sources) for each in getattr(self, name))
             object.__setattr__(self, name, sentences)
 
-    @abstractmethod
     def sections(self) -> list[Section]:
         """The tables to show, the most important first."""
+        return []
 
-    @abstractmethod
     def charts(self) -> list[Chart]:
         """The figures that can be drawn, the most important first."""
+        return []
 
-    @abstractmethod
     def methods(self) -> Methods:
         """A paragraph on what was done, with references, ready for a paper."""
+        return self._methods
 
     @property
     def tables(self) -> dict[str, pl.DataFrame]:
@@ -75,7 +71,7 @@ class Result(ABC):
             self.title,
             self.finding,
             self.charts(),
-            self.sections(),
+            self._shown(),
             self.counts,
             self.warnings,
             Methods(f"{methods.text} The software was {software}.", methods.references),
@@ -106,37 +102,17 @@ class Result(ABC):
         )
 
     def __repr__(self) -> str:
-        return render_text(self.finding, self.counts, self.sections())
+        return render_text(self.finding, self.counts, self._shown())
 
     def _repr_html_(self) -> str:
-        return render_for_notebook(self.finding, self.counts, self.sections())
+        return render_for_notebook(self.finding, self.counts, self._shown())
+
+    def _shown(self) -> list[Section]:
+        return [section for section in self.sections() if section.rows.height]
 
     def _public(self) -> list[tuple[str, Any]]:
         names = [field.name for field in fields(self) if not field.name.startswith("_")]
         return [(name, getattr(self, name)) for name in names]
-
-
-def make_table(
-    rows: Iterable[Mapping[str, Any]], *, labels: Sequence[str], numbers: Sequence[str]
-) -> pl.DataFrame:
-    """Make a table with these text and number columns, even if it is empty. NaN becomes null."""
-    listed = list(rows)
-    text = {name: pl.Series([row[name] for row in listed], dtype=pl.String) for name in labels}
-    figures = {name: np.array([row[name] for row in listed], np.float64) for name in numbers}
-    return table_of_columns(text | figures)
-
-
-def table_of_columns(columns: Mapping[str, Any]) -> pl.DataFrame:
-    """Make a table in which NaN becomes null, and a single text fills its column."""
-    height = max(len(values) for values in columns.values() if not isinstance(values, str))
-    return pl.DataFrame(
-        [
-            pl.Series(name, [values] * height, pl.String)
-            if isinstance(values, str)
-            else pl.Series(name, values, nan_to_null=True)
-            for name, values in columns.items()
-        ]
-    )
 
 
 def _text(value: Any) -> str:
@@ -152,6 +128,8 @@ def _plain(value: Any) -> Any:
         return [_plain(row) for row in value.iter_rows(named=True)]
     if isinstance(value, Source):
         return {"name": value.name, "sha256": value.sha256}
+    if isinstance(value, Metric) or callable(value):
+        return as_metric(value).label.format()
     if is_dataclass(value) and not isinstance(value, type):
         return _plain(asdict(value))
     if isinstance(value, Mapping):

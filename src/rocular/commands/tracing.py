@@ -1,49 +1,45 @@
 """A study's curves of one kind, grouped for drawing. Nothing is computed until it is needed."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rocular.data.arrays import Floats
 from rocular.data.study import Reading, Study
-from rocular.data.subsets import label_list, select_readings
+from rocular.data.subsets import select_readings
 from rocular.empirical.curves import KINDS, Curve, average_curve, empirical_curve
 from rocular.errors import RocularError
+from rocular.io.containers.opening import TableLike
 from rocular.io.plausibility.readers import refuse_false_readers
-from rocular.io.prepare.tables import TableLike
-from rocular.io.schemas.counts import open_study_or_counts
-from rocular.mrmc.bands import DRAWS, confidence_band
-from rocular.options.checks import check_confidence_level
+from rocular.io.registry import open_study_or_counts
+from rocular.mrmc.bands import confidence_band
 from rocular.options.choices import CurveKind, Fixed
 from rocular.options.reading import ReadOptions
+from rocular.options.shared import Seed, Selection
+from rocular.options.spec import Spec
 from rocular.report.curve_plot import CurveFamily, draw_curves
 from rocular.report.document import Chart
-from rocular.stats.resampling import Seed, check_draws
 from rocular.words import named, percent
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _BAND_POINTS = 100
 
 
-def open_for_curves(
-    source: Study | TableLike,
-    options: ReadOptions,
-    modalities: Sequence[str],
-    readers: Sequence[str],
-    *,
-    intervals: bool,
-) -> Study:
+def open_for_curves(source: Study | TableLike, spec: Spec, *, intervals: bool) -> Study:
     """Read a study or a counts table, and keep some of its readings."""
-    data = open_study_or_counts(source, options)
+    data, chosen = open_study_or_counts(source, spec.part(ReadOptions)), spec.part(Selection)
     study = select_readings(
-        data if isinstance(data, Study) else data.to_study(), modalities, readers
+        data if isinstance(data, Study) else data.to_study(), chosen.modalities, chosen.readers
     )
-    refuse_false_readers(study.readings, label_list(readers))
+    refuse_false_readers(study.readings, chosen.readers)
     if intervals and not isinstance(data, Study) and len(study.readings) > len(study.modalities):
         raise RocularError(
             "A counts table does not say how the readers rated the same case, so their average "
-            "has no interval. Choose one with --reader, or give one row for each case."
+            "has no interval. Choose one with `readers=`, or give one row for each case."
         )
     return study
 
@@ -56,10 +52,6 @@ class Banding:
     fixed: Fixed | None
     rng: Seed
     classic: bool = False
-
-    def __post_init__(self) -> None:
-        check_confidence_level(self.level)
-        check_draws(DRAWS, self.rng)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +109,10 @@ class Tracing:
             caption += " Bold lines are averages over readers, and faint lines single readers."
         if self.banding:
             caption += f" Shading shows pointwise {percent(self.banding.level)} confidence bands."
-        return Chart("curves", caption, lambda ax: draw_curves(ax, kind, self._for_legend()))
+        return Chart("curves", caption, self._draw)
+
+    def _draw(self, ax: "Axes") -> None:
+        draw_curves(ax, KINDS[self.kind], self._for_legend())
 
     def _for_legend(self) -> list[CurveFamily]:
         """The families under names that say what they are: "Readers", or "modality 2"."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
-Number = TypeVar("Number", float, Floats)
+Values: TypeAlias = float | Floats
+# One row of a result's table, or a block of its columns.
+Row: TypeAlias = dict[str, Any]
 
 
 def freeze_arrays(record: Any) -> None:
@@ -48,13 +50,6 @@ def reaches(ratings: Floats, threshold: float) -> Flags:
         single = np.float32(threshold)
     reached = ratings >= threshold
     return reached | (ratings == float(single)) if float(str(single)) == threshold else reached
-
-
-def wilson_ends(share: Number, trials: Number, quantile: Number | float) -> tuple[Number, Number]:
-    """The two roots of Wilson's (1927) score interval, which rounding can put just past 0 or 1."""
-    pull = quantile**2 / trials
-    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return (share + pull / 2 - reach) / (1 + pull), (share + pull / 2 + reach) / (1 + pull)
 
 
 def rows_by(group: Indices, groups: int) -> list[Indices]:

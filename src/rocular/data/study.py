@@ -95,6 +95,7 @@ class Reading:
         false_case: Each false mark's position in `cases`.
         false_rating: Each false mark's rating.
         decisions: Whether the reader called each case positive, if that was recorded.
+        values: What else was recorded of each case read, such as the seconds taken, as text.
     """
 
     modality: str
@@ -108,6 +109,7 @@ class Reading:
     false_case: Indices
     false_rating: Floats
     decisions: Flags | None = None
+    values: pl.DataFrame | None = None
 
     def __post_init__(self) -> None:
         freeze_arrays(self)
@@ -145,7 +147,10 @@ class Study:
         readings: One for each reader in each modality that they read, in the order of the labels.
         provenance: The files read, and what was noticed in them.
         reversed_scale: Whether the ratings were negated, because low ones meant disease.
-        unused_columns: Columns of the input that describe neither a case nor a lesion.
+        factors: One row for each modality: its label in `modality`, then its level of each factor,
+            such as dose and kernel, as text. None if the input names no factor.
+        reader_attributes: One row for each reader: the label in `reader`, then their attributes.
+        unused_columns: Columns of the input that describe single marks, and are not kept.
         readings_assumed: Whether each reader was taken to have read every case, for want of a list.
     """
 
@@ -155,6 +160,8 @@ class Study:
     provenance: Provenance = field(default_factory=Provenance)
     reversed_scale: bool = False
     unused_columns: tuple[str, ...] = ()
+    factors: pl.DataFrame | None = None
+    reader_attributes: pl.DataFrame | None = None
     readings_assumed: bool = False
 
     def __post_init__(self) -> None:
@@ -172,6 +179,15 @@ class Study:
     def readers(self) -> tuple[str, ...]:
         """The readers' labels, in natural order."""
         return tuple(sorted({reading.reader for reading in self.readings}, key=natural_key))
+
+    @property
+    def reading_columns(self) -> list[str]:
+        """The names of the factors, the readers' attributes and the readings' values."""
+        keyed = [each for each in (self.factors, self.reader_attributes) if each is not None]
+        values = next(
+            (each.values.columns for each in self.readings if each.values is not None), []
+        )
+        return [name for each in keyed for name in each.columns[1:]] + values
 
     def describe(self) -> str:
         """Count the modalities, readers, cases, lesions and marks in one sentence."""

@@ -1,6 +1,6 @@
 """Parts of a study: some of its readings, cases or lesions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,23 +23,15 @@ def check_label(option: str, label: str, noun: str, labels: Sequence[str]) -> No
         )
 
 
-def label_list(given: object) -> list[str]:
-    """Take one label, or any collection of them such as a pandas column, as text."""
-    if isinstance(given, Iterable) and not isinstance(given, str):
-        return [str(label) for label in given]
-    return [] if given is None else [str(given)]
-
-
-def select_readings(study: Study, modalities: object, readers: object) -> Study:
+def select_readings(study: Study, modalities: Sequence[str], readers: Sequence[str]) -> Study:
     """Keep these modalities and readers. An empty list keeps all."""
     keep = study.readings
-    for noun, wanted, labels in (
-        ("modality", modalities, study.modalities),
-        ("reader", readers, study.readers),
+    for option, noun, chosen, labels in (
+        ("`modalities=`", "modality", modalities, study.modalities),
+        ("`readers=`", "reader", readers, study.readers),
     ):
-        chosen = label_list(wanted)
         for label in chosen:
-            check_label(f"--{noun}", label, noun, labels)
+            check_label(option, label, noun, labels)
         keep = tuple(each for each in keep if not chosen or getattr(each, noun) in chosen)
     if not keep:
         raise RocularError("None of those readers read those modalities. Choose others.")
@@ -48,8 +40,8 @@ def select_readings(study: Study, modalities: object, readers: object) -> Study:
 
 def select_compared(
     study: Study,
-    modalities: list[str],
-    readers: list[str],
+    modalities: Sequence[str],
+    readers: Sequence[str],
     reference: str | None,
     system: str | None,
 ) -> Study:
@@ -67,7 +59,7 @@ def select_compared(
 
 def repeat_cases(reading: Reading, times: Indices) -> Reading:
     """Copy a reading with each case, and all its marks, taken this many times."""
-    first_copy = np.cumsum(times) - times
+    first_copy, case = np.cumsum(times) - times, np.repeat(np.arange(len(times)), times)
 
     def copies(case: Indices) -> tuple[Indices, Indices]:
         entry = np.repeat(np.arange(len(case)), times[case])
@@ -89,6 +81,7 @@ def repeat_cases(reading: Reading, times: Indices) -> Reading:
         false_case=false_case,
         false_rating=reading.false_rating[mark],
         decisions=None if reading.decisions is None else np.repeat(reading.decisions, times),
+        values=None if reading.values is None else reading.values[case],
     )
 
 
@@ -163,7 +156,9 @@ def _by_case(truth: Truth, values: pl.Series) -> Partition:
         widened = {label: own | (diseased != diseased[own][0]) for label, own in members.items()}
         members = {label: cases for label, cases in widened.items() if not cases.all()}
     if len(members) < 2:
-        raise RocularError(f"--by {values.name}: its values follow the truth, and split no class.")
+        raise RocularError(
+            f"`by={values.name!r}`: its values follow the truth, and split no class."
+        )
     every_lesion = np.ones(truth.lesions.height, bool)
     subgroups = [Subgroup(label, cases, every_lesion) for label, cases in members.items()]
     blank = int(np.sum(~np.any(list(members.values()), axis=0)))
@@ -174,22 +169,22 @@ def _members(values: pl.Series) -> dict[str, Flags]:
     labels = values.drop_nulls().unique()
     if not 2 <= len(labels) <= MOST_SUBGROUPS:
         raise RocularError(
-            f"--by {values.name}: subgroups need 2 to {MOST_SUBGROUPS} different values, and this "
-            f"column has {len(labels):,}. Put a measurement into classes first."
+            f"`by={values.name!r}`: subgroups need 2 to {MOST_SUBGROUPS} different values, and "
+            f"this column has {len(labels):,}. Put a measurement into classes first."
         )
     return {label: values.eq_missing(label).to_numpy() for label in sorted(labels, key=natural_key)}
 
 
 def _find_column(study: Study, name: str) -> str:
     attributes = study.truth.cases.columns[1:] + study.truth.lesions.columns[1:]
-    for column in [*attributes, *study.unused_columns]:
+    for column in [*attributes, *study.reading_columns, *study.unused_columns]:
         if column == name or (name not in attributes and plain_name(column) == plain_name(name)):
             if column in attributes:
                 return column
             raise RocularError(
-                f"--by {name}: that column does not hold one value for each case or lesion. Give "
+                f"`by={name!r}`: that column does not hold one value for each case or lesion. Give "
                 "each case one value in a ratings table, or put the column in truth.csv. For a "
-                "group of readers, choose them with --reader."
+                "group of readers, choose them with `readers=`."
             )
     choices = f"Choose {listing(attributes, 'or')}." if attributes else "Add it to the truth."
-    raise RocularError(f"--by {name}: the cases and lesions have no such column. {choices}")
+    raise RocularError(f"`by={name!r}`: the cases and lesions have no such column. {choices}")

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -11,9 +12,8 @@ from rocular.data.arrays import Floats
 from rocular.data.study import Reading
 from rocular.data.subsets import repeat_cases
 from rocular.empirical.figure_of_merit import FigureOfMerit
-from rocular.empirical.metrics import Metric
+from rocular.empirical.metrics import Metric, Settings
 from rocular.errors import RocularError
-from rocular.options.checks import check_choice
 
 Takes = Literal["ratings", "reading"]
 
@@ -50,20 +50,13 @@ def custom_metric(
         >>> rocular.analyze(table, metric=metric).scores["value"][0]
         3.0
     """
-    check_choice("takes", takes, Takes)
+    if takes not in get_args(Takes):
+        raise RocularError(f"`takes=` cannot be {takes!r}. Choose ratings or reading.")
     label = name or getattr(function, "__name__", "<lambda>").replace("<lambda>", "custom metric")
-
-    def of_reading(reading: Reading) -> Any:
-        if takes == "reading":
-            return function(reading)
-        if reading.diseased.all() or not reading.diseased.any():
-            return math.nan
-        ratings = reading.case_ratings()
-        return function(reading.diseased.astype(int), np.where(np.isnan(ratings), -np.inf, ratings))
 
     return Metric(
         label.replace("{", "{{").replace("}", "}}"),
-        lambda reading, _: _Recomputed(reading, of_reading),
+        partial(_Recomputed, function if takes == "reading" else partial(_of_ratings, function)),
         Metric.needs if takes == "ratings" else "cases on which it is defined",
         bounds=bounds,
         lower_is_better=lower_is_better,
@@ -72,10 +65,23 @@ def custom_metric(
     )
 
 
+def as_metric(given: Any) -> Metric:
+    """Take a metric as it is, and a bare function as a metric of ratings."""
+    return given if isinstance(given, Metric) else custom_metric(given)
+
+
+def _of_ratings(function: Callable[..., Any], reading: Reading) -> Any:
+    if reading.diseased.all() or not reading.diseased.any():
+        return math.nan
+    ratings = reading.case_ratings()
+    return function(reading.diseased.astype(int), np.where(np.isnan(ratings), -np.inf, ratings))
+
+
 @dataclass(frozen=True, eq=False)
 class _Recomputed(FigureOfMerit):
-    reading: Reading
     function: Callable[[Reading], Any]
+    reading: Reading
+    settings: Settings
 
     def value(self, case_weights: Floats | None = None) -> float:
         sample = self.reading

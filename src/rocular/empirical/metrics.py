@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from rocular import citations
 from rocular.data.arrays import Flags, reaches, sum_by
 from rocular.data.study import Reading
 from rocular.empirical import curve_counts
@@ -47,6 +48,11 @@ class Metric:
         covariance: The default estimator. The jackknife fails where the data set the threshold.
         curve: The kind of curve that it summarises; None if that is not known.
         interval: The kind of interval that one value of it has. Differences are symmetric.
+        description: What a methods paragraph says of it, beyond its label.
+        references: The works that the description cites.
+        at_one_threshold: Whether it is a rate at one operating point. A laxer reader moves such a
+            rate, so it is called higher or lower, and never better.
+        fitted: Whether it is the area of a fitted curve.
     """
 
     label: str
@@ -60,6 +66,10 @@ class Metric:
     covariance: CovarianceName = "jackknife"
     curve: CurveKind | None = "roc"
     interval: IntervalKind = "logit"
+    description: str = ""
+    references: tuple[str, ...] = ()
+    at_one_threshold: bool = False
+    fitted: bool = False
 
 
 def called_positive(reading: Reading, threshold: float | None) -> Flags:
@@ -105,6 +115,13 @@ def _specificity_at(reading: Reading, settings: Settings) -> FigureOfMerit:
 
 
 def _afroc(label: str, *, weighted: bool, every_case: bool) -> Metric:
+    description = (
+        "The whole area is the chance that a lesion is rated above the highest false mark on "
+        f"{'any case' if every_case else 'a non-diseased case'}, with ties counted as half "
+        "(JAFROC; Chakraborty and Berbaum 2004)."
+    )
+    if weighted:
+        description += " Lesions were weighted so that each diseased case counted equally."
     return Metric(
         label,
         _area(partial(curve_counts.afroc, weighted=weighted, every_case=every_case)),
@@ -112,12 +129,21 @@ def _afroc(label: str, *, weighted: bool, every_case: bool) -> Metric:
         needs_marks=True,
         optional=_PARTIAL,
         curve="wafroc" if weighted else "afroc",
+        description=description,
+        references=(citations.CHAKRABORTY_2004,),
     )
 
 
-_CUT, _PARTIAL, _AT = ("threshold",), ("max_fpf",), ("at",)
+_PARTIAL = ("max_fpf",)
 _DISEASED = "diseased cases"
-_rate = partial(Metric, interval="wilson")
+INTERPOLATED = "The empirical curve was interpolated linearly between its operating points."
+_FROC_READ = f"{INTERPOLATED} Past its last point, it was taken to stay level."
+
+# The traits of a rate at one threshold, and of a height that is read off a curve.
+_rate = partial(Metric, interval="wilson", optional=("threshold",), at_one_threshold=True)
+_height = partial(
+    Metric, interval="wilson", required=("at",), covariance="bootstrap", description=INTERPOLATED
+)
 
 METRICS: dict[str, Metric] = {
     "auc": Metric("ROC area", _area(curve_counts.roc)),
@@ -129,17 +155,16 @@ METRICS: dict[str, Metric] = {
     "lroc": Metric(
         "LROC area", _area(curve_counts.lroc), needs_marks=True, optional=_PARTIAL, curve="lroc"
     ),
-    "sensitivity": _rate("sensitivity", _sensitivity, _DISEASED, optional=_CUT),
-    "specificity": _rate("specificity", _specificity, "non-diseased cases", optional=_CUT),
+    "sensitivity": _rate("sensitivity", _sensitivity, _DISEASED),
+    "specificity": _rate("specificity", _specificity, "non-diseased cases"),
     "llf": _rate(
         "share of lesions marked",
         lambda reading, settings: _share_counted(curve_counts.froc(reading).y, settings.threshold),
         _DISEASED,
         needs_marks=True,
-        optional=_CUT,
         curve="froc",
     ),
-    "nlf": Metric(
+    "nlf": _rate(
         "number of false marks per case",
         lambda reading, settings: _share_counted(curve_counts.froc(reading).x, settings.threshold),
         "cases",
@@ -147,7 +172,6 @@ METRICS: dict[str, Metric] = {
         lower_is_better=True,
         interval="symmetric",
         needs_marks=True,
-        optional=_CUT,
         curve="froc",
     ),
     "pcl": _rate(
@@ -155,44 +179,38 @@ METRICS: dict[str, Metric] = {
         lambda reading, settings: _share_counted(curve_counts.lroc(reading).y, settings.threshold),
         _DISEASED,
         needs_marks=True,
-        optional=_CUT,
         curve="lroc",
     ),
-    "sensitivity-at-specificity": _rate(
+    "sensitivity-at-specificity": _height(
         "sensitivity at a specificity of {at:g}",
         lambda reading, settings: Height(curve_counts.roc(reading), [1 - _at(settings)]),
-        required=_AT,
-        covariance="bootstrap",
     ),
-    "specificity-at-sensitivity": _rate(
+    "specificity-at-sensitivity": _height(
         "specificity at a sensitivity of {at:g}",
         _specificity_at,
-        required=_AT,
-        covariance="bootstrap",
     ),
-    "pcl-at-fpf": _rate(
+    "pcl-at-fpf": _height(
         "probability of correct localisation at a false-positive fraction of {at:g}",
         lambda reading, settings: Height(curve_counts.lroc(reading), [_at(settings)]),
         needs_marks=True,
-        required=_AT,
-        covariance="bootstrap",
         curve="lroc",
     ),
-    "llf-at-nlf": _rate(
+    "llf-at-nlf": _height(
         "lesion sensitivity at a false-mark rate of {at:g} per case",
         lambda reading, settings: Height(curve_counts.froc(reading), [_at(settings)]),
         _DISEASED,
+        description=_FROC_READ,
         needs_marks=True,
-        required=_AT,
-        covariance="bootstrap",
         curve="froc",
     ),
-    "cpm": _rate(
+    "cpm": _height(
         "CPM",
         lambda reading, _: Height(curve_counts.froc(reading), CPM_RATES),
         _DISEASED,
+        required=(),
+        description="CPM is the mean lesion sensitivity at 1/8, 1/4, 1/2, 1, 2, 4 and 8 false "
+        f"marks per case. {_FROC_READ}",
         needs_marks=True,
-        covariance="bootstrap",
         curve="froc",
     ),
 }

@@ -56,8 +56,8 @@ def read_classes(
         wanted = _plain_word(str(positive))
         if wanted not in meant or len(meant) > 2:
             raise RocularError(
-                f"{table.name}: --positive is {positive!r}, and the {column} column holds "
-                f"{found}. It must hold two labels, of which --positive names one."
+                f"{table.name}: `positive=` is {positive!r}, and the {column} column holds "
+                f"{found}. It must hold two labels, of which `positive=` names one."
             )
         return rows_with([wanted])
     if positive_letter := _LETTER_PAIRS.get(frozenset(meant)):
@@ -66,7 +66,7 @@ def read_classes(
     unknown = meant - _POSITIVE - NEGATIVE_WORDS or ({"-1"} if {"-1", "0"} <= meant else set())
     if unknown:
         at = int(rows_with(unknown).argmax())
-        remedy = ", or name the diseased label with --positive" if column == "truth" else ""
+        remedy = ", or name the diseased label with `positive=`" if column == "truth" else ""
         raise table.error(
             at,
             f"the {column} {table.cell(at, column)!r} has no known meaning (the column holds "

@@ -27,7 +27,9 @@ def check_destination(path: PathLike, *, overwrite: bool) -> Path:
     """Refuse a destination that is taken or has no parent. Call it before any long work."""
     path = Path(path)
     if path.exists() and not overwrite and not (path.is_dir() and not any(path.iterdir())):
-        raise RocularError(f"{path} exists. Choose another name, or replace it with --overwrite.")
+        raise RocularError(
+            f"{path} exists. Choose another name, or replace it with `overwrite=True`."
+        )
     if not path.absolute().parent.is_dir():
         raise RocularError(f"Cannot write {path}: there is no folder {path.parent}. Create it.")
     return path

@@ -199,7 +199,8 @@ def missing_column_error(
     names = [repr(asked[plain(name)]) if plain(name) in asked else name for name in missing]
     return MissingColumnError(
         f"{source} has no column named {listing(names, 'or')}; its columns are "
-        f"{quoted(rows[at])}. Rename the column, or give its name with --column {missing[0]}=NAME."
+        f"{quoted(rows[at])}. Rename the column, or give its name with "
+        f"`columns=dict({missing[0]}='NAME')`."
     )
 
 
@@ -215,12 +216,13 @@ def _name_cells(source: str, header: Sequence[str], found: dict[str, list[int]])
             raise RocularError(
                 f"{source} has more than one column that could be the {name}: "
                 f"{listing(repr(header[at]) for at in positions)}. Keep one, or choose with "
-                f"--column {name}=NAME."
+                f"`columns=dict({name}='NAME')`."
             )
         for at in positions:
             if at in ours:
                 raise RocularError(
-                    f"--column makes {header[at]!r} both the {ours[at]} and the {name}. Choose one."
+                    f"`columns=` makes {header[at]!r} both the {ours[at]} and the {name}. Choose "
+                    "one."
                 )
             ours[at] = name
     names, taken = [], {"", *found}

@@ -12,15 +12,16 @@ import polars as pl
 from rocular.data.provenance import Provenance
 from rocular.errors import RocularError
 from rocular.io.columns import Column
+from rocular.io.containers.opening import TableLike
 from rocular.io.foreign.coco import Coco, is_coco, load_coco
 from rocular.io.foreign.masks import ImageSet, is_image_set, open_image_set
 from rocular.io.plausibility.columns import grouping_warnings
-from rocular.io.prepare.tables import TableLike, load_table, reconcile
+from rocular.io.prepare.tables import load_table, reconcile
 from rocular.io.schemas.cases import CASE_LIST_COLUMNS, load_case_list
 from rocular.io.schemas.lesions import IGNORE_COLUMNS, LESIONS_COLUMNS
 from rocular.io.schemas.located import LOCATED_MARKS_COLUMNS, LOCATED_READINGS_COLUMNS
 from rocular.io.table import Table
-from rocular.options.reading import ReadOptions, check_read_options, refuse_options
+from rocular.options.reading import TableOptions
 
 Opened: TypeAlias = Table | ImageSet
 
@@ -57,11 +58,9 @@ def open_sources(
     cases: TableLike | None,
     ignore: Any,
     readings: TableLike | None,
-    options: ReadOptions,
+    options: TableOptions,
 ) -> Sources:
     """Open everything, and give each label one spelling across the tables."""
-    check_read_options(options)
-    refuse_options(options, ["positive", "reader_columns", "modality_columns"], "these are marks")
     named = _named_inputs(marks)
     coco = load_coco(Path(lesions), options) if is_coco(lesions) else None
     opened = {
@@ -105,7 +104,7 @@ def _named_inputs(marks: Any) -> list[tuple[str, Any]]:
     if isinstance(marks, list | tuple):
         numbered = len(marks) > 1
         named = [
-            (_stem(each) or UNNAMED_SYSTEM + f" {at}" * numbered, each)
+            (_stem(each) or (f"{UNNAMED_SYSTEM} {at}" if numbered else UNNAMED_SYSTEM), each)
             for at, each in enumerate(marks, 1)
         ]
     elif isinstance(marks, Mapping) and not is_image_set(marks) and _holds_inputs(marks):
@@ -134,24 +133,24 @@ def _stem(source: object) -> str:
     return (path.name if path.is_dir() else path.stem).strip()
 
 
-def _load_beside(truth: Coco | None, source: Any, options: ReadOptions) -> Coco:
+def _load_beside(truth: Coco | None, source: Any, options: TableOptions) -> Coco:
     coco = load_coco(Path(source), options)
     return coco.numbered_as(truth) if truth else coco
 
 
-def _open_marks(source: Any, name: str, truth: Coco | None, options: ReadOptions) -> Opened:
+def _open_marks(source: Any, name: str, truth: Coco | None, options: TableOptions) -> Opened:
     if is_coco(source):
         return _load_beside(truth, source, options).detections()
     return _open(source, LOCATED_MARKS_COLUMNS, name, options)
 
 
-def _open(source: Any, columns: Sequence[Column], name: str, options: ReadOptions) -> Opened:
+def _open(source: Any, columns: Sequence[Column], name: str, options: TableOptions) -> Opened:
     if is_image_set(source):
         return open_image_set(source, name)
     return load_table(source, columns, options, name=name, allow_empty=True, alone=False)
 
 
-def _open_cases(cases: TableLike | None, lesions: Opened, options: ReadOptions) -> Table:
+def _open_cases(cases: TableLike | None, lesions: Opened, options: TableOptions) -> Table:
     if isinstance(cases, Table):
         return cases
     if is_coco(cases):
@@ -160,9 +159,9 @@ def _open_cases(cases: TableLike | None, lesions: Opened, options: ReadOptions) 
         return load_case_list(cases, options)
     if isinstance(lesions, Table):
         raise RocularError(
-            "Give the list of all cases with --cases. Cases without lesions or marks count in "
+            "Give the list of all cases with `cases=`. Cases without lesions or marks count in "
             "the rate of false marks, and only that list names them."
         )
     labels = pl.DataFrame({"case": list(lesions.items)})
-    table = load_table(labels, CASE_LIST_COLUMNS, {}, alone=False)
-    return replace(table, name=f"{lesions.name}, which stands in for --cases")
+    table = load_table(labels, CASE_LIST_COLUMNS, TableOptions(), alone=False)
+    return replace(table, name=f"{lesions.name}, which stands in for `cases=`")

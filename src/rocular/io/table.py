@@ -81,7 +81,7 @@ class Table:
         provenance: The file, and what was noticed in reading it.
         decimal_comma: Whether a comma in a number is sure to be a decimal mark.
         headings: Each column's name in the input.
-        options_used: Which of `--sheet` and the `--column` options found something here.
+        options_used: Which of `sheet=` and the `columns=` options found something here.
         assumptions: What was assumed in reading it, and may explain an error.
     """
 
@@ -132,7 +132,7 @@ class Table:
     def error(self, position: int, message: str) -> RocularError:
         """Make an error about one row. The message gives the value and the remedy."""
         notes = "".join(f" {capitalised(note)}" for note in self.assumptions)
-        return RocularError(f"{self.name}, row {self.rows[position]}: {message}{notes}")
+        return RocularError(message + notes, f"{self.name}, row {self.rows[position]}")
 
     def refuse(self, wrong: Flags, message: str) -> None:
         """Raise an error about the first wrong row, if any. `{column}` stands for its cell."""

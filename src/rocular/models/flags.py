@@ -30,7 +30,7 @@ CAUTIONS = {
     Flag.DEGENERATE: "too few operating points lie inside the unit square to fix a curve, so the "
     "fitted area is a limit or one of many that fit equally well; prefer the empirical area",
     Flag.BELOW_CHANCE: "the empirical area is below chance, which only the binormal model can "
-    "follow; if the rating scale is reversed, use --lower-is-positive",
+    "follow; if the rating scale is reversed, use `lower_is_positive=True`",
     Flag.AT_CHANCE: "the best fit is the chance line, which leaves the parameters of CBM and the "
     "search model undetermined",
     Flag.BOUNDARY: "the likelihood is highest at a limit of the parameters (such as ν = 1, "

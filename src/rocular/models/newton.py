@@ -145,7 +145,7 @@ def _convergence_gain(logliks: Floats, tolerance: float) -> Floats:
 
 
 def _propose(here: Surface, bounds: Bounds, damping: Floats) -> tuple[Floats, Floats, Floats]:
-    """The point to try, the gain in log-likelihood expected there, and the damping that would halve the step."""
+    """The point to try, its expected gain, and the damping that would halve the step."""
     gradient, curvature, following = profile(here, damping)
     size = gradient.shape[1]
     shape, thresholds = here.point[:, :size], here.point[:, size:]

@@ -3,7 +3,7 @@
 import math
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from rocular.data.arrays import Floats
 from rocular.errors import RocularError
 from rocular.models.model import density
 from rocular.models.tables import LesionCounts, Lesions
-from rocular.options.checks import check_choice
+from rocular.words import listing
 
 PredictedKind = Literal["roc", "froc", "afroc", "wafroc"]
 
@@ -31,7 +31,9 @@ class Rates(NamedTuple):
 
     def axes(self, kind: PredictedKind) -> tuple[Floats, Floats]:
         """The two that a kind of curve plots."""
-        check_choice("kind", kind, PredictedKind)
+        if kind not in get_args(PredictedKind):
+            choices = listing(get_args(PredictedKind), "or")
+            raise RocularError(f"`kind=` cannot be {kind!r}. Choose {choices}.")
         return self.nlf if kind == "froc" else self.fpf, self.tpf if kind == "roc" else self.llf
 
 

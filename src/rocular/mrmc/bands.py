@@ -11,8 +11,9 @@ from rocular.empirical.heights import Height
 from rocular.mrmc.contrasts import mean_over_readers
 from rocular.mrmc.covariance import sample_size
 from rocular.options.choices import Fixed
+from rocular.options.shared import Seed
 from rocular.stats.estimates import WilsonEstimate
-from rocular.stats.resampling import Resampler, Seed, deviations
+from rocular.stats.resampling import Resampler, deviations
 
 DRAWS = 500
 

@@ -13,27 +13,21 @@ from rocular.empirical.figure_of_merit import CaseGroups, FigureOfMerit, Rate
 from rocular.errors import RocularError
 from rocular.mrmc.fom_estimates import FomEstimates
 from rocular.mrmc.unbiased import unbiased_covariance
-from rocular.options.checks import check_choice
 from rocular.options.choices import CovarianceName
-from rocular.stats.resampling import DEFAULT_SEED, Resampler, Seed, check_draws, deviations
+from rocular.options.shared import Seed
+from rocular.stats.resampling import Resampler, deviations
 from rocular.stats.sparse import SparseVector, inner_products
 
 FomMaker = Callable[[Reading], FigureOfMerit]
-
-DEFAULT_DRAWS = 2_000
 
 
 @dataclass(frozen=True)
 class Estimator:
     """A way to estimate covariances. Only the bootstrap uses `draws` and `rng`."""
 
-    name: CovarianceName = "jackknife"
-    draws: int = DEFAULT_DRAWS
-    rng: Seed = DEFAULT_SEED
-
-    def __post_init__(self) -> None:
-        check_choice("--covariance", self.name, CovarianceName)
-        check_draws(self.draws, self.rng)
+    name: CovarianceName
+    draws: int
+    rng: Seed
 
     def estimate(
         self, truth: Truth, readings: Sequence[Reading], make_fom: FomMaker
@@ -81,7 +75,7 @@ def delong(truth: Truth, readings: Sequence[Reading], make_fom: FomMaker) -> Fom
         if (influence := fom.influence(groups)) is None:
             raise RocularError(
                 "This metric is neither a whole empirical area nor a rate, so it has no DeLong "
-                "or unbiased covariance. Use --covariance jackknife or bootstrap."
+                "or unbiased covariance. Use `covariance='jackknife'` or bootstrap."
             )
         values.append(fom.value())
         influences.append(SparseVector(positions, influence))

@@ -1,11 +1,13 @@
-"""The contrasts that answer a question, for a whole study or for one subgroup of it."""
+"""The fitted test: the estimates and their contrasts, for a study or one subgroup of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from rocular.data.arrays import Indices
+from rocular.data.design import Design, recognise_design
 from rocular.data.study import Reading
 from rocular.errors import RocularError
 from rocular.mrmc.contrasts import mean_of
@@ -44,6 +46,16 @@ class MrmcFit:
     standalone: Difference | None
 
     @property
+    def panel_readings(self) -> list[Reading]:
+        """The readings behind `panel`."""
+        return self.estimates.readings[: len(self.panel.values)]
+
+    @cached_property
+    def design(self) -> Design:
+        """Who in the panel read what."""
+        return recognise_design(self.panel_readings)
+
+    @property
     def main_differences(self) -> list[Difference]:
         """The differences that a margin, a subgroup and the finding are about."""
         return [self.standalone] if self.standalone else self.comparison.differences
@@ -62,7 +74,7 @@ class MrmcFit:
 
     def mean(self, rows: Indices, kind: IntervalKind | None = None) -> ScaledEstimate:
         """The mean of some usable estimates, on the scale of its interval."""
-        return self._scaled(self.estimates.kept[rows], self.model.fixed, kind)
+        return self._scaled(self.estimates.kept[rows], self.model.spec.fixed, kind)
 
     def single(self, row: int) -> ScaledEstimate:
         """One reading's estimate with its error over cases, on the scale of its interval."""
@@ -70,14 +82,18 @@ class MrmcFit:
 
     def as_classic(self) -> "MrmcFit":
         """The classic analysis of the same estimates."""
-        return _form_contrasts(replace(self.model, classic=True), self.readings, self.estimates)
+        return _form_contrasts(
+            replace(self.model, spec=replace(self.model.spec, classic=True)),
+            self.readings,
+            self.estimates,
+        )
 
     def _scaled(
         self, rows: Indices, fixed: Fixed | None, kind: IntervalKind | None
     ) -> ScaledEstimate:
         model, estimates = self.model, self.estimates.every
-        kind = kind or ("symmetric" if model.classic else model.chosen.metric.interval)
-        if kind == "wilson" and self.estimates.binomial and not model.classic:
+        kind = kind or ("symmetric" if model.spec.classic else model.chosen.metric.interval)
+        if kind == "wilson" and self.estimates.binomial and not model.spec.classic:
             # A plain rate's interval is that of `thresholds`, whatever the covariance estimator.
             estimates = self.estimates.binomial
 
@@ -87,21 +103,21 @@ class MrmcFit:
                 for reading in (self.readings[row] for row in rows.tolist())
             )
 
-        estimate = mean_of(estimates, rows).estimate(fixed, classic=model.classic)
+        estimate = mean_of(estimates, rows).estimate(fixed, classic=model.spec.classic)
         return on_scale(estimate, kind, count_cases, model.bounds)
 
 
 def fit_mrmc(model: MrmcModel, readings: Sequence[Reading]) -> MrmcFit:
-    """Score these readings and form the contrasts."""
+    """Estimate these readings' figures of merit, and form the contrasts."""
     return _form_contrasts(model, readings, estimate_foms(model, readings))
 
 
 def _form_contrasts(
     model: MrmcModel, readings: Sequence[Reading], estimates: ReadingEstimates
 ) -> MrmcFit:
-    usable, system = estimates.usable, model.standalone
+    usable, system = estimates.usable, model.spec.standalone
     panel = usable.only(np.array([reader != system for reader in usable.readers]))
-    reference = model.reference if system is None else model.panel_modality
+    reference = model.spec.reference if system is None else model.panel_modality
     label = model.chosen.label
     if reference is not None and reference not in panel.panels:
         raise RocularError(f"The readers of the reference modality {reference!r} have no {label}.")
@@ -112,6 +128,8 @@ def _form_contrasts(
         readings,
         estimates,
         panel,
-        compare_modalities(panel, reference, pool_error=model.classic and estimates.same_cases),
+        compare_modalities(
+            panel, reference, pool_error=model.spec.classic and estimates.same_cases
+        ),
         None if system is None else standalone_difference(usable, system, model.panel_modality),
     )

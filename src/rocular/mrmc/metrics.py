@@ -1,24 +1,22 @@
 """Choose a metric for a study, and check that its settings suit both."""
 
-import math
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rocular.data.study import Reading, Study
-from rocular.empirical.custom import custom_metric
+from rocular.empirical.curves import KINDS
+from rocular.empirical.custom import as_metric
 from rocular.empirical.figure_of_merit import FigureOfMerit
-from rocular.empirical.metrics import METRICS, Metric, Settings
+from rocular.empirical.metrics import INTERPOLATED, METRICS, Metric, Settings
 from rocular.errors import RocularError
 from rocular.models.estimators import MODELS
 from rocular.models.fitted_area import FittedArea
 from rocular.models.model import Model
-from rocular.options.checks import check_choice, check_fraction, flag
-from rocular.options.choices import MetricName
+from rocular.options.shared import MetricOptions
+from rocular.words import listing
 
-MetricLike: TypeAlias = MetricName | Metric | Callable[..., Any]
+_PARTIAL = f"The partial area was not divided by its width. {INTERPOLATED}"
 
 
 @dataclass(frozen=True)
@@ -39,25 +37,30 @@ class ChosenMetric:
         return self.metric.fom(reading, self.settings)
 
 
-def choose_metric(study: Study, given: MetricLike | None, settings: Settings) -> ChosenMetric:
+def choose_metric(study: Study, options: MetricOptions) -> ChosenMetric:
     """Look up a metric; the default is the ROC area for ratings and the wAFROC area for marks."""
-    name, metric = _look_up(given or ("auc" if study.paradigm == "roc" else "wafroc"))
+    name, metric = _look_up(options.metric or ("auc" if study.paradigm == "roc" else "wafroc"))
+    settings = Settings(options.threshold, options.max_fpf, options.at)
     if metric.needs_marks and study.paradigm == "roc":
         raise RocularError(
             f"The metric {name} needs marks with locations, and this study has one rating per "
             "case. Use auc, or give a marks folder."
         )
     _check_settings(name, metric, settings)
-    label = metric.label.format(**asdict(settings))
+    label = metric.label.format(**vars(settings))
     if settings.max_fpf is not None:
         label = f"partial {label} up to a false-positive fraction of {settings.max_fpf:g}"
-        metric = replace(metric, bounds=(0.0, settings.max_fpf))
+        metric = replace(
+            metric,
+            bounds=(0.0, settings.max_fpf),
+            description=f"{metric.description} {_PARTIAL}".strip(),
+        )
     calls = ""
     if settings.threshold is not None:
         label += f" at ratings {'≤' if study.reversed_scale else '≥'} {settings.threshold:g}"
         sign = -1 if study.reversed_scale else 1
         settings = replace(settings, threshold=sign * settings.threshold)
-    elif "threshold" in metric.optional and not metric.needs_marks:
+    elif metric.at_one_threshold and not metric.needs_marks:
         threshold, rule = _implied_calls(study, name)
         settings, calls = (
             replace(settings, threshold=threshold),
@@ -66,30 +69,25 @@ def choose_metric(study: Study, given: MetricLike | None, settings: Settings) ->
     return ChosenMetric(name, label, metric, settings, calls)
 
 
-def _look_up(given: MetricLike) -> tuple[str, Metric]:
-    if callable(given):
-        given = custom_metric(given)
-    if isinstance(given, Metric):
-        return given.label.format(), given
-    check_choice("--metric", given, MetricName)
-    return given, CATALOGUE[given]
+def _look_up(given: object) -> tuple[str, Metric]:
+    if callable(given) or isinstance(given, Metric):
+        return as_metric(given).label.format(), as_metric(given)
+    if (name := str(given).casefold()) not in CATALOGUE:
+        raise RocularError(
+            f"`metric=` cannot be {given!r}. Choose {listing(CATALOGUE, 'or', most=99)}."
+        )
+    return name, CATALOGUE[name]
 
 
 def _check_settings(name: str, metric: Metric, settings: Settings) -> None:
-    for setting, value in asdict(settings).items():
-        option = flag(setting)
+    for setting, value in vars(settings).items():
         if value is None and setting in metric.required:
-            raise RocularError(f"The metric {name} needs {option}.")
+            raise RocularError(f"The metric {name} needs `{setting}=`.")
         if value is not None and setting not in metric.required + metric.optional:
-            raise RocularError(f"The metric {name} does not use {option}. Check --metric.")
-        if value is not None and math.isnan(value):
-            raise RocularError(f"{option} is not a number.")
-    if settings.max_fpf is not None and settings.max_fpf != 1:
-        check_fraction("--max-fpf", settings.max_fpf)
-    if settings.at is not None and metric.curve != "froc":
-        check_fraction("--at", settings.at)
-    if settings.at is not None and not 0 < settings.at < math.inf:
-        raise RocularError(f"--at is {settings.at:g}. Give a number of false marks above 0.")
+            raise RocularError(f"The metric {name} does not use `{setting}=`. Check `metric=`.")
+    # Only a closed curve's axes end at 1.
+    if (settings.at or 0) >= 1 and metric.curve and KINDS[metric.curve].closed:
+        raise RocularError(f"`at=` is {settings.at:g}. Give a fraction between 0 and 1.")
 
 
 def _implied_calls(study: Study, name: str) -> tuple[float | None, str]:
@@ -102,14 +100,16 @@ def _implied_calls(study: Study, name: str) -> tuple[float | None, str]:
     if all(np.isin(reading.ratings, (no, yes)).all() for reading in study.readings):
         return yes, f"if it is rated {0 if study.reversed_scale else 1}"
     raise RocularError(
-        f"The metric {name} needs to know which cases were called positive. Give --threshold, or "
+        f"The metric {name} needs to know which cases were called positive. Give `threshold=`, or "
         "add a decision column."
     )
 
 
 def _fitted(model: Model) -> Metric:
     return Metric(
-        f"{model.label} ROC area", lambda reading, _: FittedArea.of_reading(model, reading)
+        f"{model.label} ROC area",
+        lambda reading, _: FittedArea.of_reading(model, reading),
+        fitted=True,
     )
 
 

@@ -1,7 +1,6 @@
-"""What `analyze` was asked, checked once."""
+"""What the test is asked of a study, checked against that study."""
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,10 +12,8 @@ from rocular.errors import RocularError
 from rocular.mrmc.contrasts import Contrast
 from rocular.mrmc.covariance import Estimator
 from rocular.mrmc.metrics import ChosenMetric
-from rocular.options.checks import check_choice, check_confidence_level
-from rocular.options.choices import Fixed
+from rocular.options.shared import MrmcOptions
 from rocular.stats.estimates import Estimate
-from rocular.stats.resampling import seed_of
 from rocular.words import listing
 
 
@@ -26,49 +23,39 @@ class MrmcModel:
 
     study: Study
     chosen: ChosenMetric
-    reference: str | None
-    fixed: Fixed | None
-    confidence_level: float
-    estimator: Estimator = field(default_factory=Estimator)
-    standalone: str | None = None
-    margin: float | None = None
-    goal: float | None = None
-    classic: bool = False
+    spec: MrmcOptions
 
     def __post_init__(self) -> None:
-        check_confidence_level(self.confidence_level)
-        if self.fixed is not None:
-            check_choice("--fixed", self.fixed, Fixed)
-        if self.reference is not None:
-            check_label("--reference", self.reference, "modality", self.study.modalities)
-        if self.standalone is not None:
-            self._check_standalone(self.standalone)
-        if self.fixed == "cases" and len({reading.reader for reading in self.panel}) < 2:
+        if self.spec.reference is not None:
+            check_label("`reference=`", self.spec.reference, "modality", self.study.modalities)
+        if self.spec.standalone is not None:
+            self._check_standalone(self.spec.standalone)
+        if self.spec.fixed == "cases" and len({reading.reader for reading in self.panel}) < 2:
             raise RocularError(
                 "With one reader and fixed cases nothing is random, so there is nothing to test. "
-                "Leave out --fixed cases."
+                "Leave out `fixed='cases'`."
             )
         self._check_margin_and_goal()
 
     @cached_property
     def panel(self) -> list[Reading]:
         """The readings of everyone but a standalone system."""
-        return [each for each in self.study.readings if each.reader != self.standalone]
+        return [each for each in self.study.readings if each.reader != self.spec.standalone]
 
     @property
     def panel_modality(self) -> str:
         """The modality whose readers a standalone system is set against."""
-        return self.panel[0].modality if self.reference is None else self.reference
+        return self.panel[0].modality if self.spec.reference is None else self.spec.reference
 
     @cached_property
     def readings(self) -> list[Reading]:
         """The readings to analyse: the panel's, and one of a standalone system."""
-        own = [each for each in self.study.readings if each.reader == self.standalone]
+        own = [each for each in self.study.readings if each.reader == self.spec.standalone]
         beside_the_panel = [each for each in own if each.modality == self.panel_modality]
         if not beside_the_panel and any(not _same_marks(each, own[0]) for each in own):
             raise RocularError(
-                f"The system {self.standalone!r} has different results in the modalities "
-                f"{listing(each.modality for each in own)}. Keep one with --modality."
+                f"The system {self.spec.standalone!r} has different results in the modalities "
+                f"{listing(each.modality for each in own)}. Keep one with `modalities=`."
             )
         return self.panel + (beside_the_panel or own)[:1]
 
@@ -91,27 +78,24 @@ class MrmcModel:
     @property
     def null(self) -> float:
         """The difference that the test is to rule out: a loss of the margin, or else none."""
-        return 0.0 if self.margin is None else -self.better * self.margin
+        return 0.0 if self.spec.margin is None else -self.better * self.spec.margin
 
     def estimate(self, contrast: Contrast) -> Estimate:
         """A contrast with the standard error and degrees of freedom that were asked for."""
-        return contrast.estimate(self.fixed, classic=self.classic)
+        return contrast.estimate(self.spec.fixed, classic=self.spec.classic)
 
-    def options(self) -> dict[str, Any]:
-        """The options in force, for the record."""
-        resampled = self.estimator.name == "bootstrap"
+    @cached_property
+    def estimator(self) -> Estimator:
+        """The estimator of covariances: the one asked for, or else the metric's own."""
+        spec = self.spec
+        return Estimator(spec.covariance or self.chosen.metric.covariance, spec.draws, spec.rng)
+
+    @property
+    def in_force(self) -> dict[str, Any]:
+        """The options that the study settles, for the record."""
+        metric = self.spec.metric
         return {
-            "metric": self.chosen.name,
-            "reference": self.reference,
-            "fixed": self.fixed,
-            "classic": self.classic,
-            "standalone": self.standalone,
-            "margin": self.margin,
-            "goal": self.goal,
-            "covariance": self.estimator.name,
-            "draws": self.estimator.draws if resampled else None,
-            "seed": seed_of(self.estimator.rng) if resampled else None,
-            "confidence_level": self.confidence_level,
+            "metric": self.chosen.name if metric is None or isinstance(metric, str) else metric,
             "lower_is_positive": self.study.reversed_scale,
         }
 
@@ -119,48 +103,52 @@ class MrmcModel:
         if system in self.study.modalities and system not in self.study.readers:
             readers = [repr(each.reader) for each in self.study.readings if each.modality == system]
             raise RocularError(
-                f"--standalone names a reader, and {system!r} is a modality. Its reader column "
+                f"`standalone=` names a reader, and {system!r} is a modality. Its reader column "
                 f"holds {listing(readers)}."
             )
-        check_label("--standalone", system, "reader", self.study.readers)
+        check_label("`standalone=`", system, "reader", self.study.readers)
         modalities = list(dict.fromkeys(reading.modality for reading in self.panel))
         if not modalities:
-            raise RocularError(f"--standalone needs readers to compare {system!r} with.")
-        if self.panel_modality not in modalities or (self.reference is None and modalities[1:]):
+            raise RocularError(f"`standalone=` needs readers to compare {system!r} with.")
+        if self.panel_modality not in modalities or (
+            self.spec.reference is None and modalities[1:]
+        ):
             raise RocularError(
-                f"Name the modality whose readers {system!r} is compared with: give --reference "
-                f"{listing(map(repr, modalities), 'or')}."
+                f"Name the modality whose readers {system!r} is compared with: give "
+                f"`reference=` {listing(map(repr, modalities), 'or')}."
             )
 
     def _check_margin_and_goal(self) -> None:
         lowest, highest = self.bounds
-        if self.chosen.metric.lower_is_better is None and (self.margin, self.goal) != (None, None):
+        if self.chosen.metric.lower_is_better is None and (self.spec.margin, self.spec.goal) != (
+            None,
+            None,
+        ):
             raise RocularError(
                 "A margin or goal needs the metric's direction. Give it with "
                 "rocular.custom_metric(function, lower_is_better=...)."
             )
-        if self.goal is not None and not lowest < self.goal < highest:
+        if self.spec.goal is not None and not lowest < self.spec.goal < highest:
             raise RocularError(
-                f"--goal is {self.goal:g}. Give a value of the metric, which lies between "
+                f"`goal=` is {self.spec.goal:g}. Give a value of the metric, which lies between "
                 f"{lowest:g} and {highest:g}."
             )
-        if self.margin is None:
+        if self.spec.margin is None:
             return
-        if not 0 < self.margin < highest - lowest:
-            most = f" and below {highest - lowest:g}" if math.isfinite(highest - lowest) else ""
+        if self.spec.margin >= highest - lowest:
             raise RocularError(
-                f"--margin is {self.margin:g}. Give the largest loss that is acceptable, in the "
-                f"metric's own units, as a number above 0{most}."
+                f"`margin=` is {self.spec.margin:g}. Give the largest loss that is acceptable, in "
+                f"the metric's own units, as a number below {highest - lowest:g}."
             )
-        if self.standalone is None and len(self.study.modalities) < 2:
+        if self.spec.standalone is None and len(self.study.modalities) < 2:
             raise RocularError(
-                "--margin needs two modalities, or --standalone. To test one modality against a "
-                "fixed value, use --goal."
+                "`margin=` needs two modalities, or `standalone=`. To test one modality against a "
+                "fixed value, use `goal=`."
             )
-        if self.standalone is None and self.reference is None:
+        if self.spec.standalone is None and self.spec.reference is None:
             raise RocularError(
-                "--margin needs to know which modality is the standard: give --reference "
-                f"{listing(map(repr, self.study.modalities), 'or')}."
+                "`margin=` needs to know which modality is the standard: give "
+                f"`reference=` {listing(map(repr, self.study.modalities), 'or')}."
             )
 
 

@@ -2,23 +2,21 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
-import polars as pl
-
-from rocular.commands.result import make_table
+from rocular.data.arrays import Row
 from rocular.errors import RocularError
 from rocular.mrmc.fit import MrmcFit
 from rocular.mrmc.model import MrmcModel
+from rocular.mrmc.summaries import with_holm
 from rocular.options.choices import IntervalKind
-from rocular.stats.estimates import ScaledEstimate, SymmetricEstimate, holm
+from rocular.stats.estimates import ScaledEstimate, SymmetricEstimate
 
 
-def noninferiority(model: MrmcModel, fit: MrmcFit, margin: float) -> pl.DataFrame:
+def noninferiority(fit: MrmcFit) -> list[Row]:
     """Test whether each loss is smaller than the margin: t = (d + m)/se."""
+    model, margin = fit.model, fit.model.spec.margin
     if not fit.main_differences:
-        raise RocularError(f"--margin needs two modalities that have a {model.chosen.label}.")
+        raise RocularError(f"`margin=` needs two modalities that have a {model.chosen.label}.")
     rows = []
     for pair in fit.main_differences:
         estimate = SymmetricEstimate(model.estimate(pair.contrast), model.difference_bounds)
@@ -26,41 +24,40 @@ def noninferiority(model: MrmcModel, fit: MrmcFit, margin: float) -> pl.DataFram
             {"modality": pair.modality, "reference": pair.reference, "margin": margin}
             | _one_sided(model, estimate, model.null)
         )
-    return _with_verdicts(model, rows, ("modality", "reference"), "margin")
+    return _with_verdicts(model, rows)
 
 
-def goals(model: MrmcModel, fit: MrmcFit, goal: float) -> pl.DataFrame:
+def goals(fit: MrmcFit, goal: float) -> list[Row]:
     """Test whether each modality's mean, or a standalone system, is better than the goal."""
+    model = fit.model
     rows = [
         {"modality": name, "goal": goal}
         | _one_sided(model, fit.mean(members, goal_scale(model)), goal)
         for name, members in (fit.system or fit.comparison.rows).items()
     ]
-    return _with_verdicts(model, rows, ("modality",), "goal")
+    return _with_verdicts(model, rows)
 
 
 def goal_scale(model: MrmcModel) -> IntervalKind:
     """The scale of the test against a goal. A symmetric test near a bound rejects too often."""
-    if model.chosen.metric.interval == "logit" and not model.classic:
+    if model.chosen.metric.interval == "logit" and not model.spec.classic:
         return "logit"
     return "wilson" if math.isfinite(model.difference_bounds[1]) else "symmetric"
 
 
-def _one_sided(model: MrmcModel, scaled: ScaledEstimate, null: float) -> dict[str, float]:
+def _one_sided(model: MrmcModel, scaled: ScaledEstimate, null: float) -> Row:
     excess = scaled.excess_over(null)
     return {
         "value": scaled.estimate.value,
-        "bound": scaled.interval(model.confidence_level)[0 if model.better > 0 else 1],
+        "bound": scaled.interval(model.spec.confidence_level)[0 if model.better > 0 else 1],
         "p": replace(excess, value=model.better * excess.value).p_above(0),
     }
 
 
-def _with_verdicts(
-    model: MrmcModel, rows: list[dict[str, Any]], labels: tuple[str, ...], limit: str
-) -> pl.DataFrame:
+def _with_verdicts(model: MrmcModel, rows: list[Row]) -> list[Row]:
     """Add whether each claim is shown; among several claims, after Holm's adjustment."""
-    table = make_table(rows, labels=labels, numbers=("value", limit, "bound", "p"))
-    adjusted = holm(np.array([row["p"] for row in rows]))
-    if len(rows) > 1:
-        table = table.with_columns(pl.Series("p_holm", adjusted, nan_to_null=True))
-    return table.with_columns(pl.Series("shown", adjusted < (1 - model.confidence_level) / 2))
+    alpha = (1 - model.spec.confidence_level) / 2
+    return [
+        row | {"shown": bool(row["p_holm" if len(rows) > 1 else "p"] < alpha)}
+        for row in with_holm(rows)
+    ]

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from rocular.data.arrays import Flags, Floats, Indices
+from rocular.data.arrays import Flags, Floats, Indices, Row, reaches
 from rocular.data.study import Reading, Truth
 from rocular.empirical.figure_of_merit import Rate
 from rocular.mrmc.contrasts import Contrast, mean_over_readers
@@ -17,6 +17,9 @@ from rocular.stats.estimates import Estimate, WilsonEstimate
 
 # A value, and its lower and upper limits.
 Limited = tuple[float, float, float]
+
+# Enough for every point of a scale from 0 to 100.
+MOST_THRESHOLDS = 101
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,26 @@ class Calls:
         covariance = np.einsum("a,aibj,b->ij", weights, self.covariance, weights)
         values = np.array(weights) @ self.fractions
         return mean_over_readers(values, covariance.sum(), covariance.trace())
+
+
+def positive_calls(
+    panel: Sequence[Reading], thresholds: Floats
+) -> Iterator[tuple[float, list[Flags]]]:
+    """Each threshold from the highest down, with the cases that each reader calls positive.
+
+    By default the readers' decisions come first, at a threshold of NaN, and then every rating.
+    """
+    ratings = [each.case_ratings() for each in panel]
+    if not len(thresholds):
+        decisions = [each.decisions for each in panel if each.decisions is not None]
+        if len(decisions) == len(panel):
+            yield np.nan, decisions
+        given = np.unique(np.concatenate(ratings))
+        given = given[~np.isnan(given)] if len(given) > 1 else np.nan_to_num(given)
+        spread = np.linspace(0, len(given) - 1, min(len(given), MOST_THRESHOLDS))
+        thresholds = given[spread.round().astype(np.intp)]
+    for threshold in thresholds[::-1].tolist():
+        yield threshold, [reaches(own, threshold) for own in ratings]
 
 
 def count_calls(truth: Truth, readings: Sequence[Reading], positive: Sequence[Flags]) -> Calls:
@@ -73,19 +96,20 @@ class OperatingPoint:
     level: float
     classic: bool
 
-    def measures(self, prevalence: float | None) -> Iterator[tuple[str, Limited]]:
-        """Every estimate by name. Predictive values need a prevalence."""
+    def row(self, prevalence: float | None) -> Row:
+        """Every measure and the ends of its interval. Predictive values need a prevalence."""
         true, false = self._means
-        yield "sensitivity", self._share(0)
-        value, lower, upper = self._share(1)
-        yield "specificity", (1 - value, 1 - upper, 1 - lower)
         positive, negative = self._ratio(true, false), self._ratio(1 - true, 1 - false)
-        yield "positive_lr", positive
-        yield "negative_lr", negative
+        measures = {"sensitivity": self._share(0), "specificity": _complement(self._share(1))}
+        measures |= {"positive_lr": positive, "negative_lr": negative}
         if prevalence is not None:
-            yield "ppv", _after(prevalence, positive)
-            value, lower, upper = _after(prevalence, negative)
-            yield "npv", (1 - value, 1 - upper, 1 - lower)
+            measures["ppv"] = _after(prevalence, positive)
+            measures["npv"] = _complement(_after(prevalence, negative))
+        return {
+            name + end: value
+            for name, limited in measures.items()
+            for end, value in zip(("", "_lower", "_upper"), limited, strict=True)
+        }
 
     @cached_property
     def _means(self) -> Floats:
@@ -104,6 +128,11 @@ class OperatingPoint:
         logarithm = Estimate(math.log(true / false), error.se, error.df)
         lower, upper = np.exp(logarithm.interval(self.level, (-700, 700)))
         return true / false, lower, upper
+
+
+def _complement(limited: Limited) -> Limited:
+    value, lower, upper = limited
+    return 1 - value, 1 - upper, 1 - lower
 
 
 def _after(prevalence: float, likelihood_ratio: Limited) -> Limited:

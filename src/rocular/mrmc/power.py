@@ -16,12 +16,11 @@ from typing import TypeAlias
 import numpy as np
 from scipy import special
 
-from rocular.data.arrays import Floats, Indices
+from rocular.data.arrays import Floats, Indices, Values
 from rocular.mrmc.contrasts import denominator_df
 from rocular.options.choices import Fixed
 
-Values: TypeAlias = float | Floats
-Counts: TypeAlias = int | Indices
+Sizes: TypeAlias = int | Indices
 
 # Past this the t distribution is normal to well within 1e-6.
 _MOST_DF = 1e7
@@ -66,7 +65,7 @@ class PlannedTest:
 
 
 def variance_and_df(
-    parts: VarianceComponents, test: PlannedTest, readers: Counts, cases: Counts
+    parts: VarianceComponents, test: PlannedTest, readers: Sizes, cases: Sizes
 ) -> tuple[Floats, Floats]:
     """The variance of the mean difference, and the degrees of freedom of its estimate."""
     # In a split plot a reader sees 1/B of the cases, and shares them only within the group.
@@ -85,9 +84,7 @@ def variance_and_df(
     return np.where(fixed_readers, case_variance, variance), np.where(fixed_readers, np.inf, df)
 
 
-def power_of(
-    parts: VarianceComponents, test: PlannedTest, readers: Counts, cases: Counts
-) -> Floats:
+def power_of(parts: VarianceComponents, test: PlannedTest, readers: Sizes, cases: Sizes) -> Floats:
     """The chance that the test rejects. Components and sizes broadcast against each other."""
     variance, df = variance_and_df(parts, test, readers, cases)
     df = np.fmin(df, _MOST_DF)
@@ -102,7 +99,7 @@ def power_of(
     return np.asarray(1 - misses)
 
 
-def _same_block(readers: Counts, blocks: int) -> Floats:
+def _same_block(readers: Sizes, blocks: int) -> Floats:
     """The share of pairs of readers who are in one group, with groups as even as can be."""
     size, larger = np.divmod(readers, blocks)
     pairs = blocks * size * (size - 1) + 2 * larger * size

@@ -1,10 +1,9 @@
 """What a plan rests on: variance components, whether typed in or taken from a pilot."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -20,14 +19,13 @@ from rocular.mrmc.power import VarianceComponents
 from rocular.mrmc.power_pilot import (
     CaseParts,
     DiseasedOnly,
-    Pair,
+    PairedReadings,
     at_prevalence,
     case_parts,
     overlaps,
     summarise_pilot,
 )
-from rocular.options.checks import flag, number_in, whole_number
-from rocular.stats.resampling import seed_of
+from rocular.options.shared import TypedComponents
 from rocular.words import count_of, listing
 
 
@@ -60,30 +58,32 @@ class Basis:
     origin: str
     counts: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    options: Mapping[str, Any] = field(default_factory=dict)
     sources: tuple[Source, ...] = ()
 
 
-def typed_basis(typed: Mapping[str, float | None], *, fixed_readers: bool) -> Basis:
+def typed_basis(typed: TypedComponents, *, fixed_readers: bool) -> Basis:
     """Take the Obuchowski–Rockette components of one estimate, as `analyze` prints them."""
-    absent = [flag(name) for name, value in typed.items() if value is None]
-    if len(absent) == len(typed):
+    absent = [f"`{name}=`" for name, value in vars(typed).items() if value is None]
+    if len(absent) == len(vars(typed)):
         raise RocularError(f"Give a pilot study, or its variance components: {listing(absent)}.")
-    if fixed_readers and typed["var_tr"] is None:
-        absent.remove("--var-tr")
+    if fixed_readers and typed.var_tr is None:
+        absent.remove("`var_tr=`")
     if absent:
         raise RocularError(f"Without a pilot, every component is needed. Add {listing(absent)}.")
-    cases = whole_number("--pilot-cases", typed["pilot_cases"], 2)
-    var = number_in("--var", typed["var"], 0)
-    cov1, cov2, cov3 = (_covariance(name, typed[name], var) for name in ("cov1", "cov2", "cov3"))
-    var_tr = number_in("--var-tr", typed["var_tr"] or 0.0)
+    var_tr, var, cov1, cov2, cov3, cases = (value or 0 for value in vars(typed).values())
+    for name, covariance in (("cov1", cov1), ("cov2", cov2), ("cov3", cov3)):
+        if abs(covariance) > var:
+            raise RocularError(
+                f"`{name}=` is {covariance:g}, which exceeds `var=`, {var:g}. Give a covariance: "
+                "the correlation times `var=`."
+            )
     shared = max(cov2 - cov3, 0)
     if var - cov1 < shared:
         raise RocularError(
             f"Var − Cov1 is {var - cov1:g}, which is less than Cov2 − Cov3, {shared:g}. No study "
             "has such components. Check their order."
         )
-    negative = {"--var-tr": var_tr < 0, "Cov2 − Cov3": cov2 < cov3}
+    negative = {"`var_tr=`": var_tr < 0, "Cov2 − Cov3": cov2 < cov3}
     return Basis(
         parts=VarianceComponents(
             2 * max(var_tr, 0), 2 * cases * (var - cov1 - shared), 2 * cases * shared
@@ -95,18 +95,7 @@ def typed_basis(typed: Mapping[str, float | None], *, fixed_readers: bool) -> Ba
         warnings=tuple(
             f"{name} is negative, and taken as zero." for name in negative if negative[name]
         ),
-        options=typed,
     )
-
-
-def _covariance(name: str, value: float | None, var: float) -> float:
-    covariance = number_in(flag(name), value)
-    if abs(covariance) > var:
-        raise RocularError(
-            f"{flag(name)} is {covariance:g}, which exceeds --var, {var:g}. Give a covariance: the "
-            "correlation times --var."
-        )
-    return covariance
 
 
 PLAUSIBLE_DRAWS = 500
@@ -132,7 +121,7 @@ def pilot_basis(model: MrmcModel, prevalence: float | None) -> Basis:
         by_class = _parts_by_class(model, fit, make_fom, pairs)
         per_case = at_prevalence(*by_class, planned_prevalence)
     pilot = summarise_pilot(study.truth, readings, make_fom, estimates, pairs, per_case)
-    has_reference = (model.reference, model.standalone) != (None, None)
+    has_reference = (model.spec.reference, model.spec.standalone) != (None, None)
     readers = max(len(each.minus) for each in used)
     return Basis(
         parts=pilot.components(),
@@ -152,8 +141,6 @@ def pilot_basis(model: MrmcModel, prevalence: float | None) -> Basis:
             *fit.estimates.warnings,
             *_left_out(fit, used),
         ),
-        options={name: each for name, each in model.options().items() if name != "goal"}
-        | {"prevalence": planned_prevalence, "seed": seed_of(rng)},
         sources=study.provenance.sources,
     )
 
@@ -167,7 +154,7 @@ def _informative_differences(fit: MrmcFit, overlap: Floats) -> list[Difference]:
     if not fit.main_differences:
         raise RocularError(
             "The pilot has one modality, so it cannot tell how a difference varies. If one reader "
-            "is a system, name it with --standalone. If not, give the variance components."
+            "is a system, name it with `standalone=`. If not, give the variance components."
         )
     estimates, readings = fit.estimates.usable, fit.estimates.readings
     if not np.isfinite(estimates.covariance).all():
@@ -190,25 +177,25 @@ def _check_class_split(
     model: MrmcModel, fit: MrmcFit, make_fom: FomMaker, prevalence: float
 ) -> None:
     if not 0 < prevalence < 1:
-        raise RocularError("--prevalence needs a pilot with both kinds of case. Leave it out.")
+        raise RocularError("`prevalence=` needs a pilot with both kinds of case. Leave it out.")
     if model.study.truth.clusters is not None:
         raise RocularError(
             "The pilot's cases are clustered, so its variance cannot be split between the two "
-            "kinds of case. Leave out --prevalence."
+            "kinds of case. Leave out `prevalence=`."
         )
     # A fitted area moves a little with the weights of the classes, but what it estimates does not.
-    if not model.chosen.name.endswith("-auc") and any(
+    if not model.chosen.metric.fitted and any(
         abs(make_fom(each).value(np.where(each.diseased, 2.0, 1.0)) - make_fom(each).value()) > 1e-9
         for each in fit.estimates.readings
     ):
         raise RocularError(
             f"The {model.chosen.label} itself changes with the share of diseased cases, so the "
-            "pilot does not tell of another share. Leave out --prevalence."
+            "pilot does not tell of another share. Leave out `prevalence=`."
         )
 
 
 def _parts_by_class(
-    model: MrmcModel, fit: MrmcFit, make_fom: FomMaker, pairs: list[Pair]
+    model: MrmcModel, fit: MrmcFit, make_fom: FomMaker, pairs: list[PairedReadings]
 ) -> tuple[CaseParts, CaseParts]:
     truth, readings = model.study.truth, fit.estimates.readings
     diseased = model.estimator.estimate(
@@ -221,19 +208,19 @@ def _parts_by_class(
     )
     if not all(math.isfinite(each.residual) for each in parts):
         raise RocularError(
-            "--prevalence needs a pilot whose readers share cases of both kinds. Leave it out."
+            "`prevalence=` needs a pilot whose readers share cases of both kinds. Leave it out."
         )
     return parts
 
 
 def _scope(model: MrmcModel, fit: MrmcFit, used: list[Difference]) -> Iterator[str]:
-    design = recognise_design(fit.estimates.readings[: len(fit.panel.values)])
+    design = fit.design
     if design.name != "crossed":
         yield f"{design.describe()} Its components were scaled to those of a crossed study."
     if len(used) > 1:
         yield (
             f"The components are pooled over {len(used)} pairs of modalities, and the plan is for "
-            "one pair. Choose a pair with --modality."
+            "one pair. Choose a pair with `modalities=`."
         )
     truth = model.study.truth
     if truth.clusters is not None:

@@ -8,17 +8,17 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from rocular.data.arrays import Flags, Floats, Indices, sum_by
+from rocular.data.arrays import Flags, Floats, Indices, Values, sum_by
 from rocular.data.study import Reading, Truth
 from rocular.empirical.figure_of_merit import CaseGroups, FigureOfMerit
 from rocular.mrmc.contrasts import mean_of
 from rocular.mrmc.covariance import FomMaker, groups_of
 from rocular.mrmc.fom_estimates import FomEstimates
-from rocular.mrmc.power import Values, VarianceComponents
+from rocular.mrmc.power import VarianceComponents
 from rocular.stats.sparse import SparseVector, inner_products
 
 # The rows of the estimates on each side of a difference, reader by reader. A system's row repeats.
-Pair = tuple[Indices, Indices]
+PairedReadings = tuple[Indices, Indices]
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def summarise_pilot(
     readings: Sequence[Reading],
     make_fom: FomMaker,
     estimates: FomEstimates,
-    pairs: Sequence[Pair],
+    pairs: Sequence[PairedReadings],
     per_case: CaseParts,
 ) -> Pilot:
     """Pool what the pairs of modalities say. `estimates` holds the estimates of `readings`."""
@@ -145,7 +145,7 @@ def overlaps(truth: Truth, readings: Sequence[Reading], among: Flags | None = No
     return overlap
 
 
-def case_parts(covariance: Floats, overlap: Floats, pairs: Sequence[Pair]) -> CaseParts:
+def case_parts(covariance: Floats, overlap: Floats, pairs: Sequence[PairedReadings]) -> CaseParts:
     """Scale covariances to one case, so that a study with gaps or blocks tells of a crossed one."""
     parts = [_pair_parts(covariance, overlap, *pair) for pair in pairs]
     return sum(parts[1:], parts[0]) / len(parts)

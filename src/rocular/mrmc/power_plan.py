@@ -1,16 +1,17 @@
 """Answer the planning question: the power at a size, or the size that gives a power."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
-from rocular.data.arrays import Floats
-from rocular.mrmc.power import Values, VarianceComponents
+from rocular.data.arrays import Row, Values
+from rocular.mrmc.power import VarianceComponents
 from rocular.mrmc.power_basis import Basis
-from rocular.mrmc.power_sizes import MOST_READERS, CautiousPlanner, Planner, middle_range
+from rocular.mrmc.power_sizes import CautiousPlanner, Planner, middle_range
+from rocular.options.shared import MOST_READERS
 
 _TRADE_OFF_ROWS = 10
 
@@ -104,30 +105,23 @@ class Plan:
         spaced = np.geomspace(self.least_readers, most, how_many).round().astype(int).tolist()
         return sorted({*spaced, planned})
 
-    def trade_off(self) -> pl.DataFrame:
+    def trade_off(self) -> Iterator[Row]:
         """The cases that each number of readers needs, and the work that this makes."""
-        counts = dict.fromkeys(("readers", "cases", "readings"), pl.Int64)
-        powers = dict.fromkeys(("power", "power_lower", "power_upper"), pl.Float64)
-        schema = counts | powers | dict.fromkeys(("cautious_readers", "cautious_cases"), pl.Int64)
-        rows = []
         for readers in self.reader_counts(_TRADE_OFF_ROWS):
             if cases := self.planner.cases_for(readers):
-                rows.append(
-                    (
-                        readers,
-                        cases,
-                        self._readings(readers, cases),
-                        float(self.planner.power(readers, cases)),
-                        *(self.power_range((readers, cases)) or (None, None)),
-                        *(self.cautious_size((readers, cases)) or (None, None)),
-                    )
-                )
-        return pl.DataFrame(rows, schema, orient="row")
+                row: Row = {"readers": readers, "cases": cases}
+                row["readings"] = self._readings(readers, cases)
+                row["power"] = float(self.planner.power(readers, cases))
+                if power_range := self.power_range((readers, cases)):
+                    row["power_lower"], row["power_upper"] = power_range
+                if cautious := self.cautious_size((readers, cases)):
+                    row["cautious_readers"], row["cautious_cases"] = cautious
+                yield row
 
-    def components(self) -> pl.DataFrame:
-        """The Obuchowski–Rockette components of one estimate, for as many cases as the pilot had."""
+    def components(self) -> list[Row]:
+        """The Obuchowski–Rockette components of one estimate, for the pilot's number of cases."""
 
-        def of_one_figure(parts: VarianceComponents) -> dict[str, Values]:
+        def of_one_estimate(parts: VarianceComponents) -> dict[str, Values]:
             scale = 2 * self.basis.cases
             return {
                 "modality × reader": parts.reader / 2,
@@ -135,15 +129,14 @@ class Plan:
                 "cov2 − cov3": parts.shared / scale,
             }
 
-        estimates, plausible = of_one_figure(self.basis.parts), self.basis.plausible
-        ranges: Floats = np.full((len(estimates), 2), math.nan)
-        if plausible is not None:
-            ranges = np.array([*map(middle_range, of_one_figure(plausible).values())])
-        table = pl.DataFrame(
-            {"component": list(estimates), "value": np.array(list(estimates.values()))}
-            | {"lower": ranges[:, 0], "upper": ranges[:, 1]}
-        ).fill_nan(None)
-        return table[1:2] if self.has_one_reader else table
+        rows: list[Row] = []
+        for name, value in of_one_estimate(self.basis.parts).items():
+            rows.append({"component": name, "value": value})
+            if plausible := self.basis.plausible:
+                rows[-1]["lower"], rows[-1]["upper"] = middle_range(
+                    of_one_estimate(plausible)[name]
+                )
+        return rows[1:2] if self.has_one_reader else rows
 
     def _readings(self, readers: int, cases: int) -> int:
         modalities = 1 if self.standalone else 2

@@ -8,11 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from rocular.data.arrays import Floats, Indices
-from rocular.mrmc.power import Counts, PlannedTest, Values, VarianceComponents, power_of
+from rocular.data.arrays import Floats, Indices, Values
+from rocular.mrmc.power import PlannedTest, Sizes, VarianceComponents, power_of
+from rocular.options.shared import MOST_CASES, MOST_READERS
 
-MOST_READERS = 10_000
-MOST_CASES = 100_000_000
 RANGE_LEVEL = 0.8
 
 
@@ -37,7 +36,7 @@ class Planner:
         """One reader for each block, and two if readers are to be random."""
         return max(self.test.blocks, 1 if self.test.fixed == "readers" else 2)
 
-    def power(self, readers: Counts, cases: Counts) -> Floats:
+    def power(self, readers: Sizes, cases: Sizes) -> Floats:
         """The power at these sizes."""
         return power_of(self.parts, self.test, readers, cases)
 
@@ -75,37 +74,37 @@ class Planner:
     def _reader_grid(self) -> Indices:
         return _grid(self.fewest_readers, MOST_READERS)
 
-    def _first(self, grid: Indices, power: Callable[[Counts], Floats]) -> int | None:
+    def _first(self, grid: Indices, power: Callable[[Sizes], Floats]) -> int | None:
         at = self._first_on_grid(grid, power)
         if at == len(grid):
             return None
         sizes = range(grid[max(at - 1, 0)], grid[at] + 1)
         return sizes[self._bisect(sizes, power)]
 
-    def _first_on_grid(self, grid: Indices, power: Callable[[Counts], Floats]) -> int:
+    def _first_on_grid(self, grid: Indices, power: Callable[[Sizes], Floats]) -> int:
         # More cases leave fewer degrees of freedom, so with few readers the power can rise and
         # then fall. Bisection would miss that peak.
         return int(np.append(power(grid) >= self.target, True).argmax())
 
-    def _bisect(self, sizes: Sequence[int], power: Callable[[Counts], Floats]) -> int:
+    def _bisect(self, sizes: Sequence[int], power: Callable[[Sizes], Floats]) -> int:
         return bisect_left(sizes, True, key=lambda size: bool(power(size) >= self.target))
 
 
 class CautiousPlanner(Planner):
     """Plans with many plausible components, so that nine in ten of them reach the target."""
 
-    def power(self, readers: Counts, cases: Counts) -> Floats:
+    def power(self, readers: Sizes, cases: Sizes) -> Floats:
         """The low end of the range of power, at one size."""
         return np.asarray(self.power_range(readers, cases)[0])
 
-    def power_range(self, readers: Counts, cases: Counts) -> Floats:
+    def power_range(self, readers: Sizes, cases: Sizes) -> Floats:
         """The range that holds the middle 80% of the powers, at one size."""
         return middle_range(super().power(readers, cases))
 
     def enlarged(self, readers: int, cases: int) -> tuple[int, int] | None:
         """Raise the cases, and in proportion any readers who are random, to reach the target."""
 
-        def readers_with(more_cases: Counts) -> int:
+        def readers_with(more_cases: Sizes) -> int:
             if self.test.fixed == "readers":
                 return readers
             return min(math.ceil(readers * int(more_cases) / cases), MOST_READERS)
@@ -118,7 +117,7 @@ class CautiousPlanner(Planner):
         enough, sizes = readers_with(grid[at]), range(cases, grid[at] + 1)
         return enough, sizes[self._bisect(sizes, lambda more: self.power(enough, more))]
 
-    def _first_on_grid(self, grid: Indices, power: Callable[[Counts], Floats]) -> int:
+    def _first_on_grid(self, grid: Indices, power: Callable[[Sizes], Floats]) -> int:
         return self._bisect(grid.tolist(), power)
 
 

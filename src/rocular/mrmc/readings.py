@@ -12,6 +12,7 @@ from rocular.data.study import Reading
 from rocular.empirical import curve_counts
 from rocular.empirical.area import Area
 from rocular.empirical.figure_of_merit import FigureOfMerit, Rate
+from rocular.empirical.metrics import METRICS
 from rocular.errors import RocularError
 from rocular.mrmc.contrasts import ENOUGH_READERS
 from rocular.mrmc.covariance import binomial
@@ -73,10 +74,10 @@ def estimate_foms(model: MrmcModel, readings: Sequence[Reading]) -> ReadingEstim
     if not defined.any():
         raise RocularError(
             f"The {chosen.label} needs {chosen.metric.needs}, and no reading has them. The study "
-            f"has {study.describe()} Check the truth, or choose another --metric."
+            f"has {study.describe()} Check the truth, or choose another `metric=`."
         )
     keep = defined & np.isfinite(np.diag(every.covariance))
-    if model.fixed == "cases" or not keep.any():
+    if model.spec.fixed == "cases" or not keep.any():
         keep = defined
     usable = every.only(keep)
     left_out = [
@@ -90,7 +91,9 @@ def estimate_foms(model: MrmcModel, readings: Sequence[Reading]) -> ReadingEstim
     warnings = [f"For {_names(some)}: {caution}." for caution, some in cautions.items()]
     warnings += left_out
     if chosen.metric.curve == "roc" or (chosen.metric.curve is None and study.paradigm == "roc"):
-        warnings += below_chance(readings, every.values if chosen.name == "auc" else None)
+        warnings += below_chance(
+            readings, every.values if chosen.metric is METRICS["auc"] else None
+        )
     return ReadingEstimates(
         every,
         usable,
@@ -109,7 +112,7 @@ def below_chance(readings: Sequence[Reading], areas: Floats | None = None) -> It
     if below := [reading.name for reading in compress(readings, areas < 0.5 - 1e-9)]:
         yield (
             f"The ROC area is below chance for {listing(below, most=4)}. Higher ratings must "
-            "point to disease; if lower ones do, use --lower-is-positive."
+            "point to disease; if lower ones do, use `lower_is_positive=True`."
         )
 
 

@@ -29,7 +29,7 @@ def unbiased_covariance(truth: Truth, readings: Sequence[Reading], areas: Sequen
     ):
         raise RocularError(
             "The unbiased covariance needs two independent samples of cases, which clusters, "
-            "afroc1 and wafroc1 do not give. Use --covariance jackknife, delong or bootstrap."
+            "afroc1 and wafroc1 do not give. Use `covariance='jackknife'`, delong or bootstrap."
         )
 
     def products(per_case: Sequence[Floats]) -> tuple[Floats, Floats]:

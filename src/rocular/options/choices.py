@@ -1,7 +1,4 @@
-"""The values that options can take, defined once for the functions and the command.
-
-This module imports no numerical library, so that `rocular --help` stays instant.
-"""
+"""The lists of values that options choose from."""
 
 from typing import Literal
 
@@ -11,29 +8,6 @@ Fixed = Literal["readers", "cases"]
 IntervalKind = Literal["logit", "wilson", "symmetric"]
 DemoName = Literal["study", "detector", "devices"]
 CovarianceName = Literal["jackknife", "delong", "unbiased", "bootstrap"]
-MetricName = Literal[
-    "auc",
-    "afroc",
-    "wafroc",
-    "afroc1",
-    "wafroc1",
-    "sensitivity",
-    "specificity",
-    "llf",
-    "nlf",
-    "partial-auc",
-    "sensitivity-at-specificity",
-    "specificity-at-sensitivity",
-    "llf-at-nlf",
-    "cpm",
-    "lroc",
-    "pcl",
-    "pcl-at-fpf",
-    "binormal-auc",
-    "proproc-auc",
-    "cbm-auc",
-    "search-auc",
-]
 ModelName = Literal["search", "proproc", "binormal", "cbm"]
 SearchEstimator = Literal["marked", "constrained", "free", "froc"]
 RaschEstimator = Literal["cmle", "jmle"]
@@ -44,3 +18,24 @@ Anchor = Literal["corner", "centre"]
 MaskUnit = Literal["label", "piece"]
 Space = Literal["voxel", "ras", "lps"]
 RuleName = Literal["nearest", "luna16", "camelyon16", "picai"]
+FileFormat = Literal[
+    "csv",
+    "parquet",
+    "workbook",
+    "folder",
+    "parquet-folder",
+    "jafroc",
+    "jafroc-old",
+    "imrmc",
+    "imrmc-csv",
+    "lrc",
+]
+SimulatedModel = Literal["search", "roe-metz"]
+SimulatedDesign = Literal[
+    "crossed",
+    "split-plot",
+    "cases-in-readers",
+    "cases-in-modalities",
+    "readers-in-modalities",
+    "standalone",
+]

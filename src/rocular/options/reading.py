@@ -1,72 +1,50 @@
-"""The options that every function which reads a table takes."""
+"""How to read an input that does not explain itself."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, TypedDict
 
-from rocular.errors import RocularError
-from rocular.options.checks import flag
-from rocular.words import listing
+from rocular.options.spec import Spec, option
+from rocular.words import plain_name
 
-FileFormat = Literal[
-    "csv",
-    "parquet",
-    "workbook",
-    "folder",
-    "parquet-folder",
-    "jafroc",
-    "jafroc-old",
-    "imrmc",
-    "imrmc-csv",
-    "lrc",
-]
 WIDE_OPTIONS = ("reader_columns", "modality_columns")
 
 
-class ReadOptions(TypedDict, total=False):
-    """How to read an input that does not explain itself.
+class TableOptions(Spec):
+    """The options that suit any table."""
 
-    Attributes:
-        columns: Our name for a column, mapped to its name in the input: {"rating": "BI-RADS"}.
-            An empty name says that the input has no such column.
-        positive: The truth label that means diseased, where the labels have no known meaning.
-        lower_is_positive: Whether low ratings point to disease.
-        reader_columns: The columns of a wide table that each hold one reader's ratings.
-        modality_columns: The columns of a wide table that each hold one modality's ratings.
-        sheet: The sheet to read, where several sheets of a workbook would do.
-        encoding: The encoding of text files, where the guess is wrong.
-        exact_labels: Whether labels that differ only in letter case or spacing are different.
-    """
+    columns: Mapping[str, str] | None = option(
+        None,
+        "Our name for a column, with yours, such as rating and BIRADS. An empty name says that "
+        "there is no such column.",
+        flag="column",
+        metavar="OURS=YOURS",
+    )
+    sheet: str | None = option(None, "The sheet of a workbook, if several would do.")
+    encoding: str | None = option(None, "The encoding of text files, if the guess is wrong.")
+    exact_labels: bool = option(False, "Tell labels apart by case, spacing and leading zeros.")
 
-    columns: Mapping[str, str] | None
-    positive: str | int | None
-    lower_is_positive: bool
-    reader_columns: str | Sequence[str] | None
-    modality_columns: str | Sequence[str] | None
-    sheet: str | None
-    encoding: str | None
-    exact_labels: bool
+    @property
+    def renamed(self) -> Mapping[str, str]:
+        """The user's own name for each of our columns that has one."""
+        return self.columns or {}
 
-
-def renamed_columns(options: ReadOptions) -> Mapping[str, str]:
-    """The user's own name for each of our columns that has one."""
-    return options.get("columns") or {}
+    def settles(self, column: str) -> bool:
+        """Whether the user has named this column, or said that there is none."""
+        return column in map(plain_name, self.renamed)
 
 
-def check_read_options(options: ReadOptions) -> None:
-    """Refuse a misspelt option, which `**options` would otherwise swallow."""
-    if unknown := sorted(options.keys() - ReadOptions.__optional_keys__):
-        raise RocularError(f"There is no option named {listing(map(repr, unknown), 'or')}.")
-    if not isinstance(renamed_columns(options), Mapping):
-        raise RocularError("columns maps our names to yours: {'rating': 'BI-RADS'}.")
+class RatingOptions(TableOptions):
+    """The options that suit a table with ratings."""
+
+    lower_is_positive: bool = option(False, "Low ratings point to disease.")
 
 
-def given_options(options: ReadOptions) -> list[str]:
-    """Name the options that were given a value. A label of 0 is a value."""
-    return [name for name, value in options.items() if value or type(value) is int]
+class ReadOptions(RatingOptions):
+    """The options that suit a reader study."""
 
-
-def refuse_options(options: ReadOptions, names: Sequence[str], reason: str) -> None:
-    """Refuse any of these options, which would have no effect on the input at hand."""
-    for name in given_options(options):
-        if name in names:
-            raise RocularError(f"{flag(name)} does not apply, as {reason}. Leave it out.")
+    positive: str | None = option(None, "The truth label that means diseased.", metavar="LABEL")
+    reader_columns: Sequence[str] = option(
+        (), "A wide table's columns, one for each reader.", commas=True
+    )
+    modality_columns: Sequence[str] = option(
+        (), "A wide table's columns, one for each modality or model.", commas=True
+    )

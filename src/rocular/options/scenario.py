@@ -1,98 +1,60 @@
-"""The options that describe a simulated study. No NumPy here, so that `--help` stays instant."""
+"""The options that describe a simulated study."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from collections.abc import Sequence
+from typing import Any
 
-SimulatedModel = Literal["search", "roe-metz"]
-SimulatedDesign = Literal[
-    "crossed",
-    "split-plot",
-    "cases-in-readers",
-    "cases-in-modalities",
-    "readers-in-modalities",
-    "standalone",
-]
+from rocular.options.choices import SimulatedDesign, SimulatedModel
+from rocular.options.shared import FRACTION
+from rocular.options.spec import Spec, option
+
+_SHARE: dict[str, Any] = {"ge": 0, "le": 1, "metavar": "SHARE"}
+_BY_MODALITY = "One value for all modalities, or one for each."
 
 
-class ScenarioOptions(TypedDict, total=False):
-    """The model and the design. Each of `mu`, `lam`, `nu` and `auc` is one value or one a modality.
+class ScenarioOptions(Spec):
+    """The model and the design."""
 
-    Attributes:
-        model: "search" for marks, or "roe-metz" for one rating per case.
-        modalities: Their labels, or their number. The first is the reference.
-        readers: The number of readers in each modality.
-        cases: The number of cases in the whole study.
-        prevalence: The share of them that is diseased.
-        design: How readers and cases meet. In "standalone", a system alone has the last modality.
-        blocks: The number of groups of readers who each read their own block of cases.
-        missing: The chance that a reader skips a case.
-        cluster_size: The number of cases in a cluster, such as the two breasts of a patient.
-        sites: The number of sites that the cases are dealt to. Sites have no effect.
-        mu: The search model's μ: how far a found lesion scores above noise.
-        lam: Its λ: the mean number of noise sites found in a case.
-        nu: Its ν: the chance of finding a lesion.
-        lesions: The shares of diseased cases that have 1, 2, ... lesions.
-        auc: The Roe–Metz model's mean ROC area, before any binning.
-        effect: The true area of the last modality minus that of the first. It moves the last μ.
-        cutoffs: The ascending scores that divide the ratings. Sites below the first go unmarked.
-        reader_sd: The standard deviation of μ between readers.
-        reader_modality_sd: The standard deviation of μ between one reader's modalities.
-        case_share: The share of a score's variance that all readings have in common.
-        modality_case_share: The further share that readings in one modality have in common.
-        reader_case_share: The further share that one reader's readings have in common.
-        cluster_share: The correlation of a cluster's cases.
-        site_overlap: The share of a case's noise sites that a reader with the highest λ finds.
-    """
-
-    model: SimulatedModel | None
-    modalities: int | Sequence[str] | None
-    readers: int | None
-    cases: int | None
-    prevalence: float | None
-    design: SimulatedDesign | None
-    blocks: int | None
-    missing: float | None
-    cluster_size: int | None
-    sites: int | None
-    mu: float | Sequence[float] | None
-    lam: float | Sequence[float] | None
-    nu: float | Sequence[float] | None
-    lesions: Sequence[float] | None
-    auc: float | Sequence[float] | None
-    effect: float | None
-    cutoffs: Sequence[float] | None
-    reader_sd: float | None
-    reader_modality_sd: float | None
-    case_share: float | None
-    modality_case_share: float | None
-    reader_case_share: float | None
-    cluster_share: float | None
-    site_overlap: float | None
-
-
-DEFAULTS: Mapping[str, Any] = {
-    "model": "search",
-    "modalities": ("A", "B"),
-    "readers": 5,
-    "cases": 200,
-    "prevalence": 0.5,
-    "design": "crossed",
-    "blocks": None,
-    "missing": 0.0,
-    "cluster_size": 1,
-    "sites": 1,
-    "mu": 1.5,
-    "lam": 1.0,
-    "nu": 0.8,
-    "lesions": (0.6, 0.3, 0.1),
-    "auc": 0.8,
-    "effect": None,
-    "cutoffs": (),
-    "reader_sd": 0.25,
-    "reader_modality_sd": 0.1,
-    "case_share": 0.4,
-    "modality_case_share": 0.1,
-    "reader_case_share": 0.1,
-    "cluster_share": 0.3,
-    "site_overlap": 0.5,
-}
+    model: SimulatedModel = option("search", "Marks, or by Roe-Metz one rating per case.")
+    modalities: str | Sequence[str] = option(
+        ("A", "B"), "Their labels, the reference first, or their number.", commas=True
+    )
+    readers: int = option(5, "The readers in each modality.", ge=1)
+    cases: int = option(200, "The cases in the whole study.", ge=2)
+    prevalence: float = option(0.5, "The share of cases that is diseased.", **FRACTION)
+    design: SimulatedDesign = option(
+        "crossed", "How readers and cases meet. In standalone, a system has the last modality."
+    )
+    blocks: int | None = option(
+        None, "Groups of readers with their own cases; 2 in a split plot by default.", ge=1
+    )
+    missing: float = option(0.0, "The chance that a reader skips a case.", ge=0, le=0.9)
+    cluster_size: int = option(1, "The cases in a cluster, such as two breasts.", ge=1)
+    sites: int = option(1, "Deal the cases to sites, which have no effect.", ge=1)
+    mu: float | Sequence[float] = option(
+        1.5, f"Search model: a lesion's score above noise. {_BY_MODALITY}", ge=0, le=20, commas=True
+    )
+    lam: float | Sequence[float] = option(
+        1.0, "Search model: noise sites found per case.", ge=0, le=1000, commas=True, flag="lambda"
+    )
+    nu: float | Sequence[float] = option(
+        0.8, "Search model: the chance of finding a lesion.", ge=0, le=1, commas=True
+    )
+    lesions: Sequence[float] = option(
+        (0.6, 0.3, 0.1), "Search model: shares of cases with 1, 2, ... lesions.", ge=0, commas=True
+    )
+    site_overlap: float = option(
+        0.5, "Search model: the share of noise sites that a reader finds.", ge=0.01, le=1
+    )
+    auc: float | Sequence[float] = option(
+        0.8, f"Roe-Metz model: the mean ROC area. {_BY_MODALITY}", ge=0.5, le=0.9999, commas=True
+    )
+    effect: float | None = option(None, "The last modality's true area minus the first's.")
+    cutoffs: Sequence[float] = option(
+        (), "Bin scores here. Sites below the first go unmarked.", commas=True
+    )
+    reader_sd: float = option(0.25, "The standard deviation of mu between readers.", ge=0, le=3)
+    reader_modality_sd: float = option(0.1, "That between one reader's modalities.", ge=0, le=3)
+    case_share: float = option(0.4, "The score variance common to all readings.", **_SHARE)
+    modality_case_share: float = option(0.1, "The further share common to a modality.", **_SHARE)
+    reader_case_share: float = option(0.1, "The further share common to a reader.", **_SHARE)
+    cluster_share: float = option(0.3, "The correlation of a cluster's cases.", **_SHARE)

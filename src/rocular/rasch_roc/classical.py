@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from rocular.data.arrays import Floats, ratio, wilson_ends
+from rocular.data.arrays import Floats, ratio
 from rocular.data.panel import DevicePanel
 from rocular.rasch_roc.noise import Noise
 from rocular.rasch_roc.uncertain import Uncertain
+from rocular.stats.estimates import t_interval, wilson_interval
 
 
 class Line(NamedTuple):
@@ -55,28 +56,17 @@ class DeviceRate:
 
     def wilson_interval(self) -> tuple[Floats, Floats]:
         """A rate's interval, at that number of trials."""
-        return wilson(self.estimate.value, self.trials, self.estimate.quantile)
+        return wilson_interval(self.estimate.value, self.trials, 0.95, self.estimate.df)
 
     def logit_interval(self) -> tuple[Floats, Floats]:
         """An area's interval, as in `analyze`. For an area of 0 or 1, Wilson's stands in."""
         area = self.estimate.value
         on_bound = area * (1 - area) < 1e-12
         inside = np.where(on_bound, 0.5, area)
-        reach = self.estimate.quantile * self.estimate.se / (inside * (1 - inside))
-        ends = special.expit(special.logit(inside) + np.array([-reach, reach]))
+        se = self.estimate.se / (inside * (1 - inside))
+        ends = special.expit(t_interval(special.logit(inside), se, self.estimate.df, 0.95))
         lower, upper = np.where(on_bound, self.wilson_interval(), ends)
         return lower, upper
-
-
-def wilson(share: Floats, trials: Floats, quantile: Floats | float) -> tuple[Floats, Floats]:
-    """Give Wilson's (1927) score interval for a proportion.
-
-    Example:
-        >>> np.round(wilson(np.array(0.0), np.array(20.0), 1.96), 4)
-        array([0.    , 0.1611])
-    """
-    lower, upper = wilson_ends(share, trials, quantile)
-    return np.clip(lower, 0, share), np.clip(upper, share, 1)
 
 
 def from_level_up(counts: Floats) -> Floats:

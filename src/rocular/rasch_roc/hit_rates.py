@@ -10,6 +10,7 @@ from rocular.data.arrays import Floats, ratio
 from rocular.data.panel import DevicePanel
 from rocular.rasch_roc.regression import Link, Predictors, Scatter, extra_scatter, regress
 from rocular.rasch_roc.uncertain import Correlated, Uncertain
+from rocular.stats.estimates import critical_value
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ class HitCurve:
         intercept, slope = self.line.value
         rise, t = (
             self.link.quantile(probabilities) - intercept,
-            self.line.each(slice(None)).quantile[1],
+            critical_value(0.95, self.line.each(slice(None)).df)[1],
         )
         (of_intercept, shared), (_, of_slope) = t**2 * (self.line.binomial + self.line.scatter)
         square = slope**2 - of_slope if slope**2 > of_slope else np.nan

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy import special
 
 from rocular.data.arrays import Floats, Indices
+from rocular.stats.estimates import t_interval
 
 # An expanded uncertainty is this many standard errors.
 COVERAGE_FACTOR = 2
@@ -41,15 +41,9 @@ class Uncertain:
         return np.where(self.scatter > 0, df, np.inf)
 
     @property
-    def quantile(self) -> Floats:
-        """The number of standard errors that a 95% interval reaches to each side."""
-        return np.asarray(special.stdtrit(np.minimum(self.df, 1e9), 0.975))
-
-    @property
     def interval(self) -> tuple[Floats, Floats]:
         """The ends of each 95% interval."""
-        reach = self.quantile * self.se
-        return self.value - reach, self.value + reach
+        return t_interval(self.value, self.se, self.df, 0.95)
 
     def differences(self, first: Indices, second: Indices) -> Self:
         """The differences between estimates that are independent."""

@@ -64,7 +64,9 @@ def text_columns(section: Section, most_rows: int) -> list[TextColumn]:
 def rows_not_shown(section: Section, most_rows: int) -> str:
     """Say how many rows were cut, if any."""
     extra = section.rows.height - most_rows
-    return f"{extra:,} more rows are in --json and --report FILE.xlsx." if extra > 0 else ""
+    return (
+        f"{extra:,} more rows are in the JSON, and in a report as a workbook." if extra > 0 else ""
+    )
 
 
 def _cell(name: str, value: Any, decimals: int) -> str:

@@ -44,12 +44,6 @@ def draw_curves(ax: "Axes", kind: Kind, families: Sequence[CurveFamily]) -> None
         marker = "o" if not several and len(x) < 25 else ""
         (line,) = ax.plot(x[keep], y[keep], lw=2, marker=marker, ms=4, zorder=3, **style)
         entries.append((line, family.name))
-    frame_curves(ax, kind)
-    canvas.legend(ax, entries)
-
-
-def frame_curves(ax: "Axes", kind: Kind) -> None:
-    """Give the axes the limits, labels and chance line of a kind of curve."""
     if kind.name == "ROC":
         ax.plot([0, 1], [0, 1], color=canvas.GUIDE_COLOUR, lw=0.7, linestyle=":", zorder=0)
     right = 1 if kind.closed else ax.get_xlim()[1]
@@ -57,3 +51,4 @@ def frame_curves(ax: "Axes", kind: Kind) -> None:
     ax.set(xlabel=kind.x_label, ylabel=kind.y_label)
     ax.set_box_aspect(1)
     canvas.grid(ax)
+    canvas.legend(ax, entries)

@@ -1,8 +1,8 @@
 """What a result has to show, apart from where it is shown."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
 import polars as pl
 
@@ -31,13 +31,17 @@ class Section:
     headings: Mapping[str, str] = field(default_factory=dict)
     decimals: Mapping[str, int] = field(default_factory=dict)
 
+    def rounded(self, columns: Iterable[str], places: int) -> Self:
+        """The same, with some columns shown to a number of places that suits their values."""
+        return replace(self, decimals={**self.decimals, **dict.fromkeys(columns, places)})
+
 
 @dataclass(frozen=True, eq=False)
 class Chart:
     """One figure. Nothing is computed or imported until `draw` is called.
 
     Attributes:
-        name: What `--figure` calls it.
+        name: The name by which the user picks it.
         caption: What it shows, in a sentence or two.
         draw: Draws it on the axes given.
         size: Its width and height in inches.

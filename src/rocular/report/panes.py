@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,23 +20,28 @@ if TYPE_CHECKING:
 MOST_IN_LEGEND = 42
 _MOST_LABELLED = 60
 
-Pair = tuple[Floats, Floats]
+_SHARED_POINTS = {"color": "#222222", "marker": "o"}
+
+Ends = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Markers, with their intervals as (lower, upper) and a label each, if wanted."""
+    """Markers, with their intervals as (lower, upper) and a label each, if wanted.
 
-    series: int
+    Without a series they are black, as data that several series are fitted to.
+    """
+
+    series: int | None
     x: Floats
     y: Floats
-    x_interval: Pair | None = None
-    y_interval: Pair | None = None
+    x_interval: Ends | None = None
+    y_interval: Ends | None = None
     labels: Sequence[str] = ()
 
     def draw(self, ax: "Axes", crowd: int) -> None:
         """Draw them, the smaller and fainter the more markers the pane has."""
-        style = canvas.point_style(self.series)
+        style = _SHARED_POINTS if self.series is None else canvas.point_style(self.series)
         bars: dict[str, Any] = {
             "color": style["color"],
             "lw": 1,
@@ -57,13 +63,12 @@ class Trace:
     series: int | None
     x: Floats
     y: Floats
-    dashed: bool = False
+    dashes: Any = "-"
 
     def draw(self, ax: "Axes", crowd: int) -> None:
         """Draw it."""
-        colour = canvas.GUIDE_COLOUR if self.series is None else _colour(self.series)
         width = 0.7 if self.series is None else 1.2
-        ax.plot(self.x, self.y, color=colour, lw=width, ls="--" if self.dashed else "-")
+        ax.plot(self.x, self.y, color=_colour(self.series), lw=width, ls=self.dashes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +76,8 @@ class Band:
     """The area between two curves."""
 
     series: int
-    one: Pair
-    other: Pair
+    one: Ends
+    other: Ends
 
     def draw(self, ax: "Axes", crowd: int) -> None:
         """Draw it."""
@@ -103,8 +108,13 @@ class Pane:
     settings: dict[str, Any] | None = None
 
 
-def _colour(series: int) -> str:
-    return str(canvas.point_style(series)["color"])
+Layers = list[Points | Trace | Band]
+UNIT_SQUARE = {"xlim": (-0.02, 1.02), "ylim": (-0.02, 1.02)}
+DIAGONAL = Trace(None, np.array([0.0, 1.0]), np.array([0.0, 1.0]), dashes="--")
+
+
+def _colour(series: int | None) -> str:
+    return canvas.GUIDE_COLOUR if series is None else str(canvas.point_style(series)["color"])
 
 
 def pane_chart(
@@ -124,21 +134,24 @@ def pane_chart(
     legend_width, legend_height = _legend_size(legend)
     size = (columns * width + 0.4 * alike + legend_width, max(rows * height, legend_height))
 
-    def draw(ax: "Axes") -> None:
-        axes = split(ax, len(panes), columns, margin=bool(legend))
-        for at, (each, pane) in enumerate(zip(axes, panes, strict=False)):
-            if alike and at:
-                each.sharex(ax)
-                each.sharey(ax)
-            _draw_pane(each, pane)
-            if alike and at % columns:
-                each.set_ylabel("")
-            if alike and at + columns < len(panes):
-                each.set_xlabel("")
-        if legend:
-            canvas.legend(axes[-1], _legend_entries(legend), loc="upper left")
+    return Chart(name, caption, partial(_draw_panes, panes, legend, columns, alike), size)
 
-    return Chart(name, caption, draw, size)
+
+def _draw_panes(
+    panes: Sequence[Pane], legend: Sequence[str], columns: int, alike: bool, ax: "Axes"
+) -> None:
+    axes = split(ax, len(panes), columns, margin=bool(legend))
+    for at, (each, pane) in enumerate(zip(axes, panes, strict=False)):
+        if alike and at:
+            each.sharex(ax)
+            each.sharey(ax)
+        _draw_pane(each, pane)
+        if alike and at % columns:
+            each.set_ylabel("")
+        if alike and at + columns < len(panes):
+            each.set_xlabel("")
+    if legend:
+        canvas.legend(axes[-1], _legend_entries(legend, panes), loc="upper left")
 
 
 def _legend_size(names: Sequence[str]) -> tuple[float, float]:
@@ -150,13 +163,22 @@ def _legend_size(names: Sequence[str]) -> tuple[float, float]:
     return columns * width, 0.9 + (0.14 * len(lines) + 0.08 * len(names)) / columns
 
 
-def _legend_entries(names: Sequence[str]) -> list[tuple["Artist", str]]:
+def _legend_entries(names: Sequence[str], panes: Sequence[Pane]) -> list[tuple["Artist", str]]:
+    """Show a series by its marker, and by its line too where lines differ in their dashes."""
     from matplotlib.lines import Line2D
 
-    return [
-        (Line2D([], [], ls="", mew=0, **canvas.point_style(series)), name)
-        for series, name in enumerate(names)
-    ]
+    marks = [mark for pane in panes for mark in pane.marks]
+    marked = {mark.series for mark in marks if isinstance(mark, Points)}
+    dashes = {m.series: m.dashes for m in marks[::-1] if isinstance(m, Trace) and m.dashes != "--"}
+    differ = len(set(dashes.values())) > 1
+    entries: list[tuple[Artist, str]] = []
+    for series, name in enumerate(names):
+        style = canvas.point_style(series)
+        style["ls"] = dashes.get(series, "") if differ else ""
+        if marked and series not in marked and differ:
+            style["marker"] = ""
+        entries.append((Line2D([], [], mew=0, **style), name))
+    return entries
 
 
 def split(ax: "Axes", count: int, columns: int, *, margin: bool = False) -> list["Axes"]:

@@ -1,12 +1,12 @@
-"""A progress bar on standard error, shown only in a terminal or notebook."""
+"""Progress, which long work reports through one callback, shown here as a bar."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
 @contextmanager
-def progress_bar(title: str, total: int, *, show: bool) -> Iterator[Callable[[int], None]]:
-    """Give a function to call with the number of further steps done."""
+def progress_bar(title: str, *, show: bool) -> Iterator[Callable[[int, int], None]]:
+    """Give the callback of (done, total). The bar shows only in a terminal or notebook."""
     from rich import progress
     from rich.console import Console
 
@@ -21,5 +21,5 @@ def progress_bar(title: str, total: int, *, show: bool) -> Iterator[Callable[[in
         redirect_stdout=False,
         disable=not (show and (console.is_terminal or console.is_jupyter)),
     ) as bar:
-        task = bar.add_task(title, total=total)
-        yield lambda steps: bar.advance(task, steps)
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -41,14 +42,20 @@ def map_chart(
     below = 1.2
     margin = 0.8 + 0.07 * max((len(line) for name in names for line in name.split("\n")), default=0)
 
-    def draw(ax: "Axes") -> None:
-        for at, (each, pane) in enumerate(
-            zip(split(ax, len(panes), len(panes)), panes, strict=False)
-        ):
-            _draw_map(each, pane, names, nouns, below / above, first=at == 0)
-
     width = margin + (4.6 if len(panes) == 1 else 3.2 if len(panes) == 2 else 2.1) * len(panes)
-    return Chart("map", caption, draw, (width, above + below + 0.8))
+    return Chart(
+        "map",
+        caption,
+        partial(_draw_maps, panes, names, nouns, below / above),
+        (width, above + below + 0.8),
+    )
+
+
+def _draw_maps(
+    panes: Sequence[MapPane], names: Sequence[str], nouns: tuple[str, str], depth: float, ax: "Axes"
+) -> None:
+    for each, pane in zip(split(ax, len(panes), len(panes)), panes, strict=False):
+        _draw_map(each, pane, names, nouns, depth, first=each is ax)
 
 
 def _draw_map(

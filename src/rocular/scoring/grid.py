@@ -42,7 +42,7 @@ def nearby_pairs(
             if (pairs := pairs + int(counts.sum())) > MAX_PAIRS:
                 raise RocularError(
                     f"More than {MAX_PAIRS:,} pairs of a mark and a lesion lie close together, "
-                    "which is the limit. Check the units of the sizes and of --distance."
+                    "which is the limit. Check the units of the sizes and of `distance=`."
                 )
             point = np.repeat(found + begin, counts)
             target = members[grid.targets[np.repeat(starts, counts) + count_within(counts)]]

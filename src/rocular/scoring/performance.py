@@ -1,17 +1,19 @@
 """The estimates by which detectors are ranked, and their intervals."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
-from rocular.data.arrays import Floats, Indices, ratio, sum_by, wilson_ends
+from rocular.data.arrays import Floats, Indices, Row, ratio, sum_by
 from rocular.data.study import Reading
 from rocular.empirical import curve_counts
 from rocular.empirical.heights import CPM_RATES, Height
+from rocular.scoring.outcome import Outcome
+from rocular.scoring.rules import Rule
+from rocular.stats.estimates import wilson_interval
 
 # The band of the plot is drawn through these rates, among which are those of the CPM.
 _STEPS_PER_DOUBLING = 3
@@ -182,5 +184,31 @@ def _wilson(values: Floats, drawn: Floats, cases: Indices, level: float) -> Floa
     with np.errstate(divide="ignore", invalid="ignore"):
         spread = share * (1 - share)
         size = np.where((spread < 1e-12) | (variance < 1e-24), cases, spread / variance)
-        ends = wilson_ends(share, size, float(special.ndtri((1 + level) / 2)))
-    return np.where(draws > 1, np.clip(ends, 0, 1), np.nan)
+        ends = wilson_interval(share, size, level)
+    return np.where(draws > 1, ends, np.nan)
+
+
+def summary_rows(
+    curves: Sequence[Sensitivities], outcome: Outcome, intervals: Intervals, rule: Rule
+) -> Iterator[Row]:
+    """One row for each reading: its counts, then its figures of merit."""
+    for curve, lower, upper in zip(curves, *intervals.cpm, strict=True):
+        reading, heights = curve.reading, curve.value()[AT_CPM_RATES]
+        hits = int(np.count_nonzero(reading.hit))
+        row: Row = outcome.counts((reading.modality, reading.reader)) | {
+            "modality": reading.modality,
+            "reader": reading.reader,
+            "cases": len(reading.cases),
+            "diseased_cases": int(np.count_nonzero(reading.diseased)),
+            "lesions": len(reading.lesions),
+            "hits": hits,
+            "missed": len(reading.lesions) - hits,
+            "false_marks": len(reading.false_case),
+            "sensitivities": heights,
+            "cpm": heights.mean(),
+            "cpm_lower": lower,
+            "cpm_upper": upper,
+            "average_precision": average_precision(reading),
+            "auc": outcome.case_auc(reading),
+        }
+        yield row | {"challenge_score": rule.challenge.value(row)} if rule.challenge else row

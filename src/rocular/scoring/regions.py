@@ -46,8 +46,9 @@ def regions_of_masks(name: str, masks: Mapping[int, Image], unit: MaskUnit | Non
 def _refuse_doubtful_labels(masks: list[Image]) -> None:
     """Refuse labels that look less like single lesions than like grades, kinds or organs."""
     remedy = (
-        "If only one label means a lesion, give it with --mask-value. If each label is one lesion, "
-        "add --mask-unit label. If the labels are grades or kinds, add --mask-unit piece."
+        "If only one label means a lesion, give it with `mask_value=`. If each label is one "
+        "lesion, add `mask_unit='label'`. If the labels are grades or kinds, add "
+        "`mask_unit='piece'`."
     )
     sizes: dict[float, list[int]] = {}
     for mask in masks:
@@ -96,7 +97,7 @@ def candidates_of_maps(
             raise RocularError(
                 f"{image.name} has a candidate whose voxels differ in value, as in a map of "
                 "probabilities. Give each candidate one rating and the background 0, or let "
-                "--cut VALUE make candidates of the voxels at or above that value."
+                "`cut=` make candidates of the voxels at or above that value."
             )
     return _collect(name, pieces).places, np.concatenate(ratings)
 
@@ -111,8 +112,8 @@ def metastases(name: str, masks: Mapping[int, Image], pixel: float) -> tuple[Reg
     for case, mask in masks.items():
         if mask.shape[0] > 1 or np.any(mask.values != mask.values[:1]):
             raise RocularError(
-                f"{mask.name} is not a 2-D mask of tumour against 0, which --rule camelyon16 "
-                "needs. Name the tumour with --mask-value, or use the default rule."
+                f"{mask.name} is not a 2-D mask of tumour against 0, which `rule='camelyon16'` "
+                "needs. Name the tumour with `mask_value=`, or use the default rule."
             )
         regions = _pieces(_grown_and_filled(mask, GROWTH / pixel))
         is_small = _major_axes(regions) < SMALLEST_METASTASIS / pixel

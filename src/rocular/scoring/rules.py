@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rocular.data.arrays import Flags, Floats, Indices
+from rocular import citations
+from rocular.data.arrays import Flags, Floats, Indices, Row
 from rocular.data.places import Coordinates, Places, pick, runs_of
 from rocular.options.choices import RuleName
 from rocular.scoring.contacts import Contacts
@@ -105,30 +107,90 @@ def _optimal(claims: _Claims) -> Flags:
     return granted
 
 
+class ChallengeScore(NamedTuple):
+    """A score's name, its meaning, and its value from a reading's row of the summary."""
+
+    name: str
+    meaning: str
+    value: Callable[[Row], float]
+
+
 @dataclass(frozen=True)
 class Rule:
     """A matching rule.
 
     Attributes:
+        description: The rule in a sentence.
         grant: Chooses the claims that count as hits.
         rating_first: Whether a higher rating makes a stronger claim than a closer mark does.
         one_to_one: Whether a mark counts once at most, as a hit or as a duplicate.
         cap: The most marks that a reading may have in one case.
         unknown_diameter: What a negative diameter stands for.
+        overlap: The least overlap, if the rule matches by nothing else.
+        mask_lesions: What a lesion is in a mask: as the user says, a connected piece of any
+            labels, or a metastasis as CAMELYON16 prepares it.
+        mask_scale: The marks' units in one voxel of a mask.
+        pixel_size: Micrometres in one of the marks' pixels, if the rule measures its masks.
+        challenge: The score by which the rule's challenge ranks its entries.
+        references: The works that describe it.
     """
 
+    description: str
     grant: Callable[[_Claims], Flags]
     rating_first: bool = True
     one_to_one: bool = True
     cap: int | None = None
     unknown_diameter: float | None = None
+    overlap: float | None = None
+    mask_lesions: Literal["labels", "pieces", "metastases"] = "labels"
+    mask_scale: float = 1.0
+    pixel_size: float | None = None
+    challenge: ChallengeScore | None = None
+    references: tuple[str, ...] = ()
 
 
 RULES: dict[RuleName, Rule] = {
-    "nearest": Rule(_greedy),
-    "luna16": Rule(_strongest, one_to_one=False, cap=100, unknown_diameter=10.0),
-    "camelyon16": Rule(_strongest, one_to_one=False),
-    "picai": Rule(_optimal, rating_first=False),
+    "nearest": Rule(
+        "In descending order of rating, each mark took the nearest unclaimed lesion that it hit.",
+        _greedy,
+    ),
+    "luna16": Rule(
+        "As in LUNA16, at most the 100 highest marks of a case were kept, and each lesion took the "
+        "highest mark that hit it.",
+        _strongest,
+        one_to_one=False,
+        cap=100,
+        unknown_diameter=10.0,
+    ),
+    "camelyon16": Rule(
+        "As in CAMELYON16, each lesion took the highest mark that hit it.",
+        _strongest,
+        one_to_one=False,
+        mask_lesions="metastases",
+        # Its masks are read at level 5 of slides that were scanned at 0.243 µm.
+        mask_scale=32.0,
+        pixel_size=0.243,
+        challenge=ChallengeScore(
+            "CAMELYON16 score",
+            "the mean sensitivity at the six rates from 1/4 to 8",
+            lambda row: np.mean(row["sensitivities"][1:]),
+        ),
+        references=(citations.CAMELYON16,),
+    ),
+    "picai": Rule(
+        "As in PI-CAI, marks and lesions were paired one to one, for the most matches and the "
+        "greatest overlap, whatever the ratings.",
+        _optimal,
+        rating_first=False,
+        overlap=0.1,
+        mask_lesions="pieces",
+        challenge=ChallengeScore(
+            "PI-CAI score",
+            "the mean of the average precision and the case AUC",
+            lambda row: (row["average_precision"] + row["auc"]) / 2,
+        ),
+        references=(citations.SAHA_2024,),
+    ),
 }
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from rocular.data.arrays import Indices
-from rocular.options.scenario import SimulatedDesign
+from rocular.options.choices import SimulatedDesign
 
 # The reader's label of the system in a standalone design.
 SYSTEM = "system"

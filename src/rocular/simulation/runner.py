@@ -14,7 +14,7 @@ import numpy as np
 from rocular.data.arrays import Floats
 from rocular.errors import RocularError
 
-Trial = Callable[[np.random.Generator], Sequence[float]]
+TrialFunction = Callable[[np.random.Generator], Sequence[float]]
 _Batch = tuple[range, Floats]
 
 # Short batches keep the progress bar moving and lose little when a worker dies.
@@ -25,13 +25,13 @@ WORKER_SECONDS = 120.0
 
 
 def repeat(
-    trial: Trial,
+    trial: TrialFunction,
     times: int,
     seed: int,
     *,
     workers: int | None = None,
     scheduler: str | None = None,
-    advance: Callable[[int], object] = lambda _: None,
+    progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Floats:
     """Run the trials and give one row for each.
 
@@ -41,21 +41,21 @@ def repeat(
         seed: The root of their random numbers.
         workers: The number of local processes; one for each processor by default.
         scheduler: The address of a Dask scheduler to use instead.
-        advance: Told how many more trials have ended.
+        progress: Told how many trials have ended, and how many there are.
     """
     size = min(math.ceil(times / _FEWEST_BATCHES), _MOST_IN_BATCH)
     batches = [range(start, min(start + size, times)) for start in range(0, times, size)]
     run = partial(_run_batch, trial, seed)
-    results = {}
+    results, done = {}, 0
     for batch, rows in (
         _on_cluster(run, batches, scheduler) if scheduler else _on_processes(run, batches, workers)
     ):
-        results[batch] = rows
-        advance(len(batch))
+        results[batch], done = rows, done + len(batch)
+        progress(done, times)
     return np.concatenate([results[batch] for batch in batches])
 
 
-def _run_batch(trial: Trial, seed: int, batch: range) -> _Batch:
+def _run_batch(trial: TrialFunction, seed: int, batch: range) -> _Batch:
     seeds = (np.random.SeedSequence(seed, spawn_key=(number,)) for number in batch)
     return batch, np.array([trial(np.random.default_rng(each)) for each in seeds], np.float64)
 
@@ -81,7 +81,7 @@ def _on_cluster(
     try:
         import distributed
     except ImportError:
-        raise RocularError("--scheduler needs Dask. Run: pip install 'rocular[cluster]'") from None
+        raise RocularError("`scheduler=` needs Dask. Run: pip install 'rocular[cluster]'") from None
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

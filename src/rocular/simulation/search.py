@@ -18,7 +18,7 @@ from rocular.data.build import make_reading, make_truth
 from rocular.data.study import Study, Truth
 from rocular.models.search import PredictedKind, SearchModel
 from rocular.options.choices import Paradigm
-from rocular.options.scenario import DEFAULTS
+from rocular.options.scenario import ScenarioOptions
 from rocular.simulation.layout import Assignment, Layout, crossed
 from rocular.simulation.population import Population, area_through, bin_scores, normal_quadrature
 from rocular.simulation.variation import Variation
@@ -42,7 +42,7 @@ class SearchVariation(Variation):
             finds. At 1, readings with equal λ find the very same sites.
     """
 
-    site_overlap: float = DEFAULTS["site_overlap"]
+    site_overlap: float = ScenarioOptions.site_overlap
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,23 +1,19 @@
 """One trial of a Monte Carlo run: draw a study, and test it with the code that `analyze` runs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from rocular import __version__
-from rocular.commands.analyze.tables import overall_test
-from rocular.empirical.metrics import Settings
 from rocular.errors import RocularError
-from rocular.mrmc.covariance import Estimator
-from rocular.mrmc.fit import MrmcFit, fit_mrmc
-from rocular.mrmc.metrics import MetricLike, choose_metric
-from rocular.mrmc.modalities import Difference
+from rocular.mrmc.fit import fit_mrmc
+from rocular.mrmc.metrics import choose_metric
 from rocular.mrmc.model import MrmcModel
 from rocular.mrmc.one_sided import noninferiority
-from rocular.options.choices import CovarianceName, Fixed
-from rocular.simulation.layout import SYSTEM
+from rocular.mrmc.summaries import overall_test
+from rocular.options.shared import MrmcOptions
 from rocular.simulation.population import Scenario
 
 
@@ -42,35 +38,18 @@ class Trial:
     """A scenario and the options of `analyze`. It is small, as it travels to every worker."""
 
     scenario: Scenario
-    metric: MetricLike | None
-    settings: Settings
-    fixed: Fixed | None
-    covariance: CovarianceName | None
-    margin: float | None
-    confidence_level: float
-    classic: bool
+    spec: MrmcOptions
     version: str = __version__
 
     @property
     def alpha(self) -> float:
         """The level of the test: one-sided, and so halved, for non-inferiority."""
-        return (1 - self.confidence_level) / (1 if self.margin is None else 2)
+        return (1 - self.spec.confidence_level) / (1 if self.spec.margin is None else 2)
 
     def draw(self, rng: np.random.Generator) -> MrmcModel:
         """Draw a study, and give what `analyze` would be asked about it."""
         study = self.scenario.draw(rng)
-        chosen = choose_metric(study, self.metric, self.settings)
-        return MrmcModel(
-            study,
-            chosen,
-            self.scenario.population.modalities[0],
-            self.fixed,
-            self.confidence_level,
-            Estimator(self.covariance or chosen.metric.covariance, rng=rng),
-            SYSTEM if self.scenario.layout.has_system else None,
-            self.margin,
-            classic=self.classic,
-        )
+        return MrmcModel(study, choose_metric(study, self.spec), replace(self.spec, rng=rng))
 
     def __call__(self, rng: np.random.Generator) -> TrialResult:
         """Draw and test one study. All is NaN if `analyze` would refuse it."""
@@ -95,22 +74,17 @@ class Trial:
             return TrialResult()
         difference = model.estimate(pair.contrast)
         mean = fit.mean(fit.comparison.rows[first])
-        overall = overall_test(model, fit.comparison)
+        overall = overall_test(fit)
         return TrialResult(
             difference.value,
             difference.se,
             difference.df,
-            *difference.interval(self.confidence_level, model.difference_bounds),
+            *difference.interval(self.spec.confidence_level, model.difference_bounds),
             difference.p_two_sided()
-            if self.margin is None
-            else _p_noninferior(model, fit, pair, self.margin),
+            if self.spec.margin is None
+            else noninferiority(fit)[fit.main_differences.index(pair)]["p"],
             overall.p if overall else math.nan,
             mean.estimate.value,
             mean.estimate.se,
-            *mean.interval(self.confidence_level),
+            *mean.interval(self.spec.confidence_level),
         )
-
-
-def _p_noninferior(model: MrmcModel, fit: MrmcFit, pair: Difference, margin: float) -> float:
-    p = noninferiority(model, fit, margin)["p"][fit.main_differences.index(pair)]
-    return math.nan if p is None else float(p)

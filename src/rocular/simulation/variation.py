@@ -7,7 +7,7 @@ import numpy as np
 
 from rocular.data.arrays import Floats, Indices
 from rocular.data.study import Truth
-from rocular.options.scenario import DEFAULTS
+from rocular.options.scenario import ScenarioOptions
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,12 @@ class Variation:
             in common.
     """
 
-    reader_sd: float = DEFAULTS["reader_sd"]
-    reader_modality_sd: float = DEFAULTS["reader_modality_sd"]
-    case: float = DEFAULTS["case_share"]
-    modality_case: float = DEFAULTS["modality_case_share"]
-    reader_case: float = DEFAULTS["reader_case_share"]
-    cluster: float = field(default=DEFAULTS["cluster_share"], kw_only=True)
+    reader_sd: float = ScenarioOptions.reader_sd
+    reader_modality_sd: float = ScenarioOptions.reader_modality_sd
+    case: float = ScenarioOptions.case_share
+    modality_case: float = ScenarioOptions.modality_case_share
+    reader_case: float = ScenarioOptions.reader_case_share
+    cluster: float = field(default=ScenarioOptions.cluster_share, kw_only=True)
 
     @property
     def separation_sd(self) -> float:

@@ -1,14 +1,14 @@
 """An estimate with its standard error and degrees of freedom, and what follows from them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import special
 
-from rocular.data.arrays import Floats, wilson_ends
+from rocular.data.arrays import Floats, Values
 from rocular.options.choices import IntervalKind
 
 
@@ -29,18 +29,18 @@ class Estimate:
 
     def p_above(self, null: float) -> float:
         """The one-sided p-value for showing that the true value is above `null`."""
-        return _upper_tail(self.t(null), self.df)
+        return float(upper_tail(self.t(null), self.df))
 
     def p_two_sided(self) -> float:
         """The p-value against a true value of zero."""
-        return 2 * _upper_tail(abs(self.t()), self.df)
+        return 2 * float(upper_tail(abs(self.t()), self.df))
 
     def interval(self, level: float, bounds: tuple[float, float]) -> tuple[float, float]:
         """The confidence interval, cut to the values that are possible."""
         if not self.se > 0:
             return math.nan, math.nan
-        reach = _critical_value(level, self.df) * self.se
-        return max(self.value - reach, bounds[0]), min(self.value + reach, bounds[1])
+        lower, upper = map(float, t_interval(self.value, self.se, self.df, level))
+        return max(lower, bounds[0]), min(upper, bounds[1])
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,8 @@ class WilsonEstimate:
 
     def interval(self, level: float) -> tuple[float, float]:
         """Wilson's interval."""
-        lowest, highest = self.bounds
         p = _fraction(self.estimate.value, self.bounds)
-        lower, upper = map(float, wilson_ends(p, self._size, _critical_value(level, self._df)))
-        width = highest - lowest
-        return lowest + width * max(lower, 0), lowest + width * min(upper, 1)
+        return _within(wilson_interval(p, self._size, level, self._df), self.bounds)
 
     def excess_over(self, null: float) -> Estimate:
         """The distance above a null value, with the standard error that the null implies."""
@@ -98,9 +95,9 @@ class LogitEstimate:
 
     def interval(self, level: float) -> tuple[float, float]:
         """The interval, which stays within the bounds."""
-        lowest, highest = self.bounds
-        lower, upper = special.expit(self._logit.interval(level, (-math.inf, math.inf))).tolist()
-        return lowest + (highest - lowest) * lower, lowest + (highest - lowest) * upper
+        return _within(
+            special.expit(self._logit.interval(level, (-math.inf, math.inf))), self.bounds
+        )
 
     def excess_over(self, null: float) -> Estimate:
         """The distance above a null value, on the logit scale."""
@@ -188,15 +185,53 @@ _NORMAL = 1e10
 _ON_BOUND = 1e-12
 
 
+def _within(ends: Iterable[Values], bounds: tuple[float, float]) -> tuple[float, float]:
+    lower, upper = (bounds[0] + (bounds[1] - bounds[0]) * float(end) for end in ends)
+    return lower, upper
+
+
 def _fraction(value: float, bounds: tuple[float, float]) -> float:
     lowest, highest = bounds
     return min(max((value - lowest) / (highest - lowest), 0), 1)
 
 
-def _critical_value(level: float, df: float) -> float:
+def critical_value(level: float, df: Values = math.inf) -> Floats:
+    """The number of standard errors that a two-sided interval reaches to each side."""
     upper = (1 + level) / 2
-    return float(special.ndtri(upper) if df > _NORMAL else special.stdtrit(df, upper))
+    return np.where(df > _NORMAL, special.ndtri(upper), special.stdtrit(df, upper))
 
 
-def _upper_tail(t: float, df: float) -> float:
-    return float(special.ndtr(-t) if df > _NORMAL else special.stdtr(df, -t))
+def upper_tail(t: Values, df: Values) -> Floats:
+    """The chance that Student's t exceeds this value."""
+    return np.where(df > _NORMAL, special.ndtr(-t), special.stdtr(df, -t))
+
+
+def t_interval(value: Values, se: Values, df: Values, level: float) -> tuple[Floats, Floats]:
+    """The interval value ± t·se."""
+    reach = critical_value(level, df) * se
+    return value - reach, value + reach
+
+
+def wilson_interval(
+    share: Values, trials: Values, level: float, df: Values = math.inf
+) -> tuple[Floats, Floats]:
+    """Give Wilson's (1927) score interval: the p for which (share − p)² ≤ t²·p(1−p)/trials.
+
+    Example:
+        >>> np.round(wilson_interval(0.0, 20, 0.95), 4)
+        array([0.    , 0.1611])
+    """
+    pull = critical_value(level, df) ** 2 / trials
+    centre, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    lower, upper = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
+    return np.clip(lower, 0, share), np.clip(upper, share, 1)
+
+
+def difference_columns(value: Floats, se: Floats, df: Values) -> dict[str, Floats]:
+    """Differences with their 95% intervals and p-values, and those adjusted for their number."""
+    se = np.where(se > 0, se, np.nan)
+    p = 2 * upper_tail(np.abs(value / se), df)
+    adjusted = np.full_like(p, np.nan)
+    adjusted[np.isfinite(p)] = holm(p[np.isfinite(p)])
+    lower, upper = t_interval(value, se, df, 0.95)
+    return {"value": value, "se": se, "lower": lower, "upper": upper, "p": p, "p_holm": adjusted}

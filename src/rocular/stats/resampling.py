@@ -3,41 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
 from rocular.data.arrays import Floats, Indices, sum_by
 from rocular.data.design import cases_read
 from rocular.data.study import Reading, Truth
-from rocular.options.checks import whole_number
-
-Seed: TypeAlias = "int | np.random.Generator"
-
-DEFAULT_SEED = 0
-FEWEST_DRAWS, MOST_DRAWS = 100, 100_000
+from rocular.options.shared import Seed
 
 # Weights are made in batches of this many cells, which bounds the memory.
 _BATCH_CELLS = 2**21
 # They are drawn in blocks that fit the processor's cache.
 _CACHE_CELLS = 2**15
-
-
-def check_seed(rng: Seed) -> None:
-    """Refuse what is neither a seed nor a generator."""
-    if not isinstance(rng, np.random.Generator):
-        whole_number("--seed", rng, 0)
-
-
-def check_draws(draws: int, rng: Seed) -> None:
-    """Refuse a number of draws or a seed that cannot be used."""
-    whole_number("--draws", draws, FEWEST_DRAWS, MOST_DRAWS)
-    check_seed(rng)
-
-
-def seed_of(rng: Seed) -> int | None:
-    """The seed for the record; a generator that the caller made has none that we know."""
-    return int(rng) if isinstance(rng, int | np.integer) else None
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,61 +6,48 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from rocular.commands.tracing import Banding, Tracing
-from rocular.mrmc.model import MrmcModel
-from rocular.mrmc.subgroups import Subgroups
+from rocular.commands.tracing import Tracing
 from rocular.report.document import Chart
 from rocular.report.forest_plot import ForestRow, draw_forest, forest_size
 from rocular.report.paired_plot import draw_paired, paired_size
-from rocular.stats.resampling import seed_of
 from rocular.words import capitalised, named, percent
 
 if TYPE_CHECKING:
-    from rocular.commands.analyze.result import Analysis
+    from rocular.commands.analyze.result import Analysis, Wording
 
 # Past this many rows, a forest plot leaves out the single readers.
 _MOST_ROWS = 45
 
 
-def analysis_charts(
-    result: "Analysis", model: MrmcModel, subgroups: Subgroups | None
-) -> list[Chart]:
+def analysis_charts(result: "Analysis", wording: "Wording", curves: Tracing | None) -> list[Chart]:
     """The curves, the readers and the differences. Subgroups come first where there are any."""
-    analysed = replace(model.study, readings=tuple(model.readings))
-    banding = Banding(
-        model.confidence_level,
-        model.fixed,
-        seed_of(model.estimator.rng) or 0,
-        model.classic,
-    )
-    charts = [_readers_chart(result, model)]
-    if curve := model.chosen.metric.curve:
-        tracing = Tracing(analysed, curve, banding, model.standalone)
-        if tracing.is_possible:
-            charts.insert(0, tracing.chart())
+    charts = [_subgroups_chart(result, wording)] if wording.subgroup_column else []
+    if curves and curves.is_possible:
+        charts.append(curves.chart())
+    charts.append(_readers_chart(result, wording))
     if result.standalone or result.differences.height:
-        charts.append(_differences_chart(result, model))
-    return [_subgroups_chart(result, model, subgroups), *charts] if subgroups else charts
+        charts.append(_differences_chart(result, wording))
+    return charts
 
 
-def _readers_chart(result: "Analysis", model: MrmcModel) -> Chart:
-    label, system = model.chosen.label, result.standalone
+def _readers_chart(result: "Analysis", wording: "Wording") -> Chart:
+    label, system = wording.metric, result.standalone
     draw = partial(
         draw_paired,
-        scores=result.scores.filter(pl.col("reader").ne_missing(model.standalone)),
+        scores=result.scores.filter(pl.col("reader").ne_missing(result.options["standalone"])),
         means=result.modalities,
         label=capitalised(label),
         system=(system.system, system.system_value) if system else None,
-        goal=model.goal,
+        goal=result.options["goal"],
     )
     caption = (
         f"Each reader's {label}, with lines that join one reader's estimates. Diamonds are means "
-        f"over readers, with {percent(model.confidence_level)} intervals."
+        f"over readers, with {percent(result.options['confidence_level'])} intervals."
     )
     return Chart("readers", caption, draw, paired_size(result.modalities.height))
 
 
-def _differences_chart(result: "Analysis", model: MrmcModel) -> Chart:
+def _differences_chart(result: "Analysis", wording: "Wording") -> Chart:
     groups = []
     for main in _main_differences(result):
         readers = _of_pair(result.reader_differences, main)
@@ -69,38 +56,48 @@ def _differences_chart(result: "Analysis", model: MrmcModel) -> Chart:
     if sum(len(single) + 2 for _, single in groups) > _MOST_ROWS:
         groups = [(main, []) for main, _ in groups]
     rows = [row for main, single in groups for row in (_main_row(main), *single)]
-    caption = f"Differences in {model.chosen.label}, with their intervals."
+    caption = f"Differences in {wording.metric}, with their intervals."
     if len(rows) > len(groups):
         caption += " A single reader's interval allows for the cases only."
-    return _forest("differences", caption, rows, model)
+    return _forest("differences", caption, rows, result, wording)
 
 
-def _subgroups_chart(result: "Analysis", model: MrmcModel, subgroups: Subgroups) -> Chart:
-    of_differences = subgroups.differences.height > 0
+def _subgroups_chart(result: "Analysis", wording: "Wording") -> Chart:
+    differences, means, column = (
+        result.subgroups,
+        result.subgroup_modalities,
+        wording.subgroup_column,
+    )
+    assert differences is not None
+    assert means is not None
+    of_differences = differences.height > 0
     rows = []
     for main in _main_differences(result) if of_differences else result.modalities.to_dicts():
-        parts = (
-            _of_pair(subgroups.differences, main) if of_differences else subgroups.means.to_dicts()
-        )
+        parts = _of_pair(differences, main) if of_differences else means.to_dicts()
         rows.append(_main_row(main))
-        rows += [_row(f"{subgroups.column} {each['subgroup']}", each) for each in parts]
-    subject = f"{'Differences in' if of_differences else 'The'} {model.chosen.label}"
-    caption = f"{subject}, overall and by {subgroups.column}, with their intervals."
-    return _forest("subgroups", caption, rows, model, of_differences)
+        rows += [_row(f"{column} {each['subgroup']}", each) for each in parts]
+    subject = f"{'Differences in' if of_differences else 'The'} {wording.metric}"
+    caption = f"{subject}, overall and by {column}, with their intervals."
+    return _forest("subgroups", caption, rows, result, wording, of_differences)
 
 
 def _forest(
-    name: str, caption: str, rows: list[ForestRow], model: MrmcModel, of_differences: bool = True
+    name: str,
+    caption: str,
+    rows: list[ForestRow],
+    result: "Analysis",
+    wording: "Wording",
+    of_differences: bool = True,
 ) -> Chart:
-    label, margin = model.chosen.label, model.margin
-    limit = None if model.goal is None else ("Goal", model.goal)
+    label, margin = wording.metric, result.options["margin"]
+    limit = None if result.options["goal"] is None else ("Goal", result.options["goal"])
     if of_differences:
-        limit = None if margin is None else ("Margin", model.null)
+        limit = None if margin is None else ("Margin", -wording.better * margin)
     draw = partial(
         draw_forest,
         rows=rows,
         label=f"Difference in {label}" if of_differences else capitalised(label),
-        level=model.confidence_level,
+        level=result.options["confidence_level"],
         zero=of_differences,
         limit=limit,
     )

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from rocular.commands import citations
+from rocular import citations
 from rocular.mrmc.fit import MrmcFit
 from rocular.mrmc.model import MrmcModel
 from rocular.mrmc.one_sided import goal_scale
 from rocular.mrmc.readings import has_few_readers
 from rocular.mrmc.subgroups import Subgroups
 from rocular.report.document import Methods
-from rocular.stats.resampling import seed_of
 from rocular.words import percent
 
 # A sentence, and then the works that it cites.
@@ -21,13 +20,11 @@ _FIXED = {
 }
 
 
-def describe_methods(
-    model: MrmcModel, fit: MrmcFit, design: str, subgroups: Subgroups | None
-) -> Methods:
+def describe_methods(model: MrmcModel, fit: MrmcFit, subgroups: Subgroups | None) -> Methods:
     """Say what was done, in the words of a paper."""
     parts = [
         *_metric(model),
-        *_test(model, fit, design),
+        *_test(model, fit),
         _covariance(model),
         *_one_sided(model),
         *_holm(model, fit),
@@ -35,9 +32,9 @@ def describe_methods(
     if subgroups:
         parts.append(
             (
-                f"The analysis was repeated in subgroups by {subgroups.column}. Their interaction "
-                "was tested from the joint covariance of all subgroups' estimates, with the "
-                "degrees of freedom corrected for unequal variances (Box 1954).",
+                f"The analysis was repeated in subgroups by {subgroups.split.column}. Their "
+                "interaction was tested from the joint covariance of all subgroups' estimates, "
+                "with the degrees of freedom corrected for unequal variances (Box 1954).",
                 citations.BOX_1954,
             )
         )
@@ -52,37 +49,19 @@ def _metric(model: MrmcModel) -> Iterator[_Cited]:
         f"The figure of merit was the {chosen.label}, computed for each reader in each modality "
         "from the cases that the reader read.",
     )
-    if chosen.metric.curve in ("afroc", "wafroc"):
-        case = "any case" if chosen.name.endswith("1") else "a non-diseased case"
-        yield (
-            "The whole area is the chance that a lesion is rated above the highest false mark on "
-            f"{case}, with ties counted as half (JAFROC; Chakraborty and Berbaum 2004).",
-            citations.CHAKRABORTY_2004,
-        )
-    if chosen.metric.curve == "wafroc":
-        yield ("Lesions were weighted so that each diseased case counted equally.",)
+    if chosen.metric.description:
+        yield chosen.metric.description, *chosen.metric.references
     if model.study.reversed_scale:
         yield ("Lower ratings were taken to point to disease.",)
     if chosen.calls:
         yield (chosen.calls,)
     elif chosen.metric.curve == "roc" and model.study.paradigm != "roc":
         yield ("Each case was given the rating of its highest mark.",)
-    if chosen.name == "cpm":
-        yield (
-            "CPM is the mean lesion sensitivity at 1/8, 1/4, 1/2, 1, 2, 4 and 8 false marks "
-            "per case.",
-        )
-    if chosen.settings.max_fpf is not None:
-        yield ("The partial area was not divided by its width.",)
-    if chosen.metric.covariance == "bootstrap" or chosen.settings.max_fpf is not None:
-        yield ("The empirical curve was interpolated linearly between its operating points.",)
-    if chosen.metric.covariance == "bootstrap" and chosen.metric.curve == "froc":
-        yield ("Past its last point, it was taken to stay level.",)
 
 
-def _test(model: MrmcModel, fit: MrmcFit, design: str) -> Iterator[_Cited]:
+def _test(model: MrmcModel, fit: MrmcFit) -> Iterator[_Cited]:
     method = "The estimates were analysed by the method of Obuchowski and Rockette (1995)"
-    if fixed := model.fixed or ("readers" if not any(fit.reader_dfs) else None):
+    if fixed := model.spec.fixed or ("readers" if not any(fit.reader_dfs) else None):
         yield f"{method}, taking {_FIXED[fixed]}.", citations.OBUCHOWSKI_1995
     else:
         yield (
@@ -91,9 +70,9 @@ def _test(model: MrmcModel, fit: MrmcFit, design: str) -> Iterator[_Cited]:
             citations.OBUCHOWSKI_1995,
             citations.HILLIS_2007,
         )
-        if not model.classic and has_few_readers(fit.estimates.readings[: len(fit.panel.values)]):
+        if not model.spec.classic and has_few_readers(fit.panel_readings):
             yield (citations.FEW_READERS,)
-    if design != "crossed":
+    if (design := fit.design.name) != "crossed":
         yield (
             f"The design ({design}) was not fully crossed, so the method was used in its general "
             "form (Hillis 2014), and no reading was imputed.",
@@ -105,7 +84,7 @@ def _test(model: MrmcModel, fit: MrmcFit, design: str) -> Iterator[_Cited]:
             if fit.comparison.share_error
             else "Each difference between modalities had its own error term.",
         )
-        if fit.comparison.omnibus and not model.classic:
+        if fit.comparison.omnibus and not model.spec.classic:
             if fixed == "readers":
                 yield ("All modalities were tested at once by Wald's chi-square.",)
             else:
@@ -114,16 +93,16 @@ def _test(model: MrmcModel, fit: MrmcFit, design: str) -> Iterator[_Cited]:
                     "were corrected for unequal variances (Box 1954).",
                     citations.BOX_1954,
                 )
-    if model.standalone is not None:
+    if model.spec.standalone is not None:
         yield (
-            f"The standalone system ({model.standalone}) was taken as fixed, and compared with "
-            "the readers through the mean of its differences from each of them.",
+            f"The standalone system ({model.spec.standalone}) was taken as fixed, and compared "
+            "with the readers through the mean of its differences from each of them.",
         )
 
 
 def _intervals(model: MrmcModel) -> Iterator[_Cited]:
-    yield (f"Intervals are two-sided at {percent(model.confidence_level)}.",)
-    kind = "symmetric" if model.classic else model.chosen.metric.interval
+    yield (f"Intervals are two-sided at {percent(model.spec.confidence_level)}.",)
+    kind = "symmetric" if model.spec.classic else model.chosen.metric.interval
     if kind == "logit":
         yield (
             "Those of single areas were made on the logit scale, and for a perfect area by the "
@@ -139,7 +118,7 @@ def _intervals(model: MrmcModel) -> Iterator[_Cited]:
 
 
 def _holm(model: MrmcModel, fit: MrmcFit) -> Iterator[_Cited]:
-    goals = model.goal is not None and len(fit.system or fit.comparison.rows) > 1
+    goals = model.spec.goal is not None and len(fit.system or fit.comparison.rows) > 1
     if goals or len(fit.comparison.differences) > 1:
         yield (
             "Where several p-values answer one question, conclusions follow their adjustment by "
@@ -158,7 +137,7 @@ def _covariance(model: MrmcModel) -> _Cited:
         return f"{opening} by unbiased U-statistics (Gallas 2006).", citations.GALLAS_2006
     if estimator.name == "jackknife":
         return f"{opening} by the jackknife (Dorfman et al. 1992).", citations.DORFMAN_1992
-    seed = seed_of(estimator.rng)
+    seed = model.spec.seed
     return (
         f"{opening} from {estimator.draws:,} bootstrap samples, stratified by the truth"
         f"{'' if seed is None else f' (seed {seed})'}.",
@@ -166,11 +145,13 @@ def _covariance(model: MrmcModel) -> _Cited:
 
 
 def _one_sided(model: MrmcModel) -> Iterator[_Cited]:
-    level = percent((1 - model.confidence_level) / 2)
-    if model.margin is not None:
-        yield (f"The non-inferiority margin of {model.margin:g} was tested one-sided at {level}.",)
-    if model.goal is not None:
-        tested = f"The goal of {model.goal:g} was tested one-sided at {level}"
+    level = percent((1 - model.spec.confidence_level) / 2)
+    if model.spec.margin is not None:
+        yield (
+            f"The non-inferiority margin of {model.spec.margin:g} was tested one-sided at {level}.",
+        )
+    if model.spec.goal is not None:
+        tested = f"The goal of {model.spec.goal:g} was tested one-sided at {level}"
         if goal_scale(model) == "logit":
             yield (f"{tested}, on the logit scale.",)
         elif goal_scale(model) == "wilson":

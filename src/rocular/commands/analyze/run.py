@@ -1,57 +1,29 @@
 """`rocular.analyze`: from a study to a verdict on its modalities."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any, Unpack
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
-
-from rocular.commands.analyze import cautions, tables, text
-from rocular.commands.analyze.result import Analysis
-from rocular.data.design import Design, cases_read, recognise_design
-from rocular.data.study import Study
-from rocular.data.subsets import label_list, select_compared
-from rocular.empirical.metrics import Settings
-from rocular.errors import RocularError, announce
+from rocular.commands.analyze import result, text
+from rocular.commands.analyze.methods import describe_methods
+from rocular.commands.analyze.result import Analysis, Standalone, Wording
+from rocular.commands.analyze.spec import AnalysisSpec
+from rocular.commands.public import public
+from rocular.commands.tracing import Banding, Tracing
+from rocular.data.subsets import select_compared
 from rocular.io.plausibility.readers import refuse_false_readers, refuse_threshold_off_scale
-from rocular.io.prepare.tables import TableLike
 from rocular.io.registry import open_study
-from rocular.mrmc import one_sided
+from rocular.mrmc import summaries
 from rocular.mrmc.components import average_covariances
-from rocular.mrmc.covariance import DEFAULT_DRAWS, Estimator
 from rocular.mrmc.fit import MrmcFit, fit_mrmc
-from rocular.mrmc.metrics import MetricLike, choose_metric
+from rocular.mrmc.metrics import choose_metric
 from rocular.mrmc.model import MrmcModel
-from rocular.mrmc.subgroups import analyze_subgroups
-from rocular.options.choices import CovarianceName, Fixed
-from rocular.options.reading import ReadOptions
-from rocular.stats.resampling import DEFAULT_SEED, Seed
-from rocular.words import count_of, listing, named
+from rocular.mrmc.one_sided import goal_scale, goals, noninferiority
+from rocular.mrmc.subgroups import Subgroups, fit_subgroups
+from rocular.mrmc.summaries import difference_rows, mean_rows
 
 
-def analyze(
-    study: Study | TableLike,
-    *,
-    metric: MetricLike | None = None,
-    threshold: float | None = None,
-    max_fpf: float | None = None,
-    at: float | None = None,
-    reference: str | None = None,
-    standalone: str | None = None,
-    margin: float | None = None,
-    goal: float | None = None,
-    by: str | None = None,
-    modalities: Sequence[str] = (),
-    readers: Sequence[str] = (),
-    fixed: Fixed | None = None,
-    covariance: CovarianceName | None = None,
-    draws: int = DEFAULT_DRAWS,
-    rng: Seed = DEFAULT_SEED,
-    confidence_level: float = 0.95,
-    classic: bool = False,
-    dbm: bool = False,
-    **reading: Unpack[ReadOptions],
-) -> Analysis:
+@public(AnalysisSpec)
+def analyze(spec: AnalysisSpec) -> Analysis:
     """Test whether modalities differ, with readers and cases as random samples.
 
     With J readers, MS(T) and MS(TR) the modality and modality × reader mean squares of their
@@ -68,30 +40,6 @@ def analyze(
     Unless `classic` is set, each pair of modalities has its own error term, fewer than five
     readers have fewer degrees of freedom, and one area or rate has a logit or Wilson interval.
 
-    Args:
-        study: A study, or a path or table that holds one.
-        metric: The figure of merit: "auc" for ratings and "wafroc" for marks by default. It may
-            also be a function of `(y_true, y_score)`, or come from `custom_metric`.
-        threshold: The lowest rating that counts as positive, for the rates.
-        max_fpf: The false-positive fraction at which a partial area ends.
-        at: The specificity, sensitivity or false rate at which a metric reads the curve.
-        reference: The modality to subtract from the others; by default, the earlier of each pair.
-        standalone: A reader that is a fixed system, to compare with the other readers.
-        margin: The largest acceptable loss against the reference, for a non-inferiority test.
-        goal: A fixed value that each modality, or the standalone system, should beat.
-        by: A column of the cases or lesions that splits them into subgroups.
-        modalities: The modalities to analyse; all, by default.
-        readers: The readers to analyse; all, by default.
-        fixed: "readers" or "cases", to draw conclusions about these ones only.
-        covariance: "jackknife", "delong", "unbiased" or "bootstrap". The default is the
-            jackknife, or the bootstrap where the data set the metric's threshold.
-        draws: The number of bootstrap samples.
-        rng: The bootstrap's seed or generator.
-        confidence_level: The coverage of the intervals. One-sided tests use half of what is left.
-        classic: Whether to give the textbook analysis, as RJafroc and MRMCaov do.
-        dbm: Whether to add the analysis of variance of the jackknife pseudovalues.
-        **reading: How to read a path or table, as for `read`.
-
     Example:
         >>> import rocular
         >>> result = rocular.analyze(rocular.demo_path(), reference="unaided")
@@ -100,138 +48,112 @@ def analyze(
         >>> result.test.p < 0.05
         True
     """
-    modalities, readers = label_list(modalities), label_list(readers)
-    reference, standalone = (
-        None if each is None else str(each) for each in (reference, standalone)
-    )
-    study = select_compared(open_study(study, reading), modalities, readers, reference, standalone)
-    settings = Settings(threshold, max_fpf, at)
-    chosen = choose_metric(study, metric, settings)
-    refuse_false_readers(study.readings, [*readers, standalone])
-    refuse_threshold_off_scale(study, threshold)
-    model = MrmcModel(
-        study,
-        chosen,
-        reference,
-        fixed,
-        confidence_level,
-        Estimator(covariance or chosen.metric.covariance, draws, rng),
-        standalone,
-        margin,
-        goal,
-        classic,
-    )
-    selection = {"by": by, "modalities": modalities or None, "readers": readers or None}
-    result = _answer(model, by, dbm, model.options() | asdict(settings) | selection)
-    announce(result.warnings)
-    return result
-
-
-def _answer(model: MrmcModel, by: str | None, dbm: bool, options: dict[str, Any]) -> Analysis:
-    study, fit = model.study, fit_mrmc(model, model.readings)
-    panel, comparison = fit.panel, fit.comparison
-    design = recognise_design(fit.estimates.readings[: len(panel.values)])
-    covariances = average_covariances(panel)
-    modalities = tables.modalities(fit, comparison.rows)
-    differences = tables.differences(model, comparison.differences)
-    main = tables.differences(model, [fit.standalone]) if fit.standalone else differences
-    test = tables.overall_test(model, comparison)
-    standalone = tables.standalone(model, fit)
-    subgroups = None if by is None else analyze_subgroups(model, fit, by)
-
-    noninferiority = goals = None
-    classic, alpha, sentences = fit.as_classic(), 1 - model.confidence_level, []
-    if model.margin is not None:
-        noninferiority, by_classic = (
-            one_sided.noninferiority(each.model, each, model.margin) for each in (fit, classic)
-        )
-        sentences.append(text.on_margin(model, noninferiority, standalone))
-        sentences += text.on_classic(noninferiority, by_classic, alpha / 2)
-    if model.goal is not None:
-        goals, by_classic = (
-            one_sided.goals(each.model, each, model.goal) for each in (fit, classic)
-        )
-        sentences.append(text.on_goal(model, goals))
-        sentences += text.on_classic(goals, by_classic, alpha / 2)
-    if not sentences:
-        sentences.append(
-            text.on_standalone(model, standalone)
-            if standalone
-            else text.on_modalities(model, modalities, differences)
-        )
-        by_classic = tables.differences(classic.model, classic.main_differences)
-        sentences += text.on_classic(main, by_classic, alpha)
-    if subgroups:
-        sentences.append(text.on_subgroups(model, subgroups))
-        sentences += text.on_classic(subgroups.interactions, subgroups.classic_interactions, alpha)
-    sentences += text.on_two_readers(model, fit)
-    if dbm:
-        _check_dbm(model, design)
-
+    study = open_study(spec.study, spec)
+    study = select_compared(study, spec.modalities, spec.readers, spec.reference, spec.standalone)
+    chosen = choose_metric(study, spec)
+    refuse_false_readers(study.readings, [*spec.readers, spec.standalone])
+    refuse_threshold_off_scale(study, spec.threshold)
+    model = MrmcModel(study, chosen, spec)
+    fit = fit_mrmc(model, model.readings)
+    subgroups = None if spec.by is None else fit_subgroups(fit, spec.by)
+    tables = _tests(fit, subgroups) | _estimates(fit, subgroups)
+    covariances, resampled = average_covariances(fit.panel), model.estimator.name == "bootstrap"
     return Analysis(
-        finding=" ".join(sentences),
+        finding=text.state_finding(fit, tables, _tests(fit.as_classic(), subgroups), subgroups),
         counts=(
             study.describe(),
-            design.describe(assumed=study.readings_assumed),
-            *_further_counts(model, fit),
-            *([subgroups.description] if subgroups else []),
+            fit.design.describe(assumed=study.readings_assumed),
+            *text.further_counts(model, fit),
+            *([text.describe_subgroups(subgroups.split)] if subgroups else []),
             text.state_scope(model, fit),
         ),
         warnings=(
             *study.provenance.warnings,
             *fit.estimates.warnings,
-            *cautions.unpaired_warnings(panel, comparison),
-            *cautions.system_warnings(fit.estimates, fit.standalone),
-            *cautions.variance_warnings(modalities, main),
+            *text.unpaired_warnings(fit.panel, fit.comparison),
+            *text.system_warnings(fit.estimates, fit.standalone),
+            *text.variance_warnings(tables["modalities"], tables["main"]),
             *(subgroups.warnings if subgroups else []),
+            *spec.without_effect([] if resampled else ["draws"], "there is no bootstrap"),
         ),
-        options=options,
+        options=spec.record(
+            **model.in_force,
+            covariance=model.estimator.name,
+            draws=spec.draws if resampled else None,
+            # The seed also draws the bands of the curves.
+            rng=spec.seed if resampled or spec.seed else None,
+        ),
         sources=study.provenance.sources,
-        design=design.name,
-        scores=tables.scores(fit),
-        modalities=modalities,
-        differences=differences,
-        reader_differences=tables.reader_differences(model, fit),
-        test=test,
-        standalone=standalone,
-        noninferiority=noninferiority,
-        goals=goals,
-        subgroup_modalities=subgroups.means if subgroups else None,
-        subgroup_system=subgroups.system if subgroups else None,
-        subgroups=subgroups.differences if subgroups else None,
-        interactions=subgroups.interactions if subgroups else None,
+        design=fit.design.name,
+        test=summaries.overall_test(fit),
         covariances=covariances,
-        variance_components=tables.variance_components(panel, covariances),
-        dbm=tables.dbm(model, fit, covariances) if dbm else None,
-        _model=model,
-        _fit=fit,
-        _subgroups=subgroups,
+        variance_components=result.COMPONENTS.frame(summaries.component_rows(fit, covariances)),
+        dbm=result.DBM.frame(summaries.dbm_rows(fit, covariances)) if spec.dbm else None,
+        **{name: table for name, table in tables.items() if name != "main"},
+        _methods=describe_methods(model, fit, subgroups),
+        _wording=Wording(
+            chosen.label,
+            model.better,
+            subgroups.split.column if subgroups else "",
+            goal_scale(model),
+        ),
+        _curves=_curves(model),
     )
 
 
-def _check_dbm(model: MrmcModel, design: Design) -> None:
-    if design.name != "crossed":
-        raise RocularError(f"The DBM table needs a crossed design, and this one is: {design.name}.")
-    if model.estimator.name != "jackknife":
-        raise RocularError("The DBM table is a view of the jackknife. Give --covariance jackknife.")
+def _tests(fit: MrmcFit, subgroups: Subgroups | None) -> dict[str, Any]:
+    """The tables that hold a verdict. `main` has the differences that the finding is about."""
+    spec = fit.model.spec
+    tests = {"main": result.DIFFERENCES.frame(difference_rows(fit.model, fit.main_differences))}
+    if spec.margin is not None:
+        tests["noninferiority"] = result.NONINFERIORITY.frame(noninferiority(fit))
+    if spec.goal is not None:
+        tests["goals"] = result.GOALS.frame(goals(fit, spec.goal))
+    if subgroups:
+        rows = subgroups.interaction_rows(spec.fixed, classic=spec.classic)
+        tests["interactions"] = result.INTERACTIONS.frame(rows)
+    return tests
 
 
-def _further_counts(model: MrmcModel, fit: MrmcFit) -> list[str]:
-    truth, counts = model.study.truth, []
-    read = cases_read(model.readings)
-    if model.chosen.calls:
-        counts.append(model.chosen.calls)
-    if unread := truth.cases.height - len(read):
-        counts.append(f"No reader read {unread:,} of the cases, which therefore take no part.")
-    if truth.clusters is not None:
-        clusters = count_of(len(np.unique(truth.clusters[read])), "cluster")
-        counts.append(f"The cases form {clusters}, each sampled as one.")
+def _estimates(fit: MrmcFit, subgroups: Subgroups | None) -> dict[str, Any]:
+    model = fit.model
+    tables: dict[str, Any] = {
+        "scores": result.SCORES.frame(summaries.reading_rows(fit)),
+        "modalities": result.MODALITIES.frame(mean_rows(fit, fit.comparison.rows)),
+        "differences": result.DIFFERENCES.frame(difference_rows(model, fit.comparison.differences)),
+        "reader_differences": result.READER_DIFFERENCES.frame(
+            summaries.reader_difference_rows(fit)
+        ),
+    }
     if pair := fit.standalone:
-        system = model.readings[-1]
-        readers = listing((fit.panel.readers[at] for at in pair.minus), most=12)
-        where = f" ({named('modality', pair.reference)})" * (len(model.study.modalities) > 1)
-        counts.append(
-            f"The standalone system {system.reader} read {count_of(len(system.cases), 'case')}. "
-            f"It is compared with these readers{where}: {readers}."
+        usable, (row,) = fit.estimates.usable, difference_rows(model, [pair])
+        tables["standalone"] = Standalone(
+            system=row.pop("modality"),
+            readers=tuple(usable.readers[at] for at in pair.minus.tolist()),
+            system_value=float(usable.values[pair.plus[0]]),
+            readers_value=float(usable.values[pair.minus].mean()),
+            **row,
         )
-    return counts
+    if subgroups:
+        means = subgroups.rows(
+            lambda each: mean_rows(each, each.comparison.rows), without="readers"
+        )
+        tables["subgroup_modalities"] = result.SUBGROUP_MODALITIES.frame(means)
+        differences = subgroups.rows(
+            lambda each: difference_rows(model, each.main_differences), without="p_holm"
+        )
+        tables["subgroups"] = result.SUBGROUPS.frame(differences)
+    if subgroups and pair:
+        own = subgroups.rows(lambda each: mean_rows(each, each.system), without="readers")
+        table = result.SUBGROUP_MODALITIES.frame(own)
+        tables["subgroup_system"] = table.rename({"modality": "system"}).drop("df")
+    return tables
+
+
+def _curves(model: MrmcModel) -> Tracing | None:
+    """The curves behind the metric, if it has any. They are traced only when drawn."""
+    if (kind := model.chosen.metric.curve) is None:
+        return None
+    spec, analysed = model.spec, replace(model.study, readings=tuple(model.readings))
+    banding = Banding(spec.confidence_level, spec.fixed, spec.seed or 0, spec.classic)
+    return Tracing(analysed, kind, banding, spec.standalone)

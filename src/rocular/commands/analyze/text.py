@@ -1,19 +1,49 @@
-"""The verdict of an analysis, in plain words."""
+"""An analysis in plain words: its verdict, its scope, and what could mislead."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from rocular.commands.analyze.tables import Standalone
+from rocular.commands.analyze.result import Standalone
+from rocular.data.arrays import Row
+from rocular.data.design import cases_read
+from rocular.data.subsets import Partition
 from rocular.mrmc.fit import MrmcFit
+from rocular.mrmc.fom_estimates import FomEstimates
+from rocular.mrmc.modalities import Comparison, Difference
 from rocular.mrmc.model import MrmcModel
+from rocular.mrmc.readings import ReadingEstimates
 from rocular.mrmc.subgroups import Subgroups
 from rocular.report.cells import number
 from rocular.words import count_of, listing, named, p_value, percent
 
-Row = dict[str, Any]
+
+def state_finding(
+    fit: MrmcFit, tables: Mapping[str, Any], classic: Mapping[str, Any], subgroups: Subgroups | None
+) -> str:
+    """Answer each question that was asked. `classic` holds the classic analysis's tests."""
+    model, standalone = fit.model, tables.get("standalone")
+    alpha, sentences = 1 - model.spec.confidence_level, []
+
+    def answer(sentence: str, table: str, size: float) -> None:
+        sentences.extend([sentence, *on_classic(tables[table], classic[table], size)])
+
+    if "noninferiority" in tables:
+        answer(on_margin(model, tables["noninferiority"], standalone), "noninferiority", alpha / 2)
+    if "goals" in tables:
+        answer(on_goal(model, tables["goals"]), "goals", alpha / 2)
+    if not sentences and standalone:
+        answer(on_standalone(model, standalone), "main", alpha)
+    if not sentences:
+        answer(on_modalities(model, tables["modalities"], tables["main"]), "main", alpha)
+    if subgroups:
+        answer(
+            on_subgroups(fit, tables["interactions"], subgroups.split.column), "interactions", alpha
+        )
+    return " ".join([*sentences, *on_two_readers(model, fit)])
 
 
 def on_modalities(
@@ -65,8 +95,10 @@ def on_goal(model: MrmcModel, tests: pl.DataFrame) -> str:
     if tests.height > 1:
         return f"That the {model.chosen.label} is {beyond} is {_shown_for(tests)}."
     owner = ""
-    if model.standalone or len(model.study.modalities) > 1:
-        owner = f" for {named('system' if model.standalone else 'modality', first['modality'])}"
+    if model.spec.standalone or len(model.study.modalities) > 1:
+        owner = (
+            f" for {named('system' if model.spec.standalone else 'modality', first['modality'])}"
+        )
     return (
         f"This study {'shows' if first['shown'] else 'does not show'} that the "
         f"{model.chosen.label}{owner} is {beyond}: it is {number(first['value'])}"
@@ -74,16 +106,15 @@ def on_goal(model: MrmcModel, tests: pl.DataFrame) -> str:
     )
 
 
-def on_subgroups(model: MrmcModel, subgroups: Subgroups) -> str:
+def on_subgroups(fit: MrmcFit, tests: pl.DataFrame, column: str) -> str:
     """Say whether the effect depends on the subgroup."""
-    tests, column = subgroups.interactions, subgroups.column
-    subject = model.chosen.label
-    if subgroups.differences.height:
-        sides = "system and the readers" if model.standalone else "modalities"
+    model, subject = fit.model, fit.model.chosen.label
+    if fit.main_differences:
+        sides = "system and the readers" if model.spec.standalone else "modalities"
         subject = f"difference between the {sides}"
     if tests["p"].is_null().all():
         return f"There is no test of whether the {subject} depends on {column}."
-    varying = int((tests["p"] < 1 - model.confidence_level).sum())
+    varying = int((tests["p"] < 1 - model.spec.confidence_level).sum())
     if tests.height > 1:
         return (
             f"The interaction with {column} is significant for {varying or 'none'} of the "
@@ -103,23 +134,25 @@ def on_classic(tests: pl.DataFrame, classic: pl.DataFrame, alpha: float) -> Iter
         for row in classic.filter(differs).drop_nulls(column).to_dicts()
     ]
     if others:
-        yield f"The classic analysis (--classic) has another verdict: {listing(others, most=4)}."
+        yield (
+            f"The classic analysis (`classic=True`) has another verdict: {listing(others, most=4)}."
+        )
 
 
 def on_two_readers(model: MrmcModel, fit: MrmcFit) -> Iterator[str]:
     """Point to the question that two readers can answer."""
-    if model.fixed is None and 1 in fit.reader_dfs:
+    if model.spec.fixed is None and 1 in fit.reader_dfs:
         yield (
             "Two readers say little about new readers. To conclude about these two, give "
-            "--fixed readers."
+            "`fixed='readers'`."
         )
 
 
 def state_scope(model: MrmcModel, fit: MrmcFit) -> str:
     """Say to which readers and cases the conclusion applies."""
-    if model.fixed == "cases":
+    if model.spec.fixed == "cases":
         return "Cases are fixed: the result applies to new readers, on these cases only."
-    if model.fixed == "readers":
+    if model.spec.fixed == "readers":
         return "Readers are fixed: the result applies to new cases, with these readers only."
     alone = [df == 0 for df in fit.reader_dfs]
     if all(alone):
@@ -141,7 +174,7 @@ def _sides(model: MrmcModel, standalone: Standalone) -> tuple[str, str]:
 
 
 def _is_significant(model: MrmcModel, row: Row) -> bool:
-    return bool(row["p"] is not None and row["p"] < 1 - model.confidence_level)
+    return bool(row["p"] is not None and row["p"] < 1 - model.spec.confidence_level)
 
 
 def _two_sided(
@@ -159,7 +192,7 @@ def _two_sided(
     if not _is_significant(model, difference):
         return f"This study does not show a difference between {one} and {other}: {figures}."
     # A rate at one threshold is not performance: a laxer reader has a higher sensitivity.
-    if metric.lower_is_better is None or "threshold" in metric.optional:
+    if metric.lower_is_better is None or metric.at_one_threshold:
         side = "higher" if difference["value"] > 0 else "lower"
         return f"The {label} was {side} with {one} than with {other}: {numbers}."
     side = "better" if model.better * difference["value"] > 0 else "worse"
@@ -172,7 +205,7 @@ def _uncertainty(model: MrmcModel, row: Row) -> str:
         cause = "the estimated variance is zero" if row["se"] == 0 else "there are too few data"
         return f"no interval or test, as {cause}"
     interval = (
-        f"{percent(model.confidence_level)} confidence interval "
+        f"{percent(model.spec.confidence_level)} confidence interval "
         f"{number(row['lower'])} to {number(row['upper'])}"
     )
     return f"{interval}, {p_value(row['p'])}" if "p" in row else interval
@@ -185,7 +218,7 @@ def _bound(model: MrmcModel, row: Row, limit: float) -> str:
     # Rounding must not make a bound look equal to the limit that it just passes or misses.
     decimals = next((d for d in range(3, 8) if abs(row["bound"] - limit) > 10**-d), 8)
     return (
-        f", and its {side} {percent((1 + model.confidence_level) / 2)} confidence bound of "
+        f", and its {side} {percent((1 + model.spec.confidence_level) / 2)} confidence bound of "
         f"{number(row['bound'], decimals)} is {'' if row['shown'] else 'not '}{beyond} {limit:g} "
         f"(one-sided {p_value(row['p'])})"
     )
@@ -196,7 +229,9 @@ def _shown_for(tests: pl.DataFrame) -> str:
         listing(named("modality", name) for name in tests.filter(shown=verdict)["modality"])
         for verdict in (True, False)
     )
-    parts = [f"shown for {shown}"] * bool(shown) + [f"not shown for {others}"] * bool(others)
+    parts = [
+        f"{verdict} for {who}" for verdict, who in (("shown", shown), ("not shown", others)) if who
+    ]
     return f"{', and '.join(parts)}, after Holm's adjustment"
 
 
@@ -207,11 +242,11 @@ def _several_modalities(model: MrmcModel, means: list[Row], differences: pl.Data
         for row in sorted(means, key=lambda row: row["value"])
     )
     label, of_all = model.chosen.label, count_of(differences.height, "difference")
-    shown = differences.filter(pl.col("p_holm") < 1 - model.confidence_level).to_dicts()
+    shown = differences.filter(pl.col("p_holm") < 1 - model.spec.confidence_level).to_dicts()
     if not shown:
         subject = f"the {len(means)} modalities differ"
-        if model.reference is not None:
-            subject = f"any modality differs from {named('modality', model.reference)}"
+        if model.spec.reference is not None:
+            subject = f"any modality differs from {named('modality', model.spec.reference)}"
         return (
             f"This study does not show that {subject} in {label}: it runs from {lowest} to "
             f"{highest}, and none of the {of_all} is significant after Holm's adjustment."
@@ -229,3 +264,84 @@ def _claim(row: Row) -> str:
     if row.get("reference") is None:
         return modality
     return f"{modality} minus {named('modality', row['reference'])}"
+
+
+def unpaired_warnings(scores: FomEstimates, comparison: Comparison) -> Iterator[str]:
+    """Name the readers whom a difference left out, and say so if there is no overall test."""
+    for pair in comparison.differences:
+        used = {scores.readers[at] for at in (*pair.plus, *pair.minus)}
+        either = {**scores.panels[pair.modality], **scores.panels[pair.reference]}
+        if left_out := [reader for reader in either if reader not in used]:
+            reason = "have no estimate in one of the two" if pair.paired else "are in both panels"
+            yield (
+                f"The comparison of modalities {pair.modality} and {pair.reference} leaves out "
+                f"the readers who {reason}: {listing(left_out)}."
+            )
+    if comparison.differences and comparison.omnibus is None:
+        yield (
+            "There is no overall test, because the modalities have neither two readers in common "
+            "nor a panel each. Use the Holm-adjusted p of each difference."
+        )
+
+
+def system_warnings(estimates: ReadingEstimates, pair: Difference | None) -> Iterator[str]:
+    """Say so if a standalone system and its readers were judged on different cases."""
+    if pair is None:
+        return
+    own = estimates.readings[pair.plus[0]].cases
+    theirs = cases_read(estimates.readings[at] for at in pair.minus)
+    both = len(np.intersect1d(own, theirs, assume_unique=True))
+    if both < max(len(own), len(theirs)):
+        yield (
+            f"The system's estimate is from {count_of(len(own), 'case')} and the readers' from "
+            f"{len(theirs):,}, with {both:,} in common. The comparison is fair only if the two "
+            "sets are equally difficult; otherwise give only the cases in common."
+        )
+
+
+def variance_warnings(modalities: pl.DataFrame, differences: pl.DataFrame) -> Iterator[str]:
+    """Explain a standard error of zero."""
+    without_interval = modalities.filter(pl.col("lower").is_null(), se=0)
+    names = [f"modality {modality}" for modality in without_interval["modality"]]
+    pairs = differences["modality", "reference", "se"].rows()
+    names += [f"{modality} minus {reference}" for modality, reference, se in pairs if se == 0]
+    if names:
+        yield (
+            f"The estimated variance is zero for {listing(names)}, as happens with perfect or "
+            "identical readings. The uncertainty is unknown, not zero, "
+            "so there is no interval or p."
+        )
+
+
+def describe_subgroups(split: Partition) -> str:
+    """Say how the subgroups were formed."""
+    labels = listing(subgroup.label for subgroup in split.subgroups)
+    if split.of_lesions:
+        how = "Each keeps all non-diseased cases, and drops the other lesions and their hits."
+    elif split.shared:
+        how = "Each value occurs in one class only, and is set against all of the other class."
+    else:
+        how = "Each case is in one of them."
+    return f"Subgroups by {split.column}: {labels}. {how}"
+
+
+def further_counts(model: MrmcModel, fit: MrmcFit) -> list[str]:
+    """Say what counted as positive, and which cases, clusters and readers took part."""
+    truth, counts = model.study.truth, []
+    read = cases_read(model.readings)
+    if model.chosen.calls:
+        counts.append(model.chosen.calls)
+    if unread := truth.cases.height - len(read):
+        counts.append(f"No reader read {unread:,} of the cases, which therefore take no part.")
+    if truth.clusters is not None:
+        clusters = count_of(len(np.unique(truth.clusters[read])), "cluster")
+        counts.append(f"The cases form {clusters}, each sampled as one.")
+    if pair := fit.standalone:
+        system = model.readings[-1]
+        readers = listing((fit.panel.readers[at] for at in pair.minus), most=12)
+        where = f" ({named('modality', pair.reference)})" if model.study.modalities[1:] else ""
+        counts.append(
+            f"The standalone system {system.reader} read {count_of(len(system.cases), 'case')}. "
+            f"It is compared with these readers{where}: {readers}."
+        )
+    return counts

@@ -2,18 +2,49 @@
 
 import filecmp
 import shutil
+import warnings
 from dataclasses import replace
 from glob import escape
 from pathlib import Path
 
 import rocular
+from rocular.commands.demo.spec import DemoSpec
+from rocular.commands.public import public
 from rocular.commands.result import Result
-from rocular.io.atomic import PathLike, new_folder
-from rocular.options.checks import check_choice
+from rocular.errors import RocularWarning
+from rocular.io.atomic import new_folder
 from rocular.options.choices import DemoName
 
 _FOLDER = Path(rocular.__file__).parent / "demo_data"
 _PLACES: dict[DemoName, str] = {"study": "study", "detector": "detection", "devices": "panel.csv"}
+
+
+@public(DemoSpec)
+def demo(spec: DemoSpec) -> Result:
+    """Analyse simulated data: by default, readers who look for lesions with and without an aid.
+
+    Example:
+        >>> import rocular
+        >>> rocular.demo().finding
+        'Simulated data. Performance was better with aided than with unaided: ...'
+    """
+    # The result's warnings are announced once, as the demo's own.
+    with warnings.catch_warnings(action="ignore", category=RocularWarning):
+        result = _analyse(spec.name, demo_path(spec.name))
+    if spec.copy is not None:
+        with new_folder(spec.copy, overwrite=spec.overwrite, is_ours=_is_bundled) as draft:
+            shutil.copytree(_FOLDER, draft, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    return replace(result, finding=f"Simulated data. {result.finding}")
+
+
+def _analyse(name: DemoName, path: Path) -> Result:
+    if name == "devices":
+        return rocular.devices(path, limit=25)
+    if name == "detector":
+        return rocular.score(
+            path / "ai.csv", lesions=path / "lesions.csv", cases=path / "cases.csv"
+        )
+    return rocular.analyze(path, reference="unaided")
 
 
 def demo_path(name: DemoName = "study") -> Path:
@@ -28,42 +59,9 @@ def demo_path(name: DemoName = "study") -> Path:
         >>> sorted(file.name for file in rocular.demo_path().iterdir())
         ['marks.csv', 'readings.csv', 'truth.csv']
     """
-    check_choice("The demo", name, DemoName)
-    return _FOLDER / _PLACES[name]
-
-
-def demo(
-    name: DemoName = "study", *, copy: PathLike | None = None, overwrite: bool = False
-) -> Result:
-    """Analyse simulated data: by default, readers who look for lesions with and without an aid.
-
-    Args:
-        name: Which data, as for `demo_path`.
-        copy: A folder to copy the data of all the demos to.
-        overwrite: Whether to copy into a folder that exists. No file of yours is replaced.
-
-    Example:
-        >>> import rocular
-        >>> rocular.demo().finding
-        'Simulated data. Performance was better with aided than with unaided: ...'
-    """
-    result = _analyse(name, demo_path(name))
-    if copy is not None:
-        with new_folder(copy, overwrite=overwrite, is_ours=_is_bundled) as draft:
-            shutil.copytree(_FOLDER, draft, copy_function=shutil.copyfile, dirs_exist_ok=True)
-    return replace(result, finding=f"Simulated data. {result.finding}")
+    return _FOLDER / _PLACES[DemoSpec(name).name]
 
 
 def _is_bundled(file: Path) -> bool:
     """Whether a file is an unchanged copy of the demo's data."""
     return any(filecmp.cmp(file, own, shallow=False) for own in _FOLDER.rglob(escape(file.name)))
-
-
-def _analyse(name: DemoName, path: Path) -> Result:
-    if name == "devices":
-        return rocular.devices(path, limit=25)
-    if name == "detector":
-        return rocular.score(
-            path / "ai.csv", lesions=path / "lesions.csv", cases=path / "cases.csv"
-        )
-    return rocular.analyze(path, reference="unaided")

@@ -4,20 +4,34 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import polars as pl
+from scipy import special
 
-from rocular.commands.devices.curve_charts import Marks, band_charts, hit_rate_charts, roc_charts
 from rocular.data.arrays import Floats
 from rocular.rasch_roc.assessment import Assessment
-from rocular.rasch_roc.classical import fit_line
+from rocular.rasch_roc.classical import cumulative_rates, fit_line
+from rocular.rasch_roc.hit_rates import HitCurve
+from rocular.rasch_roc.regression import LINKS
 from rocular.rasch_roc.scales import Scale
 from rocular.rasch_roc.scorings import FPR, NEGATIVE, POSITIVE, TPR
 from rocular.rasch_roc.uncertain import COVERAGE_FACTOR, Uncertain
 from rocular.report.document import Chart
-from rocular.report.panes import Pair, Pane, Points, Trace, pane_chart
+from rocular.report.panes import (
+    DIAGONAL,
+    UNIT_SQUARE,
+    Band,
+    Ends,
+    Layers,
+    Pane,
+    Points,
+    Trace,
+    pane_chart,
+)
 from rocular.report.rasch_plots import MapPane, alley_pane, map_chart
 
 Tables = Mapping[str, pl.DataFrame]
 
+MOST_PANES = 32
+_FPR, _TPR = "FPR (cumulative)", "TPR (cumulative)"
 _BARS = "Bars are expanded uncertainties (k = 2)."
 
 
@@ -43,17 +57,17 @@ def device_charts(assessment: Assessment, tables: Tables) -> list[Chart]:
     ]
 
 
-def _expanded(estimate: Uncertain) -> Pair:
+def _expanded(estimate: Uncertain) -> Ends:
     reach = COVERAGE_FACTOR * estimate.se
     return estimate.value - reach, estimate.value + reach
 
 
 def _a_point_each(
-    x: Floats, y: Floats, x_interval: Pair | None = None, y_interval: Pair | None = None
-) -> Marks:
+    x: Floats, y: Floats, x_interval: Ends | None = None, y_interval: Ends | None = None
+) -> Layers:
     """One point for each device, in its own style."""
 
-    def ends(interval: Pair | None, at: list[int]) -> Pair | None:
+    def ends(interval: Ends | None, at: list[int]) -> Ends | None:
         return interval and (interval[0][at], interval[1][at])
 
     return [
@@ -73,7 +87,7 @@ def _errors(assessment: Assessment, ranking: pl.DataFrame) -> Iterator[Chart]:
     )
     total = float(np.min(x[0] + y[0]))
     marks = _a_point_each(x[0], y[0], (x[1], x[2]), (y[1], y[2]))
-    marks.append(Trace(None, np.array([0, total]), np.array([total, 0]), dashed=True))
+    marks.append(Trace(None, np.array([0, total]), np.array([total, 0]), dashes="--"))
     top = 1.05 * max(x[2].max(), y[2].max(), total)
     pane = Pane(
         f"False positives below {assessment.limit:g} (%)",
@@ -129,9 +143,9 @@ def _scale_charts(assessment: Assessment, scales: Mapping[str, Scale]) -> Iterat
     )
 
 
-def _difficulty_marks(scale: Scale, limit: float | None) -> Marks:
+def _difficulty_marks(scale: Scale, limit: float | None) -> Layers:
     shown = np.where(scale.in_lines, scale.difficulties.value, np.nan)
-    marks: Marks = [Points(0, scale.levels, shown, y_interval=_expanded(scale.difficulties))]
+    marks: Layers = [Points(0, scale.levels, shown, y_interval=_expanded(scale.difficulties))]
     line = scale.difficulty_line(limit or -np.inf)
     if limit and abs(line.slope) > 0:
         levels = scale.levels[scale.in_lines]
@@ -141,8 +155,8 @@ def _difficulty_marks(scale: Scale, limit: float | None) -> Marks:
     return marks
 
 
-def _z_marks(scale: Scale) -> Marks:
-    marks: Marks = []
+def _z_marks(scale: Scale) -> Layers:
+    marks: Layers = []
     x = scale.levels[scale.in_lines]
     for device, z in enumerate(scale.log_odds().value[:, scale.in_lines]):
         line = fit_line(x, z)
@@ -159,7 +173,7 @@ def _z_roc(assessment: Assessment) -> Iterator[Chart]:
     y_label = "z(1 − TPR)" if assessment.published_orientation else "z(TPR)"
     panes = []
     for title, slope, intercept in (("Fitted", *lines[:2]), ("Predicted", *lines[2:])):
-        marks: Marks = []
+        marks: Layers = []
         for at in np.flatnonzero(np.isfinite(lines.slope)).tolist():
             marks += [Points(at, x[at], y[at]), Trace(at, x[at], intercept[at] + slope[at] * x[at])]
         panes.append(Pane("z(FPR)", y_label, marks, title, [0], [0]))
@@ -217,10 +231,10 @@ def _diagnostics(tables: Tables) -> Iterator[Chart]:
     components = tables["components"].cast(pl.Float64)
     if components.height:
         x = components["component"].to_numpy()
-        marks: Marks = []
+        marks: Layers = []
         for series, name in enumerate(("eigenvalue", "median", "highest")):
             y = components[name].to_numpy()
-            marks += [Points(series, x, y), Trace(series, x, y, dashed=series > 0)]
+            marks += [Points(series, x, y), Trace(series, x, y, dashes="--" if series else "-")]
         settings = {"xticks": x, "xlim": (0.7, x[-1] + 0.3), "ylim": (0, None)}
         yield pane_chart(
             "components",
@@ -228,3 +242,124 @@ def _diagnostics(tables: Tables) -> Iterator[Chart]:
             [Pane("Principal component", "Eigenvalue", marks, settings=settings)],
             ["This panel", "Simulated median", "Simulated 95th percentile"],
         )
+
+
+def _roc_points(assessment: Assessment) -> dict[int, Ends]:
+    """The FPR and TPR at each level of each device that has a curve."""
+    panel, areas = assessment.panel, assessment.areas["auc"].estimate.value
+    fpr, tpr = cumulative_rates(panel.negative), cumulative_rates(panel.positive)
+    return {
+        at: (fpr[at, panel.tested[at]], tpr[at, panel.tested[at]])
+        for at in np.flatnonzero(np.isfinite(areas)).tolist()
+    }
+
+
+def _logits(points: Ends) -> Ends:
+    x, y = special.logit(points)
+    finite = np.isfinite(x) & np.isfinite(y)
+    return x[finite], y[finite]
+
+
+def roc_charts(assessment: Assessment) -> Iterator[Chart]:
+    """The classical ROC curves, and Linacre's straightening of them."""
+    devices, (slopes, intercepts) = assessment.panel.devices, assessment.linacre
+    curves: Layers = []
+    lines: Layers = []
+    for at, (fpr, tpr) in _roc_points(assessment).items():
+        curves += [Points(at, fpr, tpr), Trace(at, np.append(fpr, 0), np.append(tpr, 0))]
+        if np.isfinite(slopes[at]):
+            x, y = _logits((fpr, tpr))
+            lines += [Points(at, x, y), Trace(at, x, intercepts[at] + slopes[at] * x)]
+    if curves:
+        caption = (
+            "ROC curves. Each point is a level: the share of the device's positive results (TPR) "
+            "and of its negative results (FPR) that came from that level or above."
+        )
+        pane = Pane(_FPR, _TPR, [DIAGONAL, *curves], settings=UNIT_SQUARE)
+        yield pane_chart("roc", caption, [pane], devices)
+    if lines:
+        caption = (
+            "The ROC curves in logits, with Linacre's lines. The intercept C is at logit FPR = 0."
+        )
+        pane = Pane("logit FPR", "logit TPR", lines, x_guides=[0], y_guides=[0])
+        yield pane_chart("linacre", caption, [pane], devices)
+
+
+def _first_few(panes: list[Pane]) -> tuple[list[Pane], str]:
+    note = f" Only the first {MOST_PANES} of {len(panes)} devices are shown."
+    return panes[:MOST_PANES], note if len(panes) > MOST_PANES else ""
+
+
+def band_charts(assessment: Assessment) -> Iterator[Chart]:
+    """The curves that the Rasch fits imply, with bands: as rates, and in logits."""
+    if assessment.z_roc is None:
+        return
+    x, y = (assessment.scales[name].log_odds() for name in (FPR, TPR))
+    flip = -1 if assessment.published_orientation else 1
+    rates, logits = [], []
+    for at, observed in _roc_points(assessment).items():
+        known = np.isfinite(x.value[at] + y.value[at] + x.se[at] + y.se[at])
+        if known.sum() < 2:
+            continue
+        fitted = np.array([x.value[at, known], flip * y.value[at, known]])
+        reach = COVERAGE_FACTOR * np.array([-x.se[at, known], y.se[at, known]])
+        curves, name = (
+            np.array([fitted, fitted + reach, fitted - reach]),
+            assessment.panel.devices[at],
+        )
+        marks = [DIAGONAL, *_banded(at, special.expit(curves)), Points(at, *observed)]
+        rates.append(Pane(_FPR, _TPR, marks, name, settings=UNIT_SQUARE))
+        seen_x, seen_y = _logits(observed)
+        marks = [*_banded(at, curves * [[1], [flip]]), Points(at, seen_x, flip * seen_y)]
+        logits.append(Pane("z(FPR)", "z(TPR)" if flip > 0 else "z(1 − TPR)", marks, name, [0], [0]))
+    for name, kind, every in (("roc-band", "ROC", rates), ("zroc-band", "z-ROC", logits)):
+        panes, note = _first_few(every)
+        caption = (
+            f"Each device's {kind} curve under the Rasch fits, and its observed points. The band's "
+            f"edges move both coordinates by their expanded uncertainty (k = 2).{note}"
+        )
+        if panes:
+            yield pane_chart(name, caption, panes, alike=True)
+
+
+def _banded(series: int, curves: Floats) -> Layers:
+    middle, one, other = ((x, y) for x, y in curves)
+    return [Band(series, one, other), Trace(series, *middle)]
+
+
+def hit_rate_charts(assessment: Assessment, levels: pl.DataFrame) -> Iterator[Chart]:
+    """Each device's hit rates with its fitted curve, under each link."""
+    cells = levels.filter(pl.col("concentration") > 0).partition_by("device", as_dict=True)
+    for link in LINKS if cells else ():
+        panes, note = _first_few(
+            [
+                _hit_rate_pane(assessment, at, link, cells[device,])
+                for at, device in enumerate(assessment.panel.devices)
+                if (device,) in cells
+            ]
+        )
+        caption = (
+            f"The share of positive results at each level, and the {link} curve on log "
+            "concentration, both with 95% intervals. Dotted lines mark 5%, 50% and 95%"
+            f"{', and the limit' if assessment.limit else ''}.{note}"
+        )
+        yield pane_chart("hit-rates" if link == "logit" else "probit", caption, panes, alike=True)
+
+
+def _hit_rate_pane(assessment: Assessment, device: int, link: str, cells: pl.DataFrame) -> Pane:
+    x, rate, lower, upper = cells["concentration", "hit_rate", "lower", "upper"].to_numpy().T
+    marks: Layers = [Points(device, x, 100 * rate, y_interval=(100 * lower, 100 * upper))]
+    if isinstance(curve := assessment.hit_curves[device, link], HitCurve):
+        grid = np.geomspace(x[0], x[-1], 200)
+        z = curve.predictor(grid)
+        probabilities = 100 * curve.link.probability(np.array([z.value, *z.interval]))
+        marks += _banded(device, np.array([[grid, probability] for probability in probabilities]))
+    return Pane(
+        "Concentration",
+        "Positive results (%)",
+        marks,
+        assessment.panel.devices[device],
+        [assessment.limit] if assessment.limit else [],
+        [5, 50, 95],
+        {"xscale": "log", "ylim": (-3, 103)},
+    )

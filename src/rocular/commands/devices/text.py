@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rocular.commands import citations
-from rocular.commands.devices.tables import MOST_FOR_ALL_PAIRS
+from rocular import citations
 from rocular.data.panel import DevicePanel
 from rocular.rasch_model.fit import NoScale, notable_stretch
 from rocular.rasch_roc.assessment import Assessment
 from rocular.rasch_roc.classical import areas_of_identical_devices
 from rocular.rasch_roc.dimensions import SIMULATED_PANELS
 from rocular.rasch_roc.scorings import CORRECT, FPR, NEGATIVE, POSITIVE, TPR
+from rocular.rasch_roc.summaries import MOST_FOR_ALL_PAIRS
 from rocular.report.document import Methods
 from rocular.words import capitalised, count_of, listing, named
 
@@ -104,12 +104,12 @@ def why_unranked(assessment: Assessment) -> str:
     """Explain why the error rates cannot be compared."""
     panel, limit = assessment.panel, assessment.limit
     if limit is None:
-        return "give --limit, the level from which a result should be positive."
+        return "give `limit=`, the level from which a result should be positive."
     if not panel.levels[0] < limit <= panel.levels[-1]:
         side = "at or above" if limit <= panel.levels[0] else "below"
         return (
             f"every level lies {side} the limit of {limit:g}, so a device that always gave one "
-            "answer would win. Check --limit."
+            "answer would win. Check `limit=`."
         )
     high = panel.levels >= limit
     sides = {"below": ~high, "at or above": high}
@@ -150,7 +150,7 @@ def cautions(assessment: Assessment, tables: Mapping[str, pl.DataFrame]) -> Iter
     if assessment.limit is not None and not assessment.error_rates:
         yield f"No ranking, as {why_unranked(assessment)}"
     if len(panel.devices) > MOST_FOR_ALL_PAIRS and tables["differences"].is_empty():
-        yield f"Pairs are compared for up to {MOST_FOR_ALL_PAIRS} devices. Name a --reference."
+        yield f"Pairs are compared for up to {MOST_FOR_ALL_PAIRS} devices. Name a `reference=`."
     yield from _narrow_ranking(assessment)
     yield from _unequal_designs(assessment)
     if undefined := tables["roc"].filter(pl.col("auc").is_null())["device"].to_list():
@@ -206,7 +206,7 @@ def _why_no_scale(panel: DevicePanel, fit: NoScale) -> str:
         "; ".join(
             ([_names(panel.devices[at] for at in devices)] if len(devices) else [])
             + (
-                [f"level{'s' * (len(levels) > 1)} {_levels(panel.levels[levels])}"]
+                [f"level{'s' if len(levels) > 1 else ''} {_levels(panel.levels[levels])}"]
                 if len(levels)
                 else []
             )

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,16 +15,15 @@ from rocular.models.search import PredictedKind
 from rocular.models.traces import fitted_reader, lowest_threshold, roc_curve
 from rocular.options.choices import ModelName
 from rocular.report.document import Chart
-from rocular.report.fit_plot import Line, Panel, Points, draw_panels, panels_size
-from rocular.stats.estimates import WilsonEstimate
+from rocular.report.panes import DIAGONAL, UNIT_SQUARE, Layers, Pane, Points, Trace, pane_chart
+from rocular.stats.estimates import wilson_interval
 from rocular.words import capitalised, named, percent
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-MOST_PANELS = 30
-_MOST_MODALITIES_IN_A_PANEL = 5
+MOST_PANES = 28
+_MOST_MODALITIES_IN_A_PANE = 5
 _MOST_POINTS = 10
+# Dots are kept for the part of a curve that cannot be reached.
+_DASHES = ("-", (0, (5, 1.6)), (0, (6, 1.4, 1.6, 1.4)), (0, (2.8, 1.2)), (0, (9, 1.5)))
 
 
 def fit_charts(fitted: Sequence[FittedReading], level: float, *, has_marks: bool) -> list[Chart]:
@@ -35,7 +32,7 @@ def fit_charts(fitted: Sequence[FittedReading], level: float, *, has_marks: bool
     searches = [each for each in drawn if each.name == "search"]
     caption = f"Fitted ROC curves, and the operating points with {percent(level)} intervals."
     unreachable = " No reader can reach the dotted part of a search-model curve."
-    charts = _pages(drawn, "roc", caption + unreachable * bool(searches), level)
+    charts = _pages(drawn, "roc", caption + (unreachable if searches else ""), level)
     if has_marks and searches:
         predicted = "curves predicted by the fitted search model, and the operating points."
         charts += _pages(searches, "afroc", f"AFROC {predicted}{unreachable}", level)
@@ -46,31 +43,33 @@ def fit_charts(fitted: Sequence[FittedReading], level: float, *, has_marks: bool
 def _pages(
     fitted: Sequence[FittedReading], kind: PredictedKind, caption: str, level: float
 ) -> list[Chart]:
-    """A panel compares a reading's models if there are several, and else a reader's modalities."""
+    """A pane compares a reading's models if there are several, and else a reader's modalities."""
     models = list(dict.fromkeys(each.name for each in fitted))
     modalities = list(dict.fromkeys(each.reading.modality for each in fitted))
-    by_modality = len(models) == 1 and 1 < len(modalities) <= _MOST_MODALITIES_IN_A_PANEL
+    by_modality = len(models) == 1 and 1 < len(modalities) <= _MOST_MODALITIES_IN_A_PANE
     series = modalities if by_modality else [_title(name) for name in models]
     several_readers = len({each.reading.reader for each in fitted}) > 1
-    groups: dict[tuple[str, ...], list[tuple[int, FittedReading]]] = {}
+    panes: dict[str, Layers] = {}
     for each in fitted:
-        title = (named("reader", each.reading.reader),) * several_readers
-        if by_modality:
-            groups.setdefault(title, []).append((modalities.index(each.reading.modality), each))
-        else:
-            title += (named("modality", each.reading.modality),) * (len(modalities) > 1)
-            groups.setdefault(title, []).append((models.index(each.name), each))
+        title = [named("reader", each.reading.reader)] if several_readers else []
+        if len(modalities) > 1 and not by_modality:
+            title.append(named("modality", each.reading.modality))
+        at = modalities.index(each.reading.modality) if by_modality else models.index(each.name)
+        layers = panes.setdefault(", ".join(title), [])
+        # The models of one reading share its points, which then belong to no series.
+        if by_modality or not layers:
+            layers.append(_points(at if by_modality else None, each, kind, level))
+        layers += _traces(at, each.fit, kind) if each.fit else []
 
-    def draw(titles: list[tuple[str, ...]], ax: "Axes") -> None:
-        panels = [_panel(title, groups[title], kind, level, by_modality) for title in titles]
-        draw_panels(ax, KINDS[kind], panels, series)
-
-    titles = list(groups)
-    pages = [titles[at : at + MOST_PANELS] for at in range(0, len(titles), MOST_PANELS)]
+    curve, guides = KINDS[kind], [DIAGONAL] if kind == "roc" else []
+    limits = UNIT_SQUARE if curve.closed else {"ylim": UNIT_SQUARE["ylim"]}
+    every = [
+        Pane(curve.x_label, curve.y_label, [*guides, *layers], title, settings=limits)
+        for title, layers in panes.items()
+    ]
+    pages = [every[at : at + MOST_PANES] for at in range(0, len(every), MOST_PANES)]
     return [
-        Chart(
-            kind + f"-{number}" * (number > 1), caption, partial(draw, page), panels_size(len(page))
-        )
+        pane_chart(f"{kind}-{number}" if number > 1 else kind, caption, page, series, alike=True)
         for number, page in enumerate(pages, 1)
     ]
 
@@ -79,39 +78,26 @@ def _title(name: ModelName) -> str:
     return capitalised(MODELS[name].label).replace("-", " ")
 
 
-def _panel(
-    title: tuple[str, ...],
-    members: Sequence[tuple[int, FittedReading]],
-    kind: PredictedKind,
-    level: float,
-    by_modality: bool,
-) -> Panel:
-    lines = [_line(series, each.fit, kind) for series, each in members if each.fit]
-    # The models of one reading share its points, which then belong to no series.
-    observed = members if by_modality else [(None, members[0][1])]
-    points = [_points(series, each, kind, level) for series, each in observed]
-    return Panel(", ".join(title), lines, points)
-
-
-def _line(series: int, fit: Fit, kind: PredictedKind) -> Line:
-    if kind == "roc":
-        return Line(series, *roc_curve(fit), dotted_to_corner=fit.model.uses_lesions)
+def _traces(series: int, fit: Fit, kind: PredictedKind) -> list[Trace]:
     # With a free threshold the FROC curve would run on to a λ that the data barely fix.
     threshold = lowest_threshold(fit) if kind == "froc" else -math.inf
-    return Line(series, *fitted_reader(fit).curve(kind, threshold=threshold), kind != "froc")
+    x, y = roc_curve(fit) if kind == "roc" else fitted_reader(fit).curve(kind, threshold=threshold)
+    traces = [Trace(series, x, y, _DASHES[series % len(_DASHES)])]
+    if fit.model.uses_lesions and kind != "froc":
+        traces.append(Trace(series, np.array([x[-1], 1]), np.array([y[-1], 1]), ":"))
+    return traces
 
 
 def _points(series: int | None, each: FittedReading, kind: PredictedKind, level: float) -> Points:
     if kind != "roc" and isinstance(each.reading, Reading):
         curve = empirical_curve(each.reading, KINDS[kind])
         marked = np.array([curve.x, curve.y])[:, ~np.isnan(curve.thresholds)] if curve else None
-        return Points(series, _spread_out(np.empty((2, 0)) if marked is None else marked))
-    rates = _spread_out(each.cases.without_empty().points[:, ::-1])
-    intervals = [
-        [WilsonEstimate.of_trials(rate, int(cases)).interval(level) for rate in row]
-        for row, cases in zip(rates, each.cases.totals[:, 0], strict=True)
-    ]
-    return Points(series, rates, np.reshape(intervals, (2, -1, 2)))
+        x, y = _spread_out(np.empty((2, 0)) if marked is None else marked)
+        return Points(series, x, y)
+    x, y = _spread_out(each.cases.without_empty().points[:, ::-1])
+    non_diseased, diseased = each.cases.totals[:, 0]
+    intervals = wilson_interval(x, non_diseased, level), wilson_interval(y, diseased, level)
+    return Points(series, x, y, *intervals)
 
 
 def _spread_out(points: Floats) -> Floats:

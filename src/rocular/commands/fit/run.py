@@ -1,37 +1,34 @@
 """`rocular.fit`: smooth curves, and the search model's account of a reader."""
 
-from collections.abc import Sequence
-from typing import Unpack, cast
+from dataclasses import asdict
+from typing import cast
 
-from rocular.commands.fit import tables
-from rocular.commands.fit.result import Fits as Fits
-from rocular.commands.fit.text import describe_joining, fit_warnings, state_finding
+from rocular.commands.fit import result
+from rocular.commands.fit.result import Fits
+from rocular.commands.fit.spec import FitSpec
+from rocular.commands.fit.text import (
+    describe_joining,
+    describe_methods,
+    fit_warnings,
+    state_finding,
+)
+from rocular.commands.public import public
 from rocular.data.counts import Counts
 from rocular.data.study import Study
-from rocular.data.subsets import label_list, select_readings
-from rocular.errors import RocularError, announce
+from rocular.data.subsets import select_readings
+from rocular.errors import RocularError
 from rocular.io.plausibility.readers import refuse_false_readers
-from rocular.io.prepare.tables import TableLike
-from rocular.io.schemas.counts import open_study_or_counts
+from rocular.io.registry import open_study_or_counts
 from rocular.models.estimators import MODELS, SEARCH_RECIPES, Recipe
 from rocular.models.readings import fit_reading
-from rocular.models.tables import LesionCounts, Lesions
-from rocular.options.checks import check_choice, check_confidence_level
-from rocular.options.choices import ModelName, SearchEstimator
-from rocular.options.reading import ReadOptions
+from rocular.models.summaries import fit_rows, modality_rows
+from rocular.models.tables import Lesions
+from rocular.models.traces import roc_curve
+from rocular.options.choices import ModelName
 
 
-def fit(
-    study: Study | TableLike,
-    *,
-    model: ModelName | Sequence[ModelName] | None = None,
-    estimator: SearchEstimator | None = None,
-    lesions: LesionCounts | None = None,
-    modalities: Sequence[str] = (),
-    readers: Sequence[str] = (),
-    confidence_level: float = 0.95,
-    **reading: Unpack[ReadOptions],
-) -> Fits:
+@public(FitSpec)
+def fit(spec: FitSpec) -> Fits:
     """Fit a model of the ROC curve to each reading, by maximum likelihood.
 
     With F_i non-diseased and T_i diseased cases rated between the thresholds z_i and z_i+1, the
@@ -41,20 +38,6 @@ def fit(
 
     as in Chakraborty's article on the search model. A case with marks takes its highest rating. A
     table that is hard to fit is flagged, and never stops the others.
-
-    Args:
-        study: A study, or a path or table that holds a study or counts.
-        model: "search", "proproc", "binormal" or "cbm", or several to compare. The default is
-            "search" for marks and "proproc" for ratings.
-        estimator: How the search model is fitted: "marked" (the default) takes every site found
-            to be marked; "free" fits the lowest threshold too; "constrained" is the article's
-            way; "froc" uses all the marks, not only each case's highest.
-        lesions: For the search model of ratings or counts, how many diseased cases have 1, 2, ...
-            lesions. By default each has one.
-        modalities: The modalities to fit; all, by default.
-        readers: The readers to fit; all, by default.
-        confidence_level: The coverage of the intervals.
-        **reading: How to read a path or table, as for `read`.
 
     Example:
         >>> import rocular
@@ -67,90 +50,69 @@ def fit(
         >>> round(row["auc"], 3), round(row["parameters"]["c"], 3), row["flags"]
         (0.801, -0.132, [])
     """
-    check_confidence_level(confidence_level)
-    opened = open_study_or_counts(study, reading)
-    data: Study | Counts = select_readings(cast(Study, opened), modalities, readers)
-    refuse_false_readers(data.readings, label_list(readers))
-    has_marks = isinstance(data, Study) and data.paradigm != "roc"
-    chosen = _choose_models(model, has_marks)
-    _check_search_options(chosen, estimator, lesions, has_marks)
-    recipes = {name: Recipe(MODELS[name]) for name in chosen}
+    opened = cast(Study, open_study_or_counts(spec.study, spec))
+    data: Study | Counts = select_readings(opened, spec.modalities, spec.readers)
+    refuse_false_readers(data.readings, spec.readers)
+    has_marks, level = isinstance(data, Study) and data.paradigm != "roc", spec.confidence_level
+    chosen: list[ModelName] = list(dict.fromkeys(spec.model)) or [
+        "search" if has_marks else "proproc"
+    ]
+    _check_search_options(spec, "search" in chosen, has_marks)
+    recipes, estimator = {name: Recipe(MODELS[name]) for name in chosen}, spec.estimator
     if "search" in chosen:
         estimator = estimator or "marked"
         recipes["search"] = SEARCH_RECIPES[estimator]
-    given = None if lesions is None else Lesions.of_cases(lesions)
-    fitted = [
-        each for one in data.readings for each in fit_reading(one, recipes, given, confidence_level)
-    ]
+    given = None if spec.lesions is None else Lesions.of_cases(spec.lesions)
+    fitted = [each for one in data.readings for each in fit_reading(one, recipes, given, level)]
     if not any(each.fit for each in fitted):
         raise RocularError(
             "A fit needs both non-diseased and diseased cases, and no reading has them. The input "
             f"has {data.describe()} Check the truth."
         )
-    names = list(dict.fromkeys(each for name in chosen for each in MODELS[name].names))
-    by_modality = tables.modalities_table(fitted, names)
+    by_modality = result.MODALITIES.frame(modality_rows(fitted))
     counts = [data.describe(), *describe_joining(fitted)]
     if estimator and not has_marks:
         one_each = "" if given else ", and each diseased case to have one lesion"
         counts.append(f"The search model takes the lowest rating to mean no mark{one_each}.")
     if estimator == "constrained":
         counts.append("The search fit joins categories until each has five cases of both classes.")
-    result = Fits(
+    curves = [(each.labels, *roc_curve(each.fit)) for each in fitted if each.fit]
+    checks = [
+        {"modality": each.reading.modality, "reader": each.reading.reader} | asdict(each.checks)
+        for each in fitted
+        if each.checks
+    ]
+    options = spec.record(
+        model=chosen[0] if len(chosen) == 1 else chosen,
+        estimator=estimator,
+        lower_is_positive=data.reversed_scale,
+    )
+    return Fits(
         finding=state_finding(fitted, by_modality, estimator, has_marks=has_marks),
         counts=tuple(counts),
         warnings=(
             *data.provenance.warnings,
             *fit_warnings(fitted, data if isinstance(data, Study) else None),
         ),
-        options={
-            "model": chosen[0] if len(chosen) == 1 else chosen,
-            "estimator": estimator,
-            "lesions": lesions,
-            "confidence_level": confidence_level,
-            "lower_is_positive": data.reversed_scale,
-        },
+        options=options,
         sources=data.provenance.sources,
-        fits=tables.fits_table(
-            fitted,
-            names,
-            confidence_level,
-            free_threshold=estimator not in (None, "marked"),
-            has_marks=has_marks,
-        ),
+        fits=result.FITS.frame(fit_rows(fitted, level, has_marks=has_marks)),
         modalities=by_modality,
-        curves=tables.curves_table(fitted),
-        checks=tables.checks_table(fitted),
+        curves=result.CURVES.frame(labels | {"x": x, "y": y} for labels, x, y in curves),
+        checks=result.CHECKS.frame(checks) if checks else None,
+        _methods=describe_methods(fitted, options, has_marks=has_marks),
         _fitted=fitted,
-        _has_marks=has_marks,
     )
-    announce(result.warnings)
-    return result
 
 
-def _choose_models(
-    model: ModelName | Sequence[ModelName] | None, has_marks: bool
-) -> list[ModelName]:
-    chosen = cast(list[ModelName], [model] if isinstance(model, str) else list(model or ()))
-    for name in chosen:
-        check_choice("--model", name, ModelName)
-    return list(dict.fromkeys(chosen)) or ["search" if has_marks else "proproc"]
-
-
-def _check_search_options(
-    chosen: Sequence[ModelName],
-    estimator: SearchEstimator | None,
-    lesions: LesionCounts | None,
-    has_marks: bool,
-) -> None:
-    for option, value in (("--estimator", estimator), ("--lesions", lesions)):
-        if value is not None and "search" not in chosen:
-            raise RocularError(f"{option} applies to the search model only. Add --model search.")
-    if estimator is not None:
-        check_choice("--estimator", estimator, SearchEstimator)
-    if estimator == "froc" and not has_marks:
+def _check_search_options(spec: FitSpec, searches: bool, has_marks: bool) -> None:
+    for name in ("estimator", "lesions"):
+        if getattr(spec, name) is not None and not searches:
+            raise RocularError(f"`{name}=` applies to the search model only. Add `model='search'`.")
+    if spec.estimator == "froc" and not has_marks:
         raise RocularError(
             "The froc estimator needs marks with locations, and this input has one rating per "
-            "case. Choose another --estimator, or give a marks folder."
+            "case. Choose another `estimator=`, or give a marks folder."
         )
-    if lesions is not None and has_marks:
-        raise RocularError("--lesions does not apply, as the truth lists the lesions. Omit it.")
+    if has_marks:
+        spec.refuse(["lesions"], "the truth lists the lesions")

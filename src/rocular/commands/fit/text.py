@@ -66,11 +66,6 @@ _MOST_NAMED = 4
 _LLF_STRAYS, _NLF_STRAYS = 0.1, 1 / 3
 
 
-def cite_model(name: ModelName) -> tuple[str, ...]:
-    """A model as a paper names it, and then the works that it cites."""
-    return _MODELS[name]
-
-
 def state_finding(
     fitted: Sequence[FittedReading],
     modalities: pl.DataFrame,
@@ -139,7 +134,7 @@ def fit_warnings(fitted: Sequence[FittedReading], study: Study | None) -> Iterat
     if study is not None and study.truth.clusters is not None:
         yield (
             "These standard errors and tests take the cases as independent, but the cases are "
-            "clustered. `rocular analyze` with a fitted --metric allows for that."
+            "clustered. `rocular analyze` with a fitted `metric=` allows for that."
         )
 
 
@@ -191,7 +186,7 @@ def describe_methods(
     fitted: Sequence[FittedReading], options: Mapping[str, Any], *, has_marks: bool
 ) -> Methods:
     """Say what was done, in the words of a paper."""
-    cited = [cite_model(name) for name in dict.fromkeys(each.name for each in fitted)]
+    cited = [_MODELS[name] for name in dict.fromkeys(each.name for each in fitted)]
     estimator, level = options["estimator"], percent(options["confidence_level"])
     sentences = [
         f"The ratings of each reader in each modality were fitted with "

@@ -1,16 +1,16 @@
 """The result of `rocular.power`, and how it is shown."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 import polars as pl
 
-from rocular.commands.power.text import describe_methods
+from rocular.commands.keys import INTERVAL, Key, Keys
 from rocular.commands.result import Result
 from rocular.mrmc.power_plan import Plan
 from rocular.mrmc.power_sizes import RANGE_LEVEL
-from rocular.report.document import Chart, Methods, Section
+from rocular.report.document import Chart, Section
 from rocular.report.power_plot import Series, draw_power, draw_trade_off
 from rocular.words import count_of, percent
 
@@ -21,35 +21,39 @@ _RANGE = f"{percent(RANGE_LEVEL)} range"
 _SIZE = (5.6, 4.2)
 
 
+TRADE_OFF = Keys(
+    "The cases that each number of readers needs",
+    Key("readers", "The readers", int),
+    Key("cases", "The fewest cases that reach the target with them", int),
+    Key("readings", "The case readings that this makes", int),
+    *Key("power", "The power at that size; its interval is the pilot's 80% range").with_interval(),
+    Key("cautious_readers", "The readers of a study whose whole range reaches the target", int),
+    Key("cautious_cases", "Its cases", int),
+)
+COMPONENTS = Keys(
+    "The variance components in use, with the pilot's 80% range",
+    Key("component", "Its name", str),
+    Key("value", "Its value for one estimate", decimals=6),
+    *(replace(end, decimals=6) for end in INTERVAL),
+)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Power(Result):
-    """The power of a planned study, or the size that gives it the target power.
-
-    Attributes:
-        power: The power at `readers` and `cases`; None if the target is unreachable.
-        readers: The readers given or needed; None if no number is enough.
-        cases: The cases given or needed; None if no number is enough.
-        power_range: The 80% range of `power` that the pilot leaves open; None without a pilot.
-        reaches_target: Whether `power` is at least the target.
-        highest_power: When solving for one number, the most that any value of it gives.
-        least_readers: The fewest readers who can reach the target with any number of cases.
-        least_cases: The fewest cases that can reach the target with any number of readers.
-        trade_off: The cases that each number of readers needs.
-        components: The variance components in use.
-    """
+    """The power of a planned study, or the size that gives it the target power."""
 
     title = "Power and sample size"
 
-    power: float | None
-    readers: int | None
-    cases: int | None
-    power_range: tuple[float, float] | None
-    reaches_target: bool
-    highest_power: float | None
-    least_readers: int | None
-    least_cases: int | None
-    trade_off: pl.DataFrame
-    components: pl.DataFrame
+    power: Annotated[float | None, "The power at that size; null if the target is unreachable"]
+    readers: Annotated[int | None, "The readers given or needed; null if no number is enough"]
+    cases: Annotated[int | None, "The cases given or needed; null if no number is enough"]
+    power_range: Annotated[tuple[float, float] | None, "The 80% range that the pilot leaves open"]
+    reaches_target: Annotated[bool, "Whether the power is at least the target"]
+    highest_power: Annotated[float | None, "When solving for one number, the most that it gives"]
+    least_readers: Annotated[int | None, "The fewest readers who will do, with any cases"]
+    least_cases: Annotated[int | None, "The fewest cases that will do, with any readers"]
+    trade_off: Annotated[pl.DataFrame, TRADE_OFF]
+    components: Annotated[pl.DataFrame, COMPONENTS]
     _plan: Plan
 
     def sections(self) -> list[Section]:
@@ -64,41 +68,30 @@ class Power(Result):
         else:
             trade_off = trade_off.select("readers", "cases", "readings", "power")
             components = components.drop("lower", "upper")
-        sections = [
-            Section(
-                f"Ways to reach a power of {percent(plan.planner.target)}",
-                trade_off,
-                note,
-                {"power_lower": _RANGE},
-            ),
-            Section(
-                f"Variance components, for {plan.basis.cases:,} cases that all readers read",
-                components,
-                "Each is half of that of the system's lead over a reader." * plan.standalone,
-                headings={"lower": _RANGE},
-                decimals={"value": 6, "lower": 6},
-            ),
+        ways = f"Ways to reach a power of {percent(self.options['target'])}"
+        of_pilot = f"Variance components, for {plan.basis.cases:,} cases that all readers read"
+        half = "Each is half of that of the system's lead over a reader." if plan.standalone else ""
+        return [
+            TRADE_OFF.section(ways, trade_off, note, power_lower=_RANGE),
+            COMPONENTS.section(of_pilot, components, half, lower=_RANGE),
         ]
-        return [section for section in sections if section.rows.height]
 
     def charts(self) -> list[Chart]:
         """The trade-off between readers and cases, and the power curves."""
         target, uncertain = percent(self._plan.planner.target), self._plan.cautious is not None
         cautious = f" On the cautious line, the whole {_RANGE} of power reaches that target."
         band = f" The band is the {_RANGE} of power that the pilot leaves open."
+        if not uncertain:
+            cautious = band = ""
         trade_off = Chart(
             "trade-off",
-            f"The readers and cases that give a power of {target}.{cautious * uncertain}",
+            f"The readers and cases that give a power of {target}.{cautious}",
             self._draw_trade_off,
             _SIZE,
         )
-        caption = f"Power against the number of cases.{band * uncertain}"
+        caption = f"Power against the number of cases.{band}"
         curves = Chart("power", caption, self._draw_power, _SIZE)
         return [trade_off, curves] if self.trade_off.height > 1 else [curves]
-
-    def methods(self) -> Methods:
-        """The method, the components and the answer."""
-        return describe_methods(self._plan, self.options.get("seed"))
 
     def _draw_trade_off(self, ax: "Axes") -> None:
         planner, rows = self._plan.planner, self.trade_off

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 
-from rocular.commands import citations
+from rocular import citations
 from rocular.mrmc.contrasts import ENOUGH_READERS
 from rocular.mrmc.power_plan import Plan
-from rocular.mrmc.power_sizes import MOST_CASES, MOST_READERS, RANGE_LEVEL
+from rocular.mrmc.power_sizes import RANGE_LEVEL
+from rocular.options.shared import MOST_CASES, MOST_READERS
 from rocular.report.document import Methods
 from rocular.words import count_of, percent
 
-HILLIS_2011 = (
-    "Hillis SL, Obuchowski NA, Berbaum KS. Power estimation for multireader ROC methods: an "
-    "updated and unified approach. Acad Radiol 2011;18:129–142."
-)
 # The formula takes the estimates as normal, which needs about this many cases of each kind.
 _FEW_CASES = 15
 
@@ -106,7 +103,7 @@ def describe_methods(plan: Plan, seed: int | None) -> Methods:
             "The range reflects the sampling error of the pilot's mean squares, each taken as "
             f"chi-square{'' if seed is None else f' (seed {seed})'}."
         )
-    return Methods(" ".join(sentences), (citations.OBUCHOWSKI_1995, HILLIS_2011))
+    return Methods(" ".join(sentences), (citations.OBUCHOWSKI_1995, citations.HILLIS_2011))
 
 
 def _unreachable(plan: Plan) -> str:
@@ -120,7 +117,7 @@ def _unreachable(plan: Plan) -> str:
     if plan.least_readers is None or plan.least_cases is None:
         return (
             f"{goal} {limit}. Nor would {MOST_READERS:,} readers and {MOST_CASES:,} cases reach "
-            "it. Check --effect."
+            "it. Check `effect=`."
         )
     if plan.given_readers is not None:
         cases = planner.cases_for(plan.least_readers)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocular.commands.score.request import Request
 from rocular.data.arrays import Indices
 from rocular.data.places import Image, Marks, Pair, Places, pick, runs_of
 from rocular.data.provenance import Provenance
@@ -14,7 +13,8 @@ from rocular.errors import RocularError
 from rocular.io.columns import plain
 from rocular.io.foreign.coco import find_category, read_categories
 from rocular.io.foreign.masks import ImageSet, as_label_mask, check_same_grid
-from rocular.io.schemas.cases import contradicted_truth, read_cases
+from rocular.io.plausibility.columns import contradicted_truth
+from rocular.io.schemas.cases import read_cases
 from rocular.io.schemas.kinds import Kinds
 from rocular.io.schemas.lesions import LocatedLesions, lesions_of_masks, read_lesions
 from rocular.io.schemas.located import Roster
@@ -22,10 +22,10 @@ from rocular.io.schemas.marks import CasesRead, find_cases, read_readings
 from rocular.io.schemas.places import check_units, placeholders, read_places, read_targets
 from rocular.io.scoring_sources import Opened, Sources
 from rocular.io.table import BLANK, Table
-from rocular.options.reading import ReadOptions, refuse_options
+from rocular.options.reading import RatingOptions
 from rocular.scoring import regions
 from rocular.scoring.contacts import Criterion, voxels_under
-from rocular.scoring.rules import RULES
+from rocular.scoring.criteria import MatchPolicy
 from rocular.words import count_of
 
 _SLICE = re.compile(r"(slice|frame)(no|number|index|idx|id)?")
@@ -54,11 +54,11 @@ class Inputs:
     unused_columns: tuple[str, ...]
 
 
-def read_inputs(sources: Sources, request: Request, options: ReadOptions) -> Inputs:
+def read_inputs(sources: Sources, policy: MatchPolicy, options: RatingOptions) -> Inputs:
     """Read the cases, then the lesions and ignore regions, then the marks."""
     kinds = [isinstance(source, ImageSet) for _, source in sources.marks]
     masks = [isinstance(source, ImageSet) for source in (sources.lesions, *sources.ignore)]
-    request.check_images(
+    policy.check_images(
         lesion_masks=masks[0], masks=any(masks), maps=any(kinds), tables=not all(kinds)
     )
     if any(kinds) and not all(masks):
@@ -67,14 +67,14 @@ def read_inputs(sources: Sources, request: Request, options: ReadOptions) -> Inp
             "masks, or the marks as a table."
         )
     if any(kinds):
-        refuse_options(options, ["lower_is_positive"], "a detection map's background is its lowest")
+        options.refuse(["lower_is_positive"], "a detection map's background is its lowest")
     every = [sources.lesions, *sources.ignore, *(source for _, source in sources.marks)]
-    check_units([each for each in every if isinstance(each, Table)], sizes=not request.distance)
-    reader = _InputReader(sources, request, options)
+    check_units([each for each in every if isinstance(each, Table)], sizes=not policy.spec.distance)
+    reader = _InputReader(sources, policy, options)
     lesions, ignore = reader.lesions()
     ignore += [places for source in sources.ignore if len(places := reader.ignore(source))]
     marks = [reader.marks(source, system) for system, source in sources.marks]
-    criteria = request.criteria([each.places for each in marks], lesions.places)
+    criteria = policy.criteria([each.places for each in marks], lesions.places)
     for each, criterion in zip(marks, criteria, strict=True):
         for targets in (lesions.places, *ignore):
             _check_same_space(each, targets, criterion)
@@ -93,8 +93,8 @@ def read_inputs(sources: Sources, request: Request, options: ReadOptions) -> Inp
 class _InputReader:
     """Reads each input against the case list, and gathers what the user should be told."""
 
-    def __init__(self, sources: Sources, request: Request, options: ReadOptions) -> None:
-        self.sources, self.request, self.options = sources, request, options
+    def __init__(self, sources: Sources, policy: MatchPolicy, options: RatingOptions) -> None:
+        self.sources, self.policy, self.options = sources, policy, options
         self.provenance = sources.provenance
         self.notes: list[str] = []
         self.cases, self.list_name = read_cases(sources.cases), sources.cases.name
@@ -103,8 +103,8 @@ class _InputReader:
             listed = read_readings(sources.readings, self.cases, self.list_name)
         self.roster = Roster(self.cases, listed)
         self.category = None
-        if request.category is not None:
-            self.category = find_category(request.category, sources.categories)
+        if policy.spec.category is not None:
+            self.category = find_category(policy.spec.category, sources.categories)
         self.kinds = None
         tables = [source for _, source in sources.marks if isinstance(source, Table)]
         if isinstance(sources.lesions, Table):
@@ -112,9 +112,9 @@ class _InputReader:
                 each.subset(np.flatnonzero(~empty)) if (empty := placeholders(each)).any() else each
                 for each in (sources.lesions, *tables)
             )
-            self.kinds = Kinds(lesions, marks, request.match_on)
-        elif request.match_on:
-            raise RocularError("--match-on needs a table of lesions, and these are masks.")
+            self.kinds = Kinds(lesions, marks, policy.spec.match_on)
+        elif set(policy.spec.match_on) - {"none"}:
+            raise RocularError("`match_on=` needs a table of lesions, and these are masks.")
 
     def lesions(self) -> tuple[LocatedLesions, list[Places]]:
         """The lesions, and any of their regions that the rule ignores."""
@@ -123,19 +123,19 @@ class _InputReader:
             table = self._filled(self._of_category(source), "cases without lesions")
             self._refuse_no_lesions(table.name, len(table))
             return read_lesions(table, self._targets(table), self.cases), []
-        masks = self._masks(source, self.request.mask_value)
+        masks = self._masks(source, self.policy.spec.mask_value)
         if unmasked := self.cases.cases.height - len(masks):
             self.notes.append(
                 f"Taken as non-diseased for want of a mask: {count_of(unmasked, 'case')}."
             )
-        if self.request.rule == "camelyon16":
-            pixel = self.request.micrometres * self.request.scale
+        if self.policy.rule.mask_lesions == "metastases":
+            pixel = (self.policy.micrometres or 1) * self.policy.scale
             found, isolated = regions.metastases(source.name, masks, pixel)
             ignore = [isolated]
-        elif self.request.rule == "picai":
+        elif self.policy.rule.mask_lesions == "pieces":
             found = regions.connected_regions(source.name, masks)
         else:
-            found = regions.regions_of_masks(source.name, masks, self.request.mask_unit)
+            found = regions.regions_of_masks(source.name, masks, self.policy.spec.mask_unit)
         self._refuse_no_lesions(source.name, len(found.places), any(map(len, ignore)))
         return lesions_of_masks(found.places, found.labels, self.cases), ignore
 
@@ -156,14 +156,14 @@ class _InputReader:
     def marks(self, source: Opened, system: str) -> Marks:
         """One input of marks."""
         if isinstance(source, ImageSet):
-            cut = self.request.cut
+            cut = self.policy.spec.cut
             places, ratings = regions.candidates_of_maps(
                 source.name, self._images(source, cut), uniform=cut is None
             )
             return self.roster.add_maps(places, ratings, system)
         table = self._filled(self._of_category(source), "cases without marks")
         case = find_cases(table, self.cases, self.list_name)
-        places = self._finished(read_places(table, case, self.request.anchor), table)
+        places = self._finished(read_places(table, case, self.policy.spec.anchor), table)
         return self.roster.add_table(table, places, system, self.options)
 
     def _filled(self, table: Table, meaning: str) -> Table:
@@ -181,9 +181,9 @@ class _InputReader:
         places = read_targets(
             table,
             find_cases(table, self.cases, self.list_name),
-            self.request.anchor,
-            needs_size=self.request.distance is None,
-            unknown_diameter=RULES[self.request.rule].unknown_diameter,
+            self.policy.spec.anchor,
+            needs_size=self.policy.spec.distance is None,
+            unknown_diameter=self.policy.rule.unknown_diameter,
         )
         return self._finished(places, table)
 
@@ -197,7 +197,7 @@ class _InputReader:
             )
         kinds = self.kinds.of(table) if self.kinds else {}
         category = read_categories(table, self.sources.categories)
-        if category is not None and self.request.match_on != ():
+        if category is not None and "none" not in self.policy.spec.match_on:
             kinds["category"] = category
         return replace(places, kinds=kinds)
 
@@ -230,10 +230,11 @@ class _InputReader:
 
     @staticmethod
     def _refuse_no_lesions(name: str, lesions: int, all_too_small: bool = False) -> None:
-        cause = " All are isolated tumour cells: check --mask-scale and --pixel-size."
+        cause = " All are isolated tumour cells: check `mask_scale=` and `pixel_size=`."
         if not lesions:
             raise RocularError(
-                f"{name} has no lesions, so there is no sensitivity to find.{cause * all_too_small}"
+                f"{name} has no lesions, so there is no sensitivity to "
+                f"find.{cause if all_too_small else ''}"
             )
 
 
@@ -260,7 +261,7 @@ def _check_same_space(marks: Marks, targets: Places, criterion: Criterion) -> No
 def _check_inside(marks: Marks, rows: Indices, mask: Image, criterion: Criterion) -> None:
     if criterion.space != "voxel" and (mask.affine is None or mask.affine_doubt):
         raise RocularError(
-            f"--space {criterion.space} needs NIfTI masks that say where their voxels lie, and "
+            f"`space={criterion.space!r}` needs NIfTI masks that say where their voxels lie, and "
             f"{mask.name} {mask.affine_doubt or 'has no header'}. Mend that, or give the marks in "
             "voxels."
         )
@@ -270,7 +271,8 @@ def _check_inside(marks: Marks, rows: Indices, mask: Image, criterion: Criterion
         point = ", ".join(f"{axis[at]:g}" for axis in marks.places.centre)
         raise RocularError(
             f"{marks.places.name}, row {marks.rows[at]}: the mark at ({point}) lies outside "
-            f"{mask.name}, which has {mask.describe_size()} voxels along x, y"
-            f"{', z' * (mask.shape[0] > 1)}. An array is indexed [z, y, x]. For millimetres add "
-            "--space, and for a mask that is coarser than the marks, --mask-scale."
+            f"{mask.name}, which has {mask.describe_size()} voxels along x, "
+            f"y{', z' if mask.shape[0] > 1 else ''}. An array is indexed [z, y, x]. For "
+            "millimetres add `space=`, and for a mask that is coarser than the marks, "
+            "`mask_scale=`."
         )

@@ -17,7 +17,7 @@ _RECORDED = ("format_version", "rule", "criterion", "options", "sources", "summa
 def check_outputs(out: PathLike | None, fates: PathLike | None, *, overwrite: bool) -> None:
     """Refuse destinations that cannot be written, before any long work."""
     if out is not None and check_destination(out, overwrite=overwrite).is_file():
-        raise RocularError(f"{out} is a file. Give --out the name of a folder.")
+        raise RocularError(f"{out} is a file. Give `out=` the name of a folder.")
     if fates is None:
         return
     if Path(fates).suffix.casefold() != ".csv":

@@ -3,29 +3,60 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import polars as pl
 
+from rocular.commands.keys import INTERVAL, MODALITY, READER, Key, Keys
 from rocular.commands.result import Result
+from rocular.commands.score.fates import fates_table, misses_table
 from rocular.commands.score.inputs import Inputs
-from rocular.commands.score.tables import curve_groups, fates_table, misses_table
-from rocular.commands.score.text import CHALLENGE_SCORES, describe_methods
 from rocular.data.arrays import Floats
 from rocular.data.study import Study
 from rocular.empirical import curve_counts
 from rocular.empirical.heights import CPM_RATES
 from rocular.options.choices import RuleName
-from rocular.report.document import Chart, Methods, Section
+from rocular.report.document import Chart, Section
 from rocular.report.froc_plot import FrocFamily, draw_froc
 from rocular.scoring.outcome import Outcome
 from rocular.scoring.performance import BAND_RATES
+from rocular.scoring.rules import RULES
 from rocular.words import percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_ROWS_IN_TABLES = 200_000
+# More readers than this in one modality are drawn as their mean.
+MOST_SINGLE_CURVES = 4
+
+
+SUMMARY = Keys(
+    "Each reading's counts and figures of merit",
+    MODALITY, READER,
+    Key("cases", "The cases read", int),
+    Key("diseased_cases", "Those with a lesion", int),
+    Key("lesions", "Their lesions", int),
+    Key("hits", "The lesions found", int),
+    Key("missed", "The lesions not found", int),
+    Key("false_marks", "The false marks", int, "False"),
+    Key("marked_cases", "The cases with any mark", int),
+    Key("marks", "All marks", int),
+    Key("duplicates", "Further marks on a lesion", int),
+    Key("ignored", "Marks in an ignore region", int),
+    Key("capped", "Marks past the rule's limit for their case", int),
+    Key("sensitivities", "At 1/8, 1/4, 1/2, 1, 2, 4 and 8 false marks per case", list[float]),
+    *Key("cpm", "The mean of those seven", heading="CPM").with_interval(),
+    Key("average_precision", "The average precision over lesions"),
+    Key("auc", "The ROC area of each case's highest mark", heading="Case AUC"),
+    Key("challenge_score", "The rule's own score, if it has one", optional=True),
+)  # fmt: skip
+SENSITIVITIES = Keys(
+    "Each reading's sensitivity at each of the seven rates",
+    MODALITY, READER,
+    Key("rate", "The false marks per case", heading="False marks per case"),
+    Key("value", "The share of lesions found", heading="Sensitivity"), *INTERVAL,
+)  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -33,23 +64,14 @@ class Scoring(Result):
     """Marks scored against lesions.
 
     `study`, `fates` and `misses` can run to millions of rows, and are not part of the JSON.
-
-    Attributes:
-        rule: The name of the matching rule.
-        criterion: What counted as a hit, and how the rule settled conflicts, in words.
-        summary: For each modality and reader: cases, diseased_cases, lesions, hits, missed,
-            false_marks, marked_cases, marks, duplicates, ignored, capped, the seven
-            sensitivities, cpm with cpm_lower and cpm_upper, average_precision and auc; and
-            challenge_score under "camelyon16" and "picai".
-        sensitivities: modality, reader, rate, value, lower and upper.
     """
 
     title = "Marks scored against lesions"
 
-    rule: RuleName
-    criterion: str
-    summary: pl.DataFrame
-    sensitivities: pl.DataFrame
+    rule: Annotated[RuleName, "The name of the matching rule"]
+    criterion: Annotated[str, "What counted as a hit, and how conflicts were settled, in words"]
+    summary: Annotated[pl.DataFrame, SUMMARY]
+    sensitivities: Annotated[pl.DataFrame, SENSITIVITIES]
     _study: Study
     _inputs: Inputs
     _outcome: Outcome
@@ -83,11 +105,31 @@ class Scoring(Result):
 
     def sections(self) -> list[Section]:
         """The figures, the sensitivities, and the counts behind them."""
-        interval = f"{percent(self.options['confidence_level'])} interval"
-        labels = ["modality", "reader"]
-        if (self.summary["modality"] == self.summary["reader"]).all():
-            labels = ["reader"]
-        return [self._figures(labels, interval), self._rates(labels, interval), self._tally(labels)]
+        summary, rule, level = self.summary, RULES[self.rule], self.options["confidence_level"]
+        is_system = (summary["modality"] == summary["reader"]).all()
+        labels = ["reader"] if is_system else ["modality", "reader"]
+        without = [] if self.options["draws"] else ["^.*(lower|upper)$"]
+
+        rows = summary.select(*labels, "^(cpm.*|average_precision|auc|challenge_score)$")
+        name, meaning, _ = rule.challenge or ("", "", None)
+        note = f"The {name} is {meaning}." if name else ""
+        detection = SUMMARY.section(
+            "Detection", rows.drop(without), note, level, challenge_score=name
+        )
+
+        rates = [str(Fraction(rate)) for rate in CPM_RATES]
+        at = (pl.col("sensitivities").list.get(n).alias(rate) for n, rate in enumerate(rates))
+        by_rate = Section("Sensitivity, by false marks per case", summary.select(*labels, *at))
+        if summary.height == 1:
+            rows = self.sensitivities.drop("modality", "reader", *without)
+            by_rate = SENSITIVITIES.section(
+                "Sensitivity", rows.with_columns(rate=pl.Series(rates)), "", level
+            )
+
+        counts = ["cases", "lesions", "marks", "hits", "false_marks", "duplicates", "ignored"]
+        rows = summary.select(*labels, *counts, *(["capped"] if rule.cap else []))
+        note = "Capped marks were beyond the limit for their case." if rule.cap else ""
+        return [detection, by_rate, SUMMARY.section("Counts", rows, note)]
 
     def charts(self) -> list[Chart]:
         """The FROC curves over the rates of the CPM."""
@@ -106,38 +148,6 @@ class Scoring(Result):
         caption += " A dotted end lies past the last mark, where the curve is taken as level."
         return [Chart("froc", caption, draw, (5.6, 4.6))]
 
-    def methods(self) -> Methods:
-        """The rule, the figures and the bootstrap."""
-        return describe_methods(self.criterion, self.options, self._study)
-
-    def _figures(self, labels: list[str], interval: str) -> Section:
-        bounds = ["cpm_lower", "cpm_upper"] if self.options["draws"] else []
-        headings = {"cpm": "CPM", "cpm_lower": interval, "auc": "Case AUC"}
-        rows = self.summary.select(*labels, "cpm", *bounds, "average_precision", "auc")
-        if self.rule not in CHALLENGE_SCORES:
-            return Section("Detection", rows, headings=headings)
-        name, meaning = CHALLENGE_SCORES[self.rule]
-        rows = rows.with_columns(self.summary["challenge_score"])
-        note = f"The {name} is {meaning}."
-        return Section("Detection", rows, note, headings | {"challenge_score": name})
-
-    def _rates(self, labels: list[str], interval: str) -> Section:
-        rates = [str(Fraction(rate)) for rate in CPM_RATES]
-        if self.summary.height == 1:
-            bounds = ["lower", "upper"] if self.options["draws"] else []
-            rows = self.sensitivities.select(pl.Series("rate", rates), "value", *bounds)
-            headings = {"rate": "False marks per case", "value": "Sensitivity", "lower": interval}
-            return Section("Sensitivity", rows, headings=headings)
-        at = (pl.col("sensitivities").list.get(n).alias(rate) for n, rate in enumerate(rates))
-        return Section("Sensitivity, by false marks per case", self.summary.select(*labels, *at))
-
-    def _tally(self, labels: list[str]) -> Section:
-        counts = ["cases", "lesions", "marks", "hits", "false_marks", "duplicates", "ignored"]
-        counts += ["capped"] if self.rule == "luna16" else []
-        note = "Capped marks were beyond the limit for their case." * (self.rule == "luna16")
-        rows = self.summary.select(*labels, *counts)
-        return Section("Counts", rows, note, {"false_marks": "False"})
-
     def _families(self) -> list[FrocFamily]:
         families = []
         for at, (name, group) in enumerate(curve_groups(self._study).items()):
@@ -145,3 +155,13 @@ class Scoring(Result):
             lower, upper = self._bands[:, at]
             families.append(FrocFamily(name, curves, (BAND_RATES, lower, upper)))
         return families
+
+
+def curve_groups(study: Study) -> dict[str, list[int]]:
+    """Name the curves of the plot, each with the positions of the readings that it averages."""
+    apart = len(study.modalities) == 1 and len(study.readings) <= MOST_SINGLE_CURVES
+    groups: dict[str, list[int]] = {}
+    for at, reading in enumerate(study.readings):
+        if len(reading.lesions):
+            groups.setdefault(reading.reader if apart else reading.modality, []).append(at)
+    return groups

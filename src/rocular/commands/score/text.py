@@ -6,61 +6,35 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rocular import citations
 from rocular.commands.score.inputs import Inputs
-from rocular.commands.score.request import Request
 from rocular.data.design import cases_read, describe_missing, recognise_design
 from rocular.data.places import Places
 from rocular.data.study import Study
-from rocular.options.choices import RuleName
 from rocular.report.cells import number
 from rocular.report.document import Methods
 from rocular.scoring.contacts import Criterion
+from rocular.scoring.criteria import MatchPolicy
 from rocular.scoring.outcome import better_arrangement
+from rocular.scoring.rules import RULES, Rule
 from rocular.words import capitalised, count_of, listing, named, percent
 
-SETIO = (
-    "Setio AAA, Traverso A, de Bel T, et al. Validation, comparison, and combination of algorithms "
-    "for automatic detection of pulmonary nodules in computed tomography images: the LUNA16 "
-    "challenge. Med Image Anal 2017;42:1–13."
-)
-SAHA_2024 = (
-    "Saha A, Bosma JS, Twilt JJ, et al. Artificial intelligence and radiologists in prostate "
-    "cancer detection on MRI (PI-CAI): an international, paired, non-inferiority, confirmatory "
-    "study. Lancet Oncol 2024;25:879–887."
-)
-CAMELYON16 = "CAMELYON16 challenge. Evaluation. https://camelyon16.grand-challenge.org/Evaluation/"
 
-CHALLENGE_SCORES: dict[RuleName, tuple[str, str]] = {
-    "camelyon16": ("CAMELYON16 score", "the mean sensitivity at the six rates from 1/4 to 8"),
-    "picai": ("PI-CAI score", "the mean of the average precision and the case AUC"),
-}
-_ASSIGNMENTS: dict[RuleName, str] = {
-    "nearest": "In descending order of rating, each mark took the nearest unclaimed lesion that "
-    "it hit.",
-    "luna16": "As in LUNA16, at most the 100 highest marks of a case were kept, and each lesion "
-    "took the highest mark that hit it.",
-    "camelyon16": "As in CAMELYON16, each lesion took the highest mark that hit it.",
-    "picai": "As in PI-CAI, marks and lesions were paired one to one, for the most matches and "
-    "the greatest overlap, whatever the ratings.",
-}
-_SOURCES_OF_RULES = {"camelyon16": (CAMELYON16,), "picai": (SAHA_2024,)}
-
-
-def state_finding(summary: pl.DataFrame, rule: RuleName, level: float) -> str:
+def state_finding(summary: pl.DataFrame, rule: Rule, level: float) -> str:
     """Give the CPM of the one reading, or of each modality."""
     if summary.height > 1:
         return _compare(summary)
     row = summary.row(0, named=True)
     ends = f"{number(row['cpm_lower'])} to {number(row['cpm_upper'])}"
-    interval = f"{percent(level)} confidence interval {ends}"
+    interval = "" if row["cpm_lower"] is None else f" ({percent(level)} confidence interval {ends})"
     finding = (
-        f"The CPM is {number(row['cpm'])}{f' ({interval})' * (row['cpm_lower'] is not None)}: the "
+        f"The CPM is {number(row['cpm'])}{interval}: the "
         "mean sensitivity at 1/8 to 8 false marks per case. "
         f"{row['hits']:,} of {count_of(row['lesions'], 'lesion')} found, with "
         f"{count_of(row['false_marks'], 'false mark')} on {count_of(row['cases'], 'case')}."
     )
-    if rule in CHALLENGE_SCORES:
-        finding += f" The {CHALLENGE_SCORES[rule][0]} is {number(row['challenge_score'])}."
+    if rule.challenge:
+        finding += f" The {rule.challenge.name} is {number(row['challenge_score'])}."
     return finding
 
 
@@ -76,7 +50,7 @@ def state_counts(study: Study, inputs: Inputs) -> list[str]:
     return counts
 
 
-def state_rule(request: Request, inputs: Inputs) -> str:
+def state_rule(policy: MatchPolicy, inputs: Inputs) -> str:
     """State the criterion and the rule, fully enough to score the marks again."""
     lesions = inputs.lesions.places
     ways = dict.fromkeys(_way(marks.places, lesions, each) for marks, each in inputs.marks)
@@ -90,14 +64,14 @@ def state_rule(request: Request, inputs: Inputs) -> str:
         sentences.append(
             f"A mark could hit only a lesion of its own {listing(dict.fromkeys(agreeing))}."
         )
-    if lesions.shape == "regions" and request.rule == "camelyon16":
+    if lesions.shape == "regions" and policy.rule.mask_lesions == "metastases":
         sentences.append(
             "Masks were grown by 37.5 µm and their holes filled; regions then shorter than "
             "275 µm were isolated tumour cells, and became ignore regions."
         )
-    sentences.append(_ASSIGNMENTS[request.rule])
+    sentences.append(policy.rule.description)
     neither = "counted as neither true nor false"
-    further = "counted as false" if request.duplicates_are_false else neither
+    further = "counted as false" if policy.spec.duplicates_are_false else neither
     sentences.append(f"Further marks on a lesion {further}.")
     if inputs.ignore:
         sentences.append(f"Other marks in an ignore region {neither}.")
@@ -110,7 +84,7 @@ def warnings(summary: pl.DataFrame, inputs: Inputs) -> list[str]:
     if unmarked := _who(summary, 2 * pl.col("marked_cases") < pl.col("cases")):
         found.append(
             f"Most cases have no marks from {unmarked}. They count as read with nothing found; if "
-            "they were not read, shorten the case list or give --readings."
+            "they were not read, shorten the case list or give `readings=`."
         )
     if hitless := _who(summary, (pl.col("hits") == 0) & (pl.col("marks") * pl.col("lesions") > 0)):
         found.append(
@@ -136,7 +110,7 @@ def warnings(summary: pl.DataFrame, inputs: Inputs) -> list[str]:
 
 def describe_methods(criterion: str, options: Mapping[str, Any], study: Study) -> Methods:
     """The methods paragraph of a scoring."""
-    rule = options["rule"]
+    rule = RULES[options["rule"]]
     text = (
         f"{criterion} Sensitivity was read from the empirical FROC curve at 1/8, 1/4, 1/2, 1, 2, 4 "
         "and 8 false marks per case by linear interpolation, the curve being level past its last "
@@ -144,8 +118,8 @@ def describe_methods(criterion: str, options: Mapping[str, Any], study: Study) -
         "precision is the step sum over lesions, and the case AUC rates each case by its highest "
         "mark that was not ignored."
     )
-    if rule in CHALLENGE_SCORES:
-        text += " The {} is {}.".format(*CHALLENGE_SCORES[rule])
+    if rule.challenge:
+        text += f" The {rule.challenge.name} is {rule.challenge.meaning}."
     if options["draws"]:
         units = "cases" if study.truth.clusters is None else "clusters of cases"
         seed = "" if options["seed"] is None else f" (seed {options['seed']})"
@@ -157,14 +131,15 @@ def describe_methods(criterion: str, options: Mapping[str, Any], study: Study) -
             f"{options['draws']:,} bootstrap resamples of {units}{seed}, stratified by the "
             "presence of lesions where each kind had at least two."
         )
-    return Methods(text, (SETIO, *_SOURCES_OF_RULES.get(rule, ())))
+    return Methods(text, (citations.SETIO_2017, *rule.references))
 
 
 def _compare(summary: pl.DataFrame) -> str:
     by = "modality" if summary["modality"].n_unique() > 1 else "reader"
     means = summary.group_by(by, maintain_order=True).agg(pl.col("cpm").mean(), pl.len())
     figures = [
-        f"{number(cpm)} for {named(by, label)}" + f" (mean of {readers} readers)" * (readers > 1)
+        f"{number(cpm)} for {named(by, label)}"
+        + (f" (mean of {readers} readers)" if readers > 1 else "")
         for label, cpm, readers in means.iter_rows()
     ]
     return (
@@ -202,6 +177,6 @@ def _who(summary: pl.DataFrame, condition: pl.Expr) -> str:
     pairs = summary.filter(condition).select("modality", "reader").iter_rows()
     return listing(
         named("reader", reader)
-        + f" in {named('modality', modality)}" * (several and modality != reader)
+        + (f" in {named('modality', modality)}" if several and modality != reader else "")
         for modality, reader in pairs
     )

@@ -1,52 +1,11 @@
 """Describe a scenario: its true values as a table, and its model as a paragraph."""
 
-from typing import Any
-
-import polars as pl
-
-from rocular.commands.result import make_table
-from rocular.report.document import Methods, Section
+from rocular import citations
+from rocular.report.document import Methods
 from rocular.simulation.layout import Layout
 from rocular.simulation.population import Scenario
 from rocular.simulation.search import SearchPopulation
 from rocular.words import count_of, listing, percent
-
-CHAKRABORTY_2006 = (
-    "Chakraborty DP. A search model and figure of merit for observer data acquired according to "
-    "the free-response paradigm. Phys Med Biol 2006;51:3449–3462."
-)
-ROE_1997 = (
-    "Roe CA, Metz CE. Dorfman-Berbaum-Metz method for statistical analysis of multireader, "
-    "multimodality receiver operating characteristic data: validation with computer simulation. "
-    "Acad Radiol 1997;4:298–303."
-)
-
-
-def population_table(scenario: Scenario) -> pl.DataFrame:
-    """Each modality's parameters, and the areas that they give over all readers and cases."""
-    population = scenario.population
-    parameters = {"mu": population.mu}
-    if isinstance(population, SearchPopulation):
-        parameters |= {"lambda": population.lam, "nu": population.nu}
-    # Lesions are exchangeable, so the AFROC area equals the wAFROC area.
-    areas = [metric for metric in population.areas if metric != "afroc"]
-    rows: list[dict[str, Any]] = [
-        {"modality": label}
-        | {name: values[at] for name, values in parameters.items()}
-        | {metric: scenario.area(metric, at) for metric in areas}
-        for at, label in enumerate(population.modalities)
-    ]
-    return make_table(rows, labels=("modality",), numbers=(*parameters, *areas))
-
-
-def population_section(table: pl.DataFrame) -> Section:
-    """Show `population_table`."""
-    return Section(
-        "True values",
-        table,
-        "Areas are means over all readers and cases, with any binning. One study's will differ.",
-        {"mu": "μ", "lambda": "λ", "nu": "ν", "wafroc": "wAFROC area", "auc": "ROC area"},
-    )
 
 
 def describe_layout(layout: Layout) -> str:
@@ -74,7 +33,7 @@ def describe_model(scenario: Scenario) -> Methods:
     """Say how the data were drawn, with every parameter."""
     population, variation = scenario.population, scenario.population.variation
     if isinstance(population, SearchPopulation):
-        reference = CHAKRABORTY_2006
+        reference = citations.CHAKRABORTY_2006
         model = (
             f"Marks were drawn from the search model (Chakraborty 2006) with μ = "
             f"{_values(population.mu)}, λ = {_values(population.lam)} and ν = "
@@ -83,7 +42,7 @@ def describe_model(scenario: Scenario) -> Methods:
             f"{percent(population.variation.site_overlap)} of a case's noise sites."
         )
     else:
-        reference = ROE_1997
+        reference = citations.ROE_1997
         model = (
             "Ratings were drawn from the model of Roe and Metz (1997) with a separation of "
             f"μ = {_values(population.mu)}."

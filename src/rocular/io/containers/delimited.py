@@ -14,7 +14,7 @@ import polars as pl
 from rocular.data.provenance import Provenance
 from rocular.errors import RocularError
 from rocular.io.containers.grid import ROWS_SEARCHED_FOR_HEADER, Grid
-from rocular.io.containers.text import count_lines, guard_formulas, unguard_formulas
+from rocular.io.containers.text import guard_formulas, unguard_formulas
 from rocular.io.limits import check_shape
 
 SEPARATORS = ",;\t|"
@@ -71,7 +71,7 @@ class TextGrid(Grid):
 
     def body(self, header: int, names: list[str], numeric: Collection[str]) -> pl.DataFrame:
         """Parse the lines below the header: at once if they are regular, else one by one."""
-        check_shape(self.name, count_lines(self.data) - header - 1, len(names))
+        check_shape(self.name, self.data.count(b"\n") - header - 1, len(names))
         if self._is_regular():
             lines_above = self._first_records[header][0]
             # Clean numbers are parsed at once. Any other are kept as text, for a closer look.

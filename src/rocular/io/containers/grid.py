@@ -1,38 +1,13 @@
 """Cells whose header has yet to be found: a text file, a sheet or a data frame."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
 from rocular.data.provenance import Provenance
-from rocular.errors import RocularError
-from rocular.io.columns import (
-    Column,
-    candidates,
-    find_header,
-    missing_column_error,
-    nearest_header,
-    plain,
-    unnamed,
-)
-from rocular.io.containers.cells import categorical, distinct_text, respelt
-from rocular.io.table import Table
-from rocular.options.reading import ReadOptions, renamed_columns
 
 ROWS_SEARCHED_FOR_HEADER = 100
-
-_INDEX_NAME = re.compile(r"\(column 1\)|Unnamed: 0(\.[0-9])*|\.\.\.1|index")
-_SUMMARY = re.compile(
-    "((grand )?total[se]?|sum|summe|gesamt|somme|suma|totaal|mean|average|mittelwert|moyenne):?",
-    re.IGNORECASE,
-)
-# These could be labels too, unless the other cases are numbered.
-_STATISTIC = re.compile("(n|count|avg|media|median|sd|std|stdev|min|max|auc|all):?", re.IGNORECASE)
-_FOOTER_ROWS = 5
 
 
 class Grid(ABC):
@@ -69,135 +44,3 @@ class Grid(ABC):
     def clean(self, text: pl.Series) -> pl.Series:
         """Strip from text whatever is not part of its meaning."""
         return text.str.strip_chars()
-
-    def lacks(self, columns: Sequence[Column], options: ReadOptions) -> list[str]:
-        """Name the required columns that the likeliest header does not have."""
-        return nearest_header(self.top, columns, renamed_columns(options))[1]
-
-    def missing_column_error(self, columns: Sequence[Column], options: ReadOptions) -> RocularError:
-        """Make the error that says which required columns it lacks."""
-        return missing_column_error(self.name, self.top, columns, renamed_columns(options))
-
-    def table(self, columns: Sequence[Column], options: ReadOptions) -> Table:
-        """Read from the first row that names the required columns."""
-        header, _ = find_header(self.name, self.top, columns, renamed_columns(options))
-        return self.table_below(header, self.top[header], columns, options)
-
-    def table_below(
-        self, row: int, header: Sequence[str], columns: Sequence[Column], options: ReadOptions
-    ) -> Table:
-        """Read what is below a row of `top`, as if that row held this header."""
-        renamed = renamed_columns(options)
-        header = self.clean(pl.Series(header, dtype=pl.String)).fill_null("").to_list()
-        _, names = find_header(self.name, [header], columns, renamed)
-        numeric = {column.name for column in columns if column.numeric}
-        frame = self.body(row, names, numeric)
-        frame = pl.DataFrame([self._tidy(column, column.name in numeric) for column in frame])
-        start = self.first_row + row + 1
-        table = Table(
-            self.name,
-            frame,
-            range(start, start + frame.height),
-            columns,
-            self.provenance,
-            self.decimal_comma,
-            headings={
-                name: cell or unnamed(at)
-                for at, (name, cell) in enumerate(zip(names, header, strict=True))
-            },
-            options_used=self._options_used(header, options),
-        )
-        table = _without_side_notes(_without_repeated_header(table), header)
-        table = _without_index(without_empty_cells(table))
-        _refuse_footer(table)
-        return table
-
-    def _options_used(self, header: Sequence[str], options: ReadOptions) -> frozenset[str]:
-        used = {
-            f"column {plain(ours)}"
-            for ours, theirs in renamed_columns(options).items()
-            if candidates(header, [Column("?")], {"?": theirs})["?"]
-        }
-        return frozenset(used if self.sheet is None else used | {"sheet"})
-
-    def _tidy(self, column: pl.Series, numeric: bool) -> pl.Series:
-        """Clean a column's text, and make its blank cells null."""
-        if column.dtype.is_float():
-            return column if numeric else column.fill_nan(None)
-        if column.dtype.is_numeric() or column.dtype == pl.Boolean:
-            return column
-        try:
-            if numeric:
-                return self.clean(column.cast(pl.String)).replace("", None)
-            column = categorical(column)
-        except pl.exceptions.PolarsError:
-            raise RocularError(
-                f"{self.name}: the column {column.name!r} holds {column.dtype} values. Give one "
-                "number or label in each cell, or leave the column out."
-            ) from None
-        text = distinct_text(column)
-        cleaned = self.clean(text).replace("", None)
-        return column if cleaned.equals(text) else respelt(column, cleaned)
-
-
-def without_empty_cells(table: Table) -> Table:
-    """Drop the rows and the further columns that hold nothing."""
-    frame = table.frame
-    frame = frame.drop(name for name in table.attributes if frame[name].null_count() == len(frame))
-    if not all(column.has_nulls() for column in frame):
-        return replace(table, frame=frame)
-    filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-    return replace(table, frame=frame).subset(np.flatnonzero(filled.to_numpy()))
-
-
-def _without_repeated_header(table: Table) -> Table:
-    """Drop the copies of the header that are left where files were joined end to end."""
-    if "rating" not in table or table.frame["rating"].dtype != pl.String:
-        return table
-    same = (
-        pl.col(name).cast(pl.String).eq_missing(table.headings[name])
-        for name in table.frame.columns
-        if table.headings[name] != unnamed(table.frame.get_column_index(name))
-    )
-    return _without_rows(table, table.frame.select(pl.all_horizontal(same)).to_series())
-
-
-def _without_side_notes(table: Table, header: Sequence[str]) -> Table:
-    """Drop the rows that hold only a note or a legend to the right of the headings."""
-    headed = max((at + 1 for at, cell in enumerate(header) if cell), default=len(header))
-    if headed == len(header):
-        return table
-    blank = table.frame[:, :headed].select(pl.all_horizontal(pl.all().is_null()))
-    return _without_rows(table, blank.to_series())
-
-
-def _without_rows(table: Table, unwanted: pl.Series) -> Table:
-    return table.subset(np.flatnonzero(~unwanted.to_numpy())) if unwanted.any() else table
-
-
-def _without_index(table: Table) -> Table:
-    """Drop the row numbers that R and pandas save as a first column."""
-    for name in filter(_INDEX_NAME.fullmatch, table.attributes):
-        if table.frame[name].n_unique() == len(table):
-            table = without_empty_cells(replace(table, frame=table.frame.drop(name)))
-    return table
-
-
-def _refuse_footer(table: Table) -> None:
-    """Refuse a total or a note below the table, which could pass for one more healthy case."""
-    if "case" not in table or len(table) < 3:
-        return
-    start = max(0, len(table) - 20 - _FOOTER_ROWS)
-    labels = [table.cell(at, "case") for at in range(start, len(table))]
-    for at in range(max(1, len(labels) - _FOOTER_ROWS), len(labels)):
-        label, above = labels[at], labels[:at]
-        alone = sum(cell is not None for cell in table.frame.row(start + at)) == 1
-        numbered = len(above) > 4 and not any(map(_is_prose, above[:-2]))
-        is_note = numbered and (_STATISTIC.fullmatch(label) or (alone and _is_prose(label)))
-        if label and (_SUMMARY.fullmatch(label) or is_note):
-            message = f"{label[:60]!r} looks like a note or a total. Delete the row."
-            raise table.error(start + at, message)
-
-
-def _is_prose(label: str) -> bool:
-    return label.count(" ") >= 2 or not re.search("[0-9]", label)

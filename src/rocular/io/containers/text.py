@@ -2,12 +2,9 @@
 
 import codecs
 import hashlib
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import chardet
-import numpy as np
 import polars as pl
 
 from rocular.data.provenance import Provenance, Source
@@ -34,12 +31,13 @@ def provenance_of(path: Path, data: bytes) -> Provenance:
 
 def as_utf8(path: Path, data: bytes, encoding: str | None) -> tuple[bytes, Provenance]:
     """Turn a text file's bytes into UTF-8, whatever it was saved in."""
-    # Both pass over every byte, and hashing lets the other run meanwhile.
-    with ThreadPoolExecutor(1) as pool:
-        provenance = pool.submit(provenance_of, path, data)
+    used = encoding
+    if not used:
         # Plain text such as T2+DWI is also valid UTF-7, which nobody uses.
-        guess = partial(chardet.detect, max_bytes=len(data) or 1, exclude_encodings=["utf-7"])
-        used = encoding or guess(data)["encoding"]
+        used = chardet.detect(data, max_bytes=len(data) or 1, exclude_encodings=["utf-7"])[
+            "encoding"
+        ]
+    provenance = provenance_of(path, data)
     if used is None:
         raise RocularError(f"{path} is not a text file. Save the table as CSV.")
     try:
@@ -48,18 +46,13 @@ def as_utf8(path: Path, data: bytes, encoding: str | None) -> tuple[bytes, Prove
             data = data.decode(used).removeprefix("\ufeff").encode()
     except (LookupError, UnicodeError) as error:
         raise RocularError(
-            f"{path} cannot be read as {used} ({error}). Name its encoding with --encoding."
+            f"{path} cannot be read as {used} ({error}). Name its encoding with `encoding=`."
         ) from None
     guessed = not encoding and not used.startswith(("ascii", "utf"))
-    warning = f"{path} was read as {used}. If labels look wrong, name its encoding with --encoding."
-    return data, provenance.result() + Provenance(warnings=(warning,) if guessed else ())
-
-
-def count_lines(data: bytes) -> int:
-    """Count the line ends, five times as fast as `bytes.count`."""
-    codes, step = np.frombuffer(data, np.uint8), 1 << 18
-    blocks = (codes[start : start + step] for start in range(0, len(codes), step))
-    return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
+    warning = (
+        f"{path} was read as {used}. If labels look wrong, name its encoding with `encoding=`."
+    )
+    return data, provenance + Provenance(warnings=(warning,) if guessed else ())
 
 
 def guard_formulas(text: pl.Series) -> pl.Series:

@@ -22,7 +22,7 @@ from rocular.io.schemas.cases import CASE_LIST_COLUMNS
 from rocular.io.schemas.lesions import LESIONS_COLUMNS
 from rocular.io.schemas.located import LOCATED_MARKS_COLUMNS
 from rocular.io.table import BLANK, Table
-from rocular.options.reading import ReadOptions
+from rocular.options.reading import TableOptions
 from rocular.words import listing
 
 _BOX = ("xmin", "ymin", "width", "height")
@@ -47,7 +47,7 @@ class Coco:
         """The images, labelled by their `id`, with their further fields as attributes."""
         images = self._entries("images")
         if not images:
-            raise RocularError(f"{self.path} lists no images. Give the case list with --cases.")
+            raise RocularError(f"{self.path} lists no images. Give the case list with `cases=`.")
         fields = dict.fromkeys(
             field
             for image in images
@@ -160,9 +160,9 @@ class Coco:
         return Table(name, frame, range(1, frame.height + 1), known, self.provenance)
 
 
-def load_coco(path: Path, options: ReadOptions) -> Coco:
+def load_coco(path: Path, options: TableOptions) -> Coco:
     """Parse a COCO file of either kind."""
-    data, provenance = as_utf8(path, read_bytes(path), options.get("encoding"))
+    data, provenance = as_utf8(path, read_bytes(path), options.encoding)
     try:
         content = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -199,7 +199,7 @@ def find_category(wanted: str, categories: dict[str, str]) -> int:
             return labels.index(wanted)
     choices = listing(map(repr, categories.values()), "or")
     remedy = f"Choose {choices}." if categories else "It needs lesions in a COCO file."
-    raise RocularError(f"--category cannot be {wanted!r}. {remedy}")
+    raise RocularError(f"`category=` cannot be {wanted!r}. {remedy}")
 
 
 def _parts(name: str) -> list[str]:

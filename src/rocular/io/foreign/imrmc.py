@@ -1,7 +1,9 @@
 """iMRMC's text file and data frame, which both give the truth as the scores of one more reader."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +18,10 @@ from rocular.io.columns import CASE, MODALITY, RATING, READER, plain
 from rocular.io.containers.cells import categorical, distinct_text
 from rocular.io.containers.delimited import write_csv
 from rocular.io.containers.grid import Grid
+from rocular.io.foreign.lossy_export import LossyExport, Writer
 from rocular.io.prepare.tables import reconcile
-from rocular.io.schemas.ratings import RATINGS_COLUMNS, study_from_ratings
+from rocular.io.prepare.tidy import read_table_below
+from rocular.io.schemas.ratings import RATINGS_COLUMNS, ratings_table, study_from_ratings
 from rocular.io.schemas.study_tables import check_one_truth, first_rows
 from rocular.io.table import Table
 from rocular.options.reading import ReadOptions
@@ -26,16 +30,22 @@ from rocular.words import count_of
 _STATED = {"N0": "non-diseased cases", "N1": "diseased cases", "NR": "readers", "NM": "modalities"}
 
 
-def start_of_data(grid: Grid) -> int | None:
+def is_imrmc(grids: Sequence[Grid]) -> bool:
+    """Whether this is the text file."""
+    return _start_of_data(grids[0]) is not None
+
+
+def _start_of_data(grid: Grid) -> int | None:
     """Find the line BEGIN DATA:, which only iMRMC's text file has."""
     starts = (at for at, row in enumerate(grid.top) if plain("".join(row)) == "begindata")
     return next(starts, None)
 
 
-def read_imrmc(grid: Grid, start: int, options: ReadOptions) -> Study:
+def read_imrmc(grids: Sequence[Grid], options: ReadOptions) -> Study:
     """Read the text file, and check it against the counts that it states."""
+    grid, start = grids[0], _start_of_data(grids[0]) or 0
     columns = (READER, CASE, MODALITY, RATING)
-    table = grid.table_below(start, [column.name for column in columns], columns, options)
+    table = read_table_below(grid, start, [column.name for column in columns], columns, options)
     table.require_rows()
     study = study_from_truth_rows(reconcile([table], options)[0], options)
     preamble = "\n".join(" ".join(row) for row in grid.top[:start])
@@ -83,7 +93,7 @@ def study_from_truth_rows(table: Table, options: ReadOptions) -> Study:
     table.refuse(
         ~known[case.codes], "case {case} has no truth row. Add one, with the reader truth."
     )
-    classes = read_classes(stated, "truth", options.get("positive"))
+    classes = read_classes(stated, "truth", options.positive)
     diseased[:] = check_one_truth(stated, stated.labels("case"), classes)
 
     # A case that nobody read keeps its truth row, as a blank rating by the first reader.
@@ -100,7 +110,7 @@ def study_from_truth_rows(table: Table, options: ReadOptions) -> Study:
     rows = replace(rows, frame=frame, known=RATINGS_COLUMNS)
     if len(unread):
         rows = rows.warning(f"nobody read {count_of(len(unread), 'case')} with a truth row.")
-    return study_from_ratings(rows, {**options, "positive": None}, truth_only)
+    return study_from_ratings(rows, options.part(ReadOptions, positive=None), truth_only)
 
 
 def write_imrmc(ratings: pl.DataFrame, path: Path, *, as_frame: bool) -> None:
@@ -124,3 +134,14 @@ def write_imrmc(ratings: pl.DataFrame, path: Path, *, as_frame: bool) -> None:
         f"NR:{scores['readerID'].n_unique()}\nNM:{scores['modalityID'].n_unique()}\nBEGIN DATA:\n"
     )
     write_csv(pl.concat([truth, scores]), path, header=None if as_frame else preamble)
+
+
+def export_imrmc(export: LossyExport, *, as_frame: bool) -> Writer:
+    """Fit a study to the text file or data frame, and give the function that writes it."""
+    export.keep_only_ratings("An iMRMC file")
+    export.drop_direction()
+    # The text file has no quotation marks, and both keep two readers' names for the truth.
+    unsafe = "" if as_frame else r'[,"\r\n]+|'
+    export.respell(rf"(?i){unsafe}^(?=(-1|truth)$)")
+    export.number_cases(lambda labels: as_frame or not labels.str.contains(r'[,"\r\n]').any())
+    return partial(write_imrmc, ratings_table(export.study), as_frame=as_frame)

@@ -24,14 +24,16 @@ from rocular.io.columns import (
     quoted,
 )
 from rocular.io.containers.cells import as_labels, categorical
-from rocular.io.containers.grid import Grid, without_empty_cells
+from rocular.io.containers.grid import Grid
 from rocular.io.limits import check_shape
-from rocular.io.prepare.tables import find_sheet, load_table, reconcile, require_sheet
+from rocular.io.prepare.headers import find_sheet, require_sheet
+from rocular.io.prepare.tables import load_table, reconcile
+from rocular.io.prepare.tidy import read_table, read_table_below, without_empty_cells
 from rocular.io.schemas.marks import READINGS_COLUMNS, study_from_marks
 from rocular.io.schemas.paradigms import stated_paradigm
 from rocular.io.schemas.truth import read_lesion_labels
 from rocular.io.table import BLANK, Table
-from rocular.options.reading import ReadOptions, renamed_columns
+from rocular.options.reading import ReadOptions, TableOptions
 from rocular.words import listing
 
 SHEETS = (("Truth",), ("FP", "NL"), ("TP", "LL"))
@@ -73,7 +75,7 @@ def read_jafroc(grids: Sequence[Grid], options: ReadOptions) -> Study:
     readings = _listed_readings(truth, marks)
     if readings is not None:
         marks, readings = reconcile(
-            [marks, readings], {"exact_labels": bool(options.get("exact_labels"))}
+            [marks, readings], TableOptions(exact_labels=options.exact_labels)
         )
         truth = _without_repeats(truth)
     truth = replace(truth, frame=truth.frame.drop("reader", "modality", strict=False))
@@ -98,7 +100,7 @@ def _refuse_two_factors(truth: Grid, false: Grid) -> None:
 
 def _load_sheet(grid: Grid, columns: Sequence[Column], placed: int, options: ReadOptions) -> Table:
     """Load a sheet by its columns' names, and by their positions where a name is unknown."""
-    renamed = renamed_columns(options)
+    renamed = options.renamed
     row, _ = nearest_header(grid.top, columns, renamed)
     header = list(grid.top[row]) if grid.top else []
     found = candidates(header, columns, renamed)
@@ -111,7 +113,7 @@ def _load_sheet(grid: Grid, columns: Sequence[Column], placed: int, options: Rea
         taken = listing(f"{header[at]!r} as the {name}" for name, at in unknown.items())
         for name, at in unknown.items():
             header[at] = name
-        table = grid.table_below(row, header, columns, options)
+        table = read_table_below(grid, row, header, columns, options)
         table = table.assuming(f"columns were taken by their position: {taken}.")
     else:
         table = load_table(grid, columns, options, allow_empty=True, alone=False)
@@ -233,7 +235,7 @@ def _is_roc(study: Study, source: str) -> bool:
 def _with_reading_labels(study: Study, sheet: Grid | None) -> Study:
     if sheet is None:
         return study
-    table = sheet.table([Column("column"), Column("number"), Column("label")], {})
+    table = read_table(sheet, [Column("column"), Column("number"), Column("label")], TableOptions())
     columns = (table.labels(name) for name in ("column", "number", "label"))
     rows = zip(*(each.names.gather(each.codes) for each in columns), strict=True)
     original = {(column, number): label for column, number, label in rows}

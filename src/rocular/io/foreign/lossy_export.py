@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,8 @@ from rocular.io.columns import quoted
 from rocular.io.prepare.labels import folded
 from rocular.io.schemas.study_tables import unread_cases
 from rocular.words import count_of, listing
+
+Writer = Callable[[Path], None]
 
 
 @dataclass
@@ -34,7 +37,7 @@ class LossyExport:
         """No format keeps the input's columns that the study itself does not hold."""
         if unused := list(dict.fromkeys(self.study.unused_columns)):
             self.losses.append(
-                f"{_columns(unused)}, as a study keeps only those about cases and lesions"
+                f"{_columns(unused)}, as a study keeps none that describes single marks"
             )
 
     def drop_locations(self) -> None:
@@ -56,8 +59,21 @@ class LossyExport:
             self.losses.append(_columns(attributes))
         self._set_truth(cases=truth.cases.select("case"), lesions=truth.lesions.select("lesion"))
 
-    def drop_decisions(self) -> None:
-        """Keep the ratings alone."""
+    def keep_only_ratings(self, format_name: str) -> None:
+        """Keep one finite rating for each case read, and nothing else."""
+        self.require_finite(format_name)
+        self.drop_attributes()
+        self.drop_locations()
+        self.drop_reading_details()
+
+    def drop_reading_details(self) -> None:
+        """Keep the ratings alone, without what else is known of the readings."""
+        if self.study.reading_columns:
+            self.losses.append(_columns(self.study.reading_columns))
+            readings = tuple(replace(reading, values=None) for reading in self.study.readings)
+            self.study = replace(
+                self.study, readings=readings, factors=None, reader_attributes=None
+            )
         if any(reading.decisions is not None for reading in self.study.readings):
             self.losses.append("the readers' decisions")
             readings = tuple(replace(reading, decisions=None) for reading in self.study.readings)
@@ -94,7 +110,7 @@ class LossyExport:
         if any(folded(each).is_duplicated().any() for each in labels):
             self.warnings.append(
                 "Some labels differ only in letter case or spacing. Read the file with "
-                "--exact-labels."
+                "`exact_labels=True`."
             )
 
     def respell(self, forbidden: str) -> None:
@@ -179,7 +195,7 @@ class LossyExport:
         if not self.is_crossed():
             raise RocularError(
                 f"{format_name} cannot say that a case was not read, and in this study not every "
-                f"reader read every case in every modality. Choose --to {alternative}."
+                f"reader read every case in every modality. Choose `to={alternative!r}`."
             )
 
     def _set_truth(self, **tables: pl.DataFrame) -> None:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -12,10 +14,11 @@ from rocular.data.study import Study
 from rocular.errors import RocularError
 from rocular.io.columns import DIRECTION
 from rocular.io.containers.delimited import TextGrid
-from rocular.io.containers.text import count_lines
+from rocular.io.containers.grid import Grid
+from rocular.io.foreign.lossy_export import LossyExport, Writer
 from rocular.io.limits import check_shape
 from rocular.io.prepare.tables import reconcile
-from rocular.io.schemas.ratings import RATINGS_COLUMNS, study_from_ratings
+from rocular.io.schemas.ratings import RATINGS_COLUMNS, ratings_table, study_from_ratings
 from rocular.io.table import Table
 from rocular.options.reading import ReadOptions
 from rocular.words import count_of, listing
@@ -31,7 +34,7 @@ class _Line:
     text: str
 
     def error(self, message: str) -> RocularError:
-        return RocularError(f"{self.source}, row {self.number}: {message}")
+        return RocularError(message, f"{self.source}, row {self.number}")
 
 
 @dataclass(frozen=True)
@@ -41,15 +44,18 @@ class _Reader:
     diseased: list[_Line]
 
 
-def is_lrc(grid: TextGrid) -> bool:
+def is_lrc(grids: Sequence[Grid]) -> bool:
     """Whether text is in this format: by its name, or by its line of directions and its stars."""
+    if not isinstance(grid := grids[0], TextGrid):
+        return False
     by_content = _DIRECTION_LINE.search(grid.data[:2_000]) and re.search(rb"\n\s*\*", grid.data)
     return grid.name.casefold().endswith(".lrc") or bool(by_content)
 
 
-def read_lrc(grid: TextGrid, options: ReadOptions) -> Study:
+def read_lrc(grids: Sequence[Grid], options: ReadOptions) -> Study:
     """Read the file. Its cases have no labels, so they are numbered in the order of the lines."""
-    check_shape(grid.name, count_lines(grid.data), 1)
+    grid = cast(TextGrid, grids[0])
+    check_shape(grid.name, grid.data.count(b"\n"), 1)
     numbered = enumerate(grid.data.decode().split("\n"), start=1)
     lines = [_Line(grid.name, at, text.strip()) for at, text in numbered if text.strip()]
     # The title is the one line that may be blank.
@@ -145,9 +151,10 @@ def _with_direction(table: Table, small: dict[str, bool], options: ReadOptions) 
     if len(turned) in (0, len(small)):
         frame = table.frame.with_columns(pl.lit(bool(turned)).alias(DIRECTION.name))
         return replace(table, frame=frame)
-    if options.get("lower_is_positive"):
+    if options.lower_is_positive:
         raise RocularError(
-            f"{table.name} gives each modality its own direction. Leave out --lower-is-positive."
+            f"{table.name} gives each modality its own direction. Leave out "
+            "`lower_is_positive=True`."
         )
     signs = np.where(table.frame["modality"].is_in(turned), -1, 1)
     frame = table.frame.with_columns(rating=signs * table.numbers("rating", allow_blank=True))
@@ -175,3 +182,13 @@ def write_lrc(ratings: pl.DataFrame, path: Path) -> None:
                 lines.append("   ".join(["", *map(repr, scores), "Case", *case.split()]))
             lines.append("*")
     path.write_bytes("\n".join([*lines, "#", ""]).encode())
+
+
+def export_lrc(export: LossyExport) -> Writer:
+    """Fit a study to the format, and give the function that writes it."""
+    export.require_crossed("An .lrc file", "imrmc")
+    export.keep_only_ratings("An .lrc file")
+    export.respell(r'["\r\n]+|^[*#]')
+    if not export.study.truth.cases["case"].equals(export.case_numbers()):
+        export.losses.append("the cases' labels, which stay only as comments")
+    return partial(write_lrc, ratings_table(export.study))

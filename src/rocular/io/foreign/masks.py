@@ -214,5 +214,5 @@ def _make_image(name: str, array: NDArray[Any], cut: float | None) -> Image:
 
 
 def _check_size(name: str, shape: tuple[int, ...]) -> None:
-    remedy = "Use a coarser image, with --mask-scale if the marks are points."
+    remedy = "Use a coarser image, with `mask_scale=` if the marks are points."
     check_limit(name, math.prod(shape), "voxels", MAX_VOXELS, remedy)

@@ -1,29 +1,45 @@
-"""Notice a modality, reader or cluster column that has a name we do not know."""
+"""Further columns that may not be the mere attributes that they are taken for."""
 
 import re
-from dataclasses import replace
+from collections import Counter
 
+import numpy as np
 import polars as pl
 
+from rocular.data.arrays import Floats
 from rocular.data.provenance import Provenance
-from rocular.io.columns import bare, plain, quoted
-from rocular.io.containers.cells import categorical
+from rocular.data.study import Truth
+from rocular.errors import RocularError
+from rocular.io.answers import classes_if_known
+from rocular.io.columns import TRUTH, Column, bare, candidates, plain, quoted
+from rocular.io.numbers import parse_numbers
+from rocular.io.plausibility.readers import SUMMARY_NAME, SYSTEM_NAME
+from rocular.io.prepare.labels import MOST_GROUPS, could_have_clusters
 from rocular.io.table import Table
-from rocular.options.reading import ReadOptions, renamed_columns
-from rocular.words import listing
-
-MOST_GROUPS = 50
+from rocular.options.reading import TableOptions
+from rocular.words import count_of, listing
 
 _USUAL_ATTRIBUTES = re.compile(
     "site|cent(er|re)|hospital|institution|country|sex|gender|age|race|ethnic|density|scanner|"
     "vendor|manufacturer|fold|split|size|diameter|stage|date|time|note|comment|patient|subject"
 )
-_PERSON_LABEL = re.compile(
-    "(anon|anonymi[sz]ed|study|unique)?(patient|subject|participant|person|woman)(key|uid|mrn)?|"
-    "(pat|pt|subj|p)(id|no|nr)|(hospital|nhs)(number|no)|mrn|medicalrecord|empi"
-)
 # A classifier's own output, which must not be mistaken for a modality.
 CALL_NAME = re.compile("pred|decision|diagnosis|call$")
+NOT_A_RATING = re.compile(
+    r"time|(?<![a-z])(secs?|seconds|side|name|age)(?![a-z])|date|decision|recall|size|label|pred|"
+    r"class|density|location|comment|note|version|quality|\(column",
+    re.IGNORECASE,
+)
+_KEY = Column(
+    "key",
+    ("answer", "answer key", "correct answer", "gold", "truth", *TRUTH.synonyms),
+    fallbacks=("label", "class", "target"),
+)
+_COVARIATE = re.compile(
+    "(is)?(female|male|sex|gender|group|arm|treated|treatment|control|cohort|site|age|year|"
+    "native|passed|expert|trainee|truth|diseased|total)"
+)
+_TRUTH_NAMES = (TRUTH.name, *TRUTH.synonyms, "diseased", "label", "class")
 _CLUSTER_WORDS = re.compile("cluster|patient|subject|participant|person|mrn|pid|pat$|pt$")
 
 
@@ -32,53 +48,25 @@ def is_usual_attribute(name: str) -> bool:
     return any(map(_USUAL_ATTRIBUTES.match, re.findall("[a-z]+", name.casefold())))
 
 
-def settled(name: str, options: ReadOptions) -> bool:
-    """Whether the user has named this column, or said that there is none."""
-    return any(plain(ours) == name for ours in renamed_columns(options))
-
-
-def _could_have_clusters(table: Table, options: ReadOptions) -> bool:
-    allowed = any(column.name == "cluster" for column in table.known) and "case" in table
-    return allowed and "cluster" not in table and not settled("cluster", options)
-
-
-def cluster_by_person(table: Table, options: ReadOptions) -> Table:
-    """Make clusters of the cases that share a patient, as they are not independent."""
-    if not _could_have_clusters(table, options):
-        return table
-    for name in table.attributes:
-        if not any(map(_PERSON_LABEL.fullmatch, (plain(name), bare(name)))):
-            continue
-        people, cases = table.frame[name].drop_nulls(), table.frame["case"]
-        if 1 < people.n_unique() < cases.filter(table.frame[name].is_not_null()).n_unique():
-            note = (
-                f"cases with the same {name!r} were treated as a cluster. If they are independent, "
-                "give --column cluster= with no name."
-            )
-            frame = table.frame.with_columns(cluster=categorical(table.frame[name]))
-            return replace(table, frame=frame).assuming(note)
-    return table
-
-
-def grouping_warnings(table: Table, options: ReadOptions) -> Provenance:
+def grouping_warnings(table: Table, options: TableOptions) -> Provenance:
     """Warn of further columns that may be the modality, reader or cluster that a table lacks."""
     warnings = []
     known = {column.name for column in table.known}
     absent = [
         name
         for name in ("modality", "reader")
-        if name in known and name not in table and not settled(name, options)
+        if name in known and name not in table and not options.settles(name)
     ]
     if absent and (suspects := [name for name in table.attributes if _groups_rows(table, name)]):
         warnings.append(
             f"{table.name} has no {listing(absent, 'or')} column, so its rows were pooled over "
             f"{quoted(suspects)}. If that is the {listing(absent, 'or')}, say so: "
-            f"--column {absent[0]}={as_argument(suspects[0])}."
+            f"`columns=dict({absent[0]}={suspects[0]!r})`."
         )
-    if _could_have_clusters(table, options):
+    if could_have_clusters(table, options):
         warnings += [
             f"{table.name}: cases were taken as independent, though some share a {name!r}. If "
-            f"that makes a cluster, give --column cluster={as_argument(name)}."
+            f"that makes a cluster, give `columns=dict(cluster={name!r})`."
             for name in table.attributes
             if _names_clusters(name)
             and 1 < table.frame[name].n_unique() < table.frame["case"].n_unique()
@@ -117,11 +105,6 @@ def _follows_the_outcome(table: Table, name: str) -> bool:
     return bool((ranges["high"][:-1] < ranges["low"][1:]).all())
 
 
-def as_argument(name: str) -> str:
-    """Write a name as it would be typed in a shell."""
-    return name if re.fullmatch(r"[\w.,-]+", name) else f'"{name}"'
-
-
 def hint_for_repeat(table: Table, earlier: int, later: int) -> str:
     """Point to a further column that tells two rows apart, which may be their reader."""
     differing = [
@@ -136,5 +119,67 @@ def hint_for_repeat(table: Table, earlier: int, later: int) -> str:
     role = "reader" if "reader" not in table else "modality"
     return (
         f" The two rows differ in {name!r}; if that is the reader or the modality, say so: "
-        f"--column {role}={as_argument(name)}."
+        f"`columns=dict({role}={name!r})`."
     )
+
+
+def refuse_possible_ratings(table: Table, rated: list[str], others: list[str]) -> None:
+    """Refuse to leave out a column on the ratings' own scale, such as that of one 'Dr Page'."""
+
+    def values(names: list[str]) -> Floats:
+        parsed = (parse_numbers(table.frame[n], decimal_comma=True, categories=True) for n in names)
+        numbers = np.concatenate([each for each, _ in parsed])
+        return np.asarray(numbers[np.isfinite(numbers)])
+
+    scale = values(rated)
+    lowest, highest = scale.min(initial=np.inf), scale.max(initial=-np.inf)
+    for name in others:
+        if is_usual_attribute(name) or NOT_A_RATING.search(name) or SUMMARY_NAME.search(name):
+            continue
+        own = values([name])
+        if SYSTEM_NAME.search(name) or np.mean((lowest <= own) & (own <= highest)) > 0.75:
+            raise RocularError(
+                f"{table.name}: {name!r} may hold ratings, as {quoted(rated)} do. List every "
+                "column of ratings, with or without it, in `reader_columns=` or "
+                "`modality_columns=`."
+            )
+
+
+def refuse_answer_key(table: Table) -> None:
+    """Beside the true answer, 0 and 1 may be the answers given and not marks for being right."""
+    if found := candidates(table.attributes, [_KEY], {})["key"]:
+        raise RocularError(
+            f"{table.name} has the column {table.attributes[found[0]]!r}, so its responses may be "
+            "answers and not marks. Write 1 for right and 0 for wrong, and delete that column."
+        )
+
+
+def refuse_covariates(table: Table, side: str) -> None:
+    """Refuse a column of 0 and 1, such as 'female', that describes the rows and is no answer."""
+    stems = Counter(re.sub("[0-9]+[a-z]?$", "#", plain(name)) for name in table.attributes)
+    in_series = sum(count for stem, count in stems.items() if stem.endswith("#") and count > 1)
+    # Persons have all sorts of names, but items are mostly numbered alike.
+    numbered = side == "person" and in_series >= max(3, len(table.attributes) / 2)
+    for name in table.attributes:
+        if _COVARIATE.fullmatch(plain(name)) or (numbered and not re.search("[0-9]", name)):
+            raise RocularError(
+                f"{table.name}: the column {name!r} may describe each {side}, and not hold "
+                "answers. Delete it, or if it does hold answers, add a number to its heading."
+            )
+
+
+def contradicted_truth(table: Table, truth: Truth) -> Provenance:
+    """Warn if the list calls a case diseased that has no lesion, as when a mask was forgotten."""
+    names = [name for name in table.attributes if plain(name) in map(plain, _TRUTH_NAMES)]
+    if not names or (said := classes_if_known(table, names[0])) is None:
+        return Provenance()
+    differs = said != truth.diseased[table.labels("case").codes]
+    if not differs.any():
+        return Provenance()
+    example = table.cell(int(differs.argmax()), "case")
+    warning = (
+        f"{table.name}: the column {names[0]!r} disagrees with the lesions on "
+        f"{count_of(int(differs.sum()), 'case')}, such as {example!r}. A case was "
+        "taken as diseased only if it has a lesion."
+    )
+    return Provenance(warnings=(warning,))

@@ -8,7 +8,6 @@ import polars as pl
 from rocular.data.arrays import Indices
 from rocular.errors import RocularError
 from rocular.io.columns import plain, quoted
-from rocular.io.plausibility.columns import as_argument
 from rocular.io.table import Table
 
 _ANALYTE = re.compile(
@@ -46,8 +45,8 @@ def refuse_possible_counts(table: Table) -> None:
         if is_whole and (_COUNT.search(plain(name)) or not _REPEAT.search(plain(name))):
             raise RocularError(
                 f"{table.name}: the column {name!r} may count the results of each row. If it does, "
-                f"give --column count={as_argument(name)}. If each row is one result, give "
-                "--column count= with no name."
+                f"give `columns=dict(count={name!r})`. If each row is one result, give "
+                "`columns=dict(count='')`."
             )
 
 

@@ -5,15 +5,14 @@ import re
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Flags, Floats
+from rocular.data.arrays import Flags, Floats, Indices
 from rocular.errors import RocularError
 from rocular.io.answers import classes_if_known
 from rocular.io.columns import READER_HEADING, TRUTH, bare, plain, quoted
-from rocular.io.plausibility.columns import CALL_NAME, MOST_GROUPS, as_argument, settled
-from rocular.io.prepare.labels import without_padding
-from rocular.io.schemas.study_tables import Pairs
+from rocular.io.plausibility.columns import CALL_NAME
+from rocular.io.prepare.labels import MOST_GROUPS, without_padding
 from rocular.io.table import Labels, Table
-from rocular.options.reading import ReadOptions
+from rocular.options.reading import TableOptions
 
 _OTHER_TRUTHS = (*TRUTH.fallbacks, "pathology", "histology", "biopsy", "reference")
 # A rating of suspicion orders the reader's own calls almost perfectly, and confidence in a call
@@ -21,36 +20,36 @@ _OTHER_TRUTHS = (*TRUTH.fallbacks, "pathology", "histology", "biopsy", "referenc
 _LEAST_AGREEMENT = 0.8
 
 
-def refuse_unpaired_cases(table: Table, pairs: Pairs, case: Labels, options: ReadOptions) -> None:
+def refuse_unpaired_cases(table: Table, pair: Indices, case: Labels, options: TableOptions) -> None:
     """Refuse case labels that would, by a slip, hide that the same case was read again."""
-    if len(pairs.names) < 2:
+    if not pair.any():
         return
     heading = table.headings.get("case", "")
-    may_number_rows = plain(heading) in ("id", "recordid") and not settled("case", options)
+    may_number_rows = plain(heading) in ("id", "recordid") and not options.settles("case")
     if may_number_rows and len(case.names) == len(table):
         raise RocularError(
             f"{table.name}: the column {heading!r} differs on every row, so it may number the "
-            "rows and not the cases. Name the case column with --column case=NAME, which is "
-            f"{heading} if no case was read twice."
+            "rows and not the cases. Name the case column with `columns=dict(case='NAME')`, which "
+            f"is {heading} if no case was read twice."
         )
-    if options.get("exact_labels") or not case.names.str.contains(r"^\D*0[0-9]+$").any():
+    if options.exact_labels or not case.names.str.contains(r"^\D*0[0-9]+$").any():
         return
     number = without_padding(case.names)
     twins = number.is_duplicated().to_numpy()[case.codes]
-    rows = pl.DataFrame({"pair": pairs.codes[twins], "number": number.gather(case.codes[twins])})
+    rows = pl.DataFrame({"pair": pair[twins], "number": number.gather(case.codes[twins])})
     # One who read both 007 and 7 shows that they are two cases.
     if not rows.is_duplicated().any():
         table.refuse(
             twins & (number != case.names).to_numpy()[case.codes],
             "case {case} is on other rows without its zeros, which may have been dropped. "
-            "Write them alike, or give --exact-labels if they are different cases.",
+            "Write them alike, or give `exact_labels=True` if they are different cases.",
         )
 
 
-def refuse_rival_truth(table: Table, diseased: Flags, options: ReadOptions) -> None:
+def refuse_rival_truth(table: Table, diseased: Flags, options: TableOptions) -> None:
     """Refuse a truth with a vague heading, such as 'label', that a like column contradicts."""
     heading = table.headings.get("truth", "")
-    if settled("truth", options) or bare(heading) not in TRUTH.fallbacks:
+    if options.settles("truth") or bare(heading) not in TRUTH.fallbacks:
         return
     for name in table.attributes:
         rival = classes_if_known(table, name) if bare(name) in _OTHER_TRUTHS else None
@@ -58,15 +57,15 @@ def refuse_rival_truth(table: Table, diseased: Flags, options: ReadOptions) -> N
             raise table.error(
                 int(np.argmax(rival != diseased)),
                 f"{heading!r} and {name!r} disagree, and either could be the truth. Choose with "
-                "--column truth=NAME.",
+                "`columns=dict(truth='NAME')`.",
             )
 
 
-def refuse_confidence_in_call(table: Table, ratings: Floats, options: ReadOptions) -> None:
+def refuse_confidence_in_call(table: Table, ratings: Floats, options: TableOptions) -> None:
     """Refuse a rating that is high for a sure 'no' as well as for a sure 'yes'."""
     heading, rated = table.headings.get("rating", ""), ~np.isnan(ratings)
     names = [name for name in table.frame.columns if CALL_NAME.search(plain(name))]
-    if not names or plain(heading) in ("", "rating") or settled("rating", options):
+    if not names or plain(heading) in ("", "rating") or options.settles("rating"):
         return
     values = ratings[rated]
     if "conf" not in plain(heading) and not 0.5 <= values.min() <= values.max() <= 1:
@@ -78,7 +77,7 @@ def refuse_confidence_in_call(table: Table, ratings: Floats, options: ReadOption
                 f"{table.name}: {heading!r} is often as high where {table.headings[name]!r} says "
                 "no as where it says yes, so it may be confidence in the call. Make one scale "
                 "from surely no to surely yes, by negating it where the call is no. If it is "
-                f"such a scale already, give --column rating={as_argument(heading)}."
+                f"such a scale already, give `columns=dict(rating={heading!r})`."
             )
 
 
@@ -91,33 +90,33 @@ def _agreement(low: Floats, high: Floats) -> float:
     return float(below.mean() / (2 * len(low)))
 
 
-def refuse_call_as_rating(table: Table, ratings: Floats, options: ReadOptions) -> None:
+def refuse_call_as_rating(table: Table, ratings: Floats, options: TableOptions) -> None:
     """Refuse a classifier's predicted class as the rating where its score is there too."""
     heading = table.headings.get("rating", "")
     scores = [name for name in table.attributes if re.search("prob|score|conf|logit", plain(name))]
-    if "pred" not in plain(heading) or not scores or settled("rating", options):
+    if "pred" not in plain(heading) or not scores or options.settles("rating"):
         return
     if len(np.unique(ratings[~np.isnan(ratings)])) <= 2:
         raise RocularError(
             f"{table.name}: {heading!r} holds only the predicted class, and {scores[0]!r} may be "
-            f"the rating. Choose with --column rating={as_argument(scores[0])} or --column "
-            f"rating={as_argument(heading)}."
+            f"the rating. Choose with `columns=dict(rating={scores[0]!r})` or "
+            f"`columns=dict(rating={heading!r})`."
         )
 
 
-def rating_warnings(table: Table, options: ReadOptions) -> list[str]:
+def rating_warnings(table: Table, options: TableOptions) -> list[str]:
     """Warn of ratings that may be something else, and of columns that may be the ratings."""
     heading, warnings = table.headings.get("rating", ""), []
-    if not settled("rating", options):
+    if not options.settles("rating"):
         readers = [name for name in table.attributes if READER_HEADING.search(name)]
         if heading and readers and "reader" not in table:
             warnings.append(
                 f"{heading!r} was taken as the only rating. If {quoted(readers)} hold ratings, "
-                "list every such column with --reader-columns or --modality-columns."
+                "list every such column with `reader_columns=` or `modality_columns=`."
             )
     warnings += [
         f"cases whose {name!r} says that they were used for training were counted with the "
-        "others, which flatters a model. Keep only the test cases, or give --by."
+        "others, which flatters a model. Keep only the test cases, or give `by=`."
         for name in table.attributes
         if _mixes_in_training(table.frame[name])
     ]

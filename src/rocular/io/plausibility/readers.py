@@ -34,7 +34,9 @@ class _Labelled(Protocol):
     def reader(self) -> str: ...
 
 
-def refuse_false_readers(readings: Sequence[_Labelled], vouched: Collection[str | None]) -> None:
+def refuse_false_readers(
+    readings: Sequence[_Labelled], vouched: Collection[str | None], *, can_choose: bool = True
+) -> None:
     """Refuse a summary of the readers, or a system, that would be averaged with the people.
 
     `vouched` holds the readers that the user has named, and so knows to be there.
@@ -43,7 +45,9 @@ def refuse_false_readers(readings: Sequence[_Labelled], vouched: Collection[str 
     for reading in readings:
         if reading.reader not in vouched:
             panels.setdefault(reading.modality, []).append(reading.reader)
-    choose = "name the readers to keep with --reader, which may include it if it is a person"
+    choose = "name the readers to keep with `readers=`, which may include it if it is a person"
+    if not can_choose:
+        choose = "rename it if it is a person"
     for panel in panels.values():
         summaries = [reader for reader in panel if SUMMARY_NAME.search(reader)]
         if 0 < len(summaries) < len(panel):
@@ -55,7 +59,7 @@ def refuse_false_readers(readings: Sequence[_Labelled], vouched: Collection[str 
         if 0 < len(systems) < len(panel):
             raise RocularError(
                 f"The reader {systems[0]!r} looks like a system, and would be averaged with the "
-                f"people. To compare it with them, give analyze --standalone {systems[0]}. "
+                f"people. To compare it with them, analyze with `standalone={systems[0]!r}`. "
                 f"Otherwise {choose}."
             )
 
@@ -99,6 +103,6 @@ def refuse_threshold_off_scale(study: Study, threshold: float | None) -> None:
     else:
         return
     raise RocularError(
-        f"--threshold {threshold:g} does not suit every scale: {problem}. Put all ratings on one "
-        "scale, or record each call in a decision column and leave out --threshold."
+        f"`threshold={threshold:g}` does not suit every scale: {problem}. Put all ratings on one "
+        "scale, or record each call in a decision column and leave out `threshold=`."
     )

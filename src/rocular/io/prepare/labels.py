@@ -1,17 +1,24 @@
-"""Labels that differ only in letter case or spacing are one label."""
+"""Give each label one spelling, and each case its cluster."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
 
 from rocular.errors import RocularError
-from rocular.io.containers.cells import distinct_text, respelt
-from rocular.io.plausibility.columns import MOST_GROUPS
+from rocular.io.columns import bare, plain
+from rocular.io.containers.cells import categorical, distinct_text, respelt
 from rocular.io.table import Table
+from rocular.options.reading import TableOptions
 from rocular.words import listing
 
 IDENTIFIERS = ("modality", "reader", "case", "lesion", "cluster", "device", "person", "item")
+MOST_GROUPS = 50
+_PERSON_LABEL = re.compile(
+    "(anon|anonymi[sz]ed|study|unique)?(patient|subject|participant|person|woman)(key|uid|mrn)?|"
+    "(pat|pt|subj|p)(id|no|nr)|(hospital|nhs)(number|no)|mrn|medicalrecord|empi"
+)
 _NAMED_BY_HAND = ("modality", "reader", "cluster", "device")
 
 
@@ -43,7 +50,7 @@ def _refuse_near_twins(name: str, tables: Sequence[Table]) -> None:
         one, other = labels.filter(keys == keys.filter(keys.is_duplicated())[0]).head(2)
         raise RocularError(
             f"{listing(dict.fromkeys(table.name for table in tables))}: {one!r} and {other!r} may "
-            f"be one {name}. Write them alike, or give --exact-labels if they are different."
+            f"be one {name}. Write them alike, or give `exact_labels=True` if they are different."
         )
 
 
@@ -97,6 +104,30 @@ def _respell(table: Table, name: str, changes: dict[str, str]) -> Table:
     examples = listing((f"{label!r} as {changes[label]!r}" for label in rare), most=3)
     note = (
         f"{name} labels that differ only in letter case or spacing were read as one: {examples}. "
-        "If they are different, give --exact-labels."
+        "If they are different, give `exact_labels=True`."
     )
     return table.assuming(note)
+
+
+def cluster_by_person(table: Table, options: TableOptions) -> Table:
+    """Make clusters of the cases that share a patient, as they are not independent."""
+    if not could_have_clusters(table, options):
+        return table
+    for name in table.attributes:
+        if not any(map(_PERSON_LABEL.fullmatch, (plain(name), bare(name)))):
+            continue
+        people, cases = table.frame[name].drop_nulls(), table.frame["case"]
+        if 1 < people.n_unique() < cases.filter(table.frame[name].is_not_null()).n_unique():
+            note = (
+                f"cases with the same {name!r} were treated as a cluster. If they are independent, "
+                "give `columns=dict(cluster='')`."
+            )
+            frame = table.frame.with_columns(cluster=categorical(table.frame[name]))
+            return replace(table, frame=frame).assuming(note)
+    return table
+
+
+def could_have_clusters(table: Table, options: TableOptions) -> bool:
+    """Whether the table takes a cluster column, has none, and was not told that there is none."""
+    allowed = any(column.name == "cluster" for column in table.known) and "case" in table
+    return allowed and "cluster" not in table and not options.settles("cluster")

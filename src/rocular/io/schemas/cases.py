@@ -10,27 +10,26 @@ import polars as pl
 
 from rocular.data.arrays import first_repeat
 from rocular.data.build import make_truth
-from rocular.data.provenance import Provenance
 from rocular.data.study import Truth
-from rocular.io.answers import classes_if_known
-from rocular.io.columns import CASE, CLUSTER, TRUTH, bare, nearest_header, plain
+from rocular.io.columns import CASE, CLUSTER, bare, nearest_header, plain
 from rocular.io.containers.cells import as_labels, as_series, categorical
 from rocular.io.containers.grid import Grid
-from rocular.io.prepare.tables import TableLike, choose_grid, load_table, open_grids
+from rocular.io.containers.opening import TableLike, open_grids
+from rocular.io.prepare.headers import choose_grid
+from rocular.io.prepare.tables import load_table
+from rocular.io.prepare.tidy import read_table_below
 from rocular.io.schemas.study_tables import read_case_attributes
 from rocular.io.schemas.truth import TRUTH_COLUMNS
 from rocular.io.table import Table
-from rocular.options.reading import ReadOptions, renamed_columns
-from rocular.words import count_of
+from rocular.options.reading import TableOptions
 
 CASE_LIST_COLUMNS = (CASE, CLUSTER)
 
-_TRUTH_NAMES = (TRUTH.name, *TRUTH.synonyms, "diseased", "label", "class")
 _NAME = "the case list"
 _HEADING = re.compile(r"\D*(id|name|case|patient|subject|file|scan|study|slide|exam|number)s?")
 
 
-def load_case_list(source: TableLike, options: ReadOptions) -> Table:
+def load_case_list(source: TableLike, options: TableOptions) -> Table:
     """Load a table with a case column, a file of one label a row, or a list of labels."""
     is_file = isinstance(source, str | os.PathLike)
     if isinstance(source, list | tuple | range | set) or getattr(source, "ndim", 0) == 1:
@@ -39,7 +38,7 @@ def load_case_list(source: TableLike, options: ReadOptions) -> Table:
         source = {"case": source}
     grids = open_grids(source, options, _NAME)
     grid = choose_grid(grids, [CASE_LIST_COLUMNS], options)
-    if is_file and not _has_header(grid, renamed_columns(options)):
+    if is_file and not _has_header(grid, options.renamed):
         grid = grids[0] if grid.sheet is None else grid
         filled = [row for row in grid.top if any(map(str.strip, row))]
         if filled and not any(cell.strip() for row in filled for cell in row[1:]):
@@ -62,23 +61,6 @@ def read_cases(table: Table) -> Truth:
     return make_truth(np.zeros(cases.height, np.intp), cases)
 
 
-def contradicted_truth(table: Table, truth: Truth) -> Provenance:
-    """Warn if the list calls a case diseased that has no lesion, as when a mask was forgotten."""
-    names = [name for name in table.attributes if plain(name) in map(plain, _TRUTH_NAMES)]
-    if not names or (said := classes_if_known(table, names[0])) is None:
-        return Provenance()
-    differs = said != truth.diseased[table.labels("case").codes]
-    if not differs.any():
-        return Provenance()
-    example = table.cell(int(differs.argmax()), "case")
-    warning = (
-        f"{table.name}: the column {names[0]!r} disagrees with the lesions on "
-        f"{count_of(int(differs.sum()), 'case')}, such as {example!r}. A case was "
-        "taken as diseased only if it has a lesion."
-    )
-    return Provenance(warnings=(warning,))
-
-
 def free_name(attribute: str, owner: str, taken: Sequence[str] = ()) -> str:
     """Rename an attribute, such as a patient's weight, that a marks folder would misread."""
     names = {plain(name) for name in (*taken, "truth", *(each.name for each in TRUTH_COLUMNS))}
@@ -94,10 +76,10 @@ def _has_header(grid: Grid, renamed: Mapping[str, str]) -> bool:
     return not below or below[0][:1] != grid.top[at][:1]
 
 
-def _bare_list(grid: Grid, first: int, options: ReadOptions) -> Table:
+def _bare_list(grid: Grid, first: int, options: TableOptions) -> Table:
     """Read what is below the first label as a table, and put that label back on top."""
     header = ["case", *[""] * (len(grid.top[first]) - 1)]
-    rest = grid.table_below(first, header, CASE_LIST_COLUMNS, options)
+    rest = read_table_below(grid, first, header, CASE_LIST_COLUMNS, options)
     labels = pl.concat([grid.clean(pl.Series(grid.top[first][:1])), as_labels(rest.frame["case"])])
     table = replace(
         rest,

@@ -48,7 +48,7 @@ def read_concentrations(table: Table) -> Floats:
     elif not cells.dtype.is_numeric():
         table = _as_bare_numbers(table)
     if "unit" in table:
-        remedy = " If that column holds something else, give --column unit=."
+        remedy = " If that column holds something else, give `columns=dict(unit='')`."
         _require_one_unit(table, table.frame["unit"].cast(pl.String), remedy)
     levels = table.numbers("concentration")
     table.refuse(

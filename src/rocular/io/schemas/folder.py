@@ -11,7 +11,8 @@ from rocular.data.study import Study
 from rocular.errors import RocularError
 from rocular.io.atomic import PathLike, new_folder
 from rocular.io.containers.delimited import write_csv
-from rocular.io.prepare.tables import TableLike, load_table, reconcile
+from rocular.io.containers.opening import TableLike
+from rocular.io.prepare.tables import load_table, reconcile
 from rocular.io.schemas.marks import MARKS_COLUMNS, READINGS_COLUMNS, marks_tables, study_from_marks
 from rocular.io.schemas.truth import TRUTH_COLUMNS
 from rocular.options.reading import ReadOptions
@@ -23,7 +24,7 @@ RECORD = "scoring.json"
 _OUR_HEADINGS = {
     "truth": "case,lesion,weight(,.*)?",
     "marks": "modality,reader,case,lesion,rating(,lower_is_positive)?",
-    "readings": "modality,reader,case(,decision)?",
+    "readings": "modality,reader,case(,.*)?",
 }
 
 

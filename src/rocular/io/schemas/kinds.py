@@ -23,20 +23,22 @@ _USUAL = {
 class Kinds:
     """Codes the columns that the lesions share with the marks, alike in every table.
 
-    `asked` names the columns; without it they are those with the usual names.
+    `asked` names the columns, or is "none"; without it they are those with the usual names.
     """
 
-    def __init__(self, lesions: Table, marks: Sequence[Table], asked: Sequence[str] | None) -> None:
+    def __init__(self, lesions: Table, marks: Sequence[Table], asked: Sequence[str]) -> None:
         self._patterns = _USUAL
-        if asked is not None:
-            self._patterns = {name: re.compile(re.escape(plain(name))) for name in asked}
+        if asked:
+            self._patterns = {
+                name: re.compile(re.escape(plain(name))) for name in asked if name != "none"
+            }
         self._values: dict[str, pl.Series] = {}
         for kind in self._patterns:
-            lacking = [table for table in (lesions, *marks) if not self._find(table, kind)]
-            if lacking and asked is not None:
-                raise RocularError(f"--match-on {kind}: {lacking[0].name} has no such column.")
-            sharing = [table for table in marks if table not in lacking and len(table)]
-            if lesions not in lacking and sharing:
+            without = [table for table in (lesions, *marks) if not self._find(table, kind)]
+            if without and asked:
+                raise RocularError(f"`match_on={kind!r}`: {without[0].name} has no such column.")
+            sharing = [table for table in marks if table not in without and len(table)]
+            if lesions not in without and sharing:
                 self._compare(kind, lesions, sharing)
 
     def of(self, table: Table) -> dict[str, Indices]:
@@ -60,7 +62,7 @@ class Kinds:
                 raise RocularError(
                     f"The {kind} is {quoted(own.to_list(), 'or')} in {table.name}, and "
                     f"{quoted(values.to_list(), 'or')} in {lesions.name}, so no mark would hit. "
-                    "Write them alike, or give --match-on none if they need not agree."
+                    "Write them alike, or give `match_on='none'` if they need not agree."
                 )
 
     def _find(self, table: Table, kind: str) -> str | None:

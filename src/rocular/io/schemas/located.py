@@ -16,7 +16,7 @@ from rocular.io.schemas.marks import CasesRead, refuse_marks_on_unread_cases
 from rocular.io.schemas.places import PLACE_COLUMNS
 from rocular.io.schemas.study_tables import read_pairs, read_ratings
 from rocular.io.table import Table
-from rocular.options.reading import ReadOptions
+from rocular.options.reading import RatingOptions
 from rocular.words import listing
 
 LOCATED_MARKS_COLUMNS = (MODALITY, READER, CASE, RATING, *PLACE_COLUMNS)
@@ -36,7 +36,7 @@ class Roster:
         self._marked: dict[Pair, list[Indices]] = {}
         self._unlisted_files: list[str] = []
 
-    def add_table(self, table: Table, places: Places, system: str, options: ReadOptions) -> Marks:
+    def add_table(self, table: Table, places: Places, system: str, options: RatingOptions) -> Marks:
         """Take in a table of marks. If it names no readers, its marks are those of `system`."""
         has_readers = _is_filled(table, "reader") or ("reader" in table and not len(table))
         unfilled = [name for name in ("modality", "reader") if not _is_filled(table, name)]
@@ -85,7 +85,7 @@ class Roster:
         remedy = "Score a part of them."
         check_limit("The input", len(self._read), "readings", MAX_READINGS, remedy)
         marked = {pair: np.concatenate(parts) for pair, parts in self._marked.items()}
-        source = f"{listing(self._unlisted_files)}, given without --readings"
+        source = f"{listing(self._unlisted_files)}, given without `readings=`"
         readers = {pair: cases for pair, cases in marked.items() if pair not in self._systems}
         refuse_separate_blocks(source, readers, truth.cases.height)
         refuse_unfinished_readings(source, marked, truth)

@@ -1,5 +1,6 @@
 """The tables of a marks study: truth, marks and, optionally, who read what."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import polars as pl
 
 from rocular.data.arrays import Flags, Indices, first_repeat
 from rocular.data.build import make_reading
+from rocular.data.places import Pair
 from rocular.data.provenance import Provenance
 from rocular.data.study import Reading, Study, Truth
 from rocular.data.threads import MANY_CASES, map_in_threads
@@ -23,13 +25,14 @@ from rocular.io.schemas.study_tables import (
     read_decisions,
     read_pairs,
     read_ratings,
-    reading_rows,
+    readings_table,
     rows_for,
+    with_reading_columns,
 )
 from rocular.io.schemas.truth import read_lesion_labels, read_truth, truth_table
 from rocular.io.table import BLANK, Table, encode
 from rocular.options.choices import Paradigm
-from rocular.options.reading import WIDE_OPTIONS, ReadOptions, refuse_options
+from rocular.options.reading import WIDE_OPTIONS, ReadOptions
 from rocular.words import count_of, listing
 
 MARKS_COLUMNS = (MODALITY, READER, CASE, LESION, RATING, DIRECTION)
@@ -44,10 +47,14 @@ _NOT_READ = (
 
 @dataclass(frozen=True, eq=False)
 class CasesRead:
-    """What one reader read in one modality; None stands for every case."""
+    """What one reader read in one modality; None stands for every case.
+
+    `rows` are those of the list of readings, one for each case.
+    """
 
     cases: Indices | None = None
     decisions: Flags | None = None
+    rows: Indices | None = None
 
 
 def study_from_marks(
@@ -62,7 +69,7 @@ def study_from_marks(
     Without `readings`, each reader who has marks in a modality read every case in it. The
     paradigm is the one that the truth table states, and otherwise FROC.
     """
-    refuse_options(options, ["positive", *WIDE_OPTIONS], "the study has marks and lesions")
+    options.refuse(["positive", *WIDE_OPTIONS], "the study has marks and lesions")
     truth, paradigm = read_truth(truth_rows), paradigm or stated_paradigm(truth_rows) or "froc"
     pairs, case = read_pairs(marks), find_cases(marks, truth, truth_rows.name)
     lesions = _LesionFinder(marks, case, truth, truth_rows.name)
@@ -116,15 +123,27 @@ def study_from_marks(
             _refuse_lesion_rated_twice(marks, hits, lesion)
         return reading
 
-    return Study(
+    study = Study(
         paradigm,
         truth,
         tuple(map_in_threads(make, listed, large=truth.cases.height >= MANY_CASES)),
         provenance,
         reversed_scale=is_reversed(marks, options),
-        unused_columns=tuple(name for table in tables[1:] for name in table.attributes),
+        unused_columns=tuple(marks.attributes),
         readings_assumed=readings is None and paradigm != "roc",
     )
+    return with_listed_columns(study, readings, listed)
+
+
+def with_listed_columns(
+    study: Study, readings: Table | None, listed: Mapping[Pair, CasesRead]
+) -> Study:
+    """Keep the further columns of the list of readings, if it covers every reading."""
+    rows_of = {pair: read.rows for pair, read in listed.items() if read.rows is not None}
+    if readings is None or len(rows_of) < len(listed):
+        return study
+    columns = {name: readings.labels(name, allow_blank=True) for name in readings.attributes}
+    return with_reading_columns(study, columns, rows_of)
 
 
 def _read_by_all(
@@ -156,7 +175,8 @@ def _only_rated(
         unrated += int(np.count_nonzero(~kept))
         if kept.any():
             decisions = None if read.decisions is None else read.decisions[kept]
-            rated[pair] = CasesRead(expected[kept], decisions)
+            rows = None if read.rows is None else read.rows[kept]
+            rated[pair] = CasesRead(expected[kept], decisions, rows)
     return rated, unrated
 
 
@@ -211,7 +231,7 @@ def read_readings(table: Table, truth: Truth, truth_name: str) -> dict[tuple[str
     for pair, rows in pairs.rows().items():
         rows = in_case_order(table, rows, case)
         listed[pair] = CasesRead(
-            case[rows].astype(np.intp), None if decisions is None else decisions[rows]
+            case[rows].astype(np.intp), None if decisions is None else decisions[rows], rows
         )
     return listed
 
@@ -250,7 +270,7 @@ def marks_tables(study: Study) -> dict[str, pl.DataFrame]:
     return {
         "truth": truth,
         "marks": on_own_scale(marks, study.reversed_scale),
-        "readings": pl.concat(reading_rows(reading, study.truth) for reading in study.readings),
+        "readings": readings_table(study, READINGS_COLUMNS),
     }
 
 

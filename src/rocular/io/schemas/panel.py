@@ -9,20 +9,21 @@ import polars as pl
 from rocular.data.arrays import Floats, sum_by
 from rocular.data.panel import DevicePanel
 from rocular.errors import RocularError
-from rocular.io.answers import NO_ANSWER, STUDY_OPTIONS, read_answers, read_counts
+from rocular.io.answers import NO_ANSWER, read_answers, read_counts
 from rocular.io.columns import Column, MissingColumnError, bare, quoted
+from rocular.io.containers.opening import TableLike, open_grids
 from rocular.io.limits import check_limit
-from rocular.io.plausibility.columns import settled
 from rocular.io.plausibility.panels import (
     refuse_pasted_twice,
     refuse_possible_counts,
     refuse_several_analytes,
     with_pooling_checked,
 )
-from rocular.io.prepare.tables import TableLike, choose_grid, load_table, open_grids
+from rocular.io.prepare.headers import choose_grid
+from rocular.io.prepare.tables import load_table
 from rocular.io.schemas.concentrations import UNIT, concentration_column, read_concentrations
 from rocular.io.table import Table
-from rocular.options.reading import ReadOptions, check_read_options, refuse_options, renamed_columns
+from rocular.options.reading import TableOptions
 from rocular.words import count_of, natural_key
 
 # The covariance of the measures is a square matrix with a side of devices plus levels.
@@ -60,9 +61,8 @@ _NEGATIVE = (
 _SUMS = ("total", "totals", "sum", "overall", "all", "all devices", "all methods")
 
 
-def read_panel(source: TableLike, options: ReadOptions) -> DevicePanel:
+def read_panel(source: TableLike, options: TableOptions) -> DevicePanel:
     """Read and validate a panel. Rows of one device and concentration are added up."""
-    refuse_options(options, STUDY_OPTIONS, "this is a panel of devices")
     table = _with_devices_checked(_load(source, _OF_A_PANEL, options, "the table"), options)
     refuse_several_analytes(table)
     negative, positive = _read_results(table, options)
@@ -94,26 +94,26 @@ def read_panel(source: TableLike, options: ReadOptions) -> DevicePanel:
     return panel
 
 
-def _load(source: TableLike, others: Sequence[Column], options: ReadOptions, name: str) -> Table:
-    check_read_options(options)
+def _load(source: TableLike, others: Sequence[Column], options: TableOptions, name: str) -> Table:
     grids = open_grids(source, options, name)
     columns = (concentration_column(grids, others), UNIT, *others)
     return load_table(choose_grid(grids, [columns], options), columns, options)
 
 
-def _with_devices_checked(table: Table, options: ReadOptions) -> Table:
+def _with_devices_checked(table: Table, options: TableOptions) -> Table:
     """See that devices are not pooled, mistaken for their users, or joined by their own sum."""
     further = quoted(table.attributes)
-    if table.attributes and "device" not in renamed_columns(options):
+    if table.attributes and "device" not in options.renamed:
         if "device" not in table:
             raise MissingColumnError(
-                f"{table.name} has no column named device; its further columns are {further}. Name "
-                "it with --column device=NAME, or give --column device= if there is only one."
+                f"{table.name} has no column named device; its further columns are {further}. "
+                "Name it with `columns=dict(device='NAME')`, or give `columns=dict(device='')` if "
+                "there is only one."
             )
         if bare(heading := table.headings["device"]) in _PARTICIPANTS:
             table = table.warning(
                 f"each {heading!r} was taken as a device. If the devices are in another column "
-                f"({further}), give --column device=NAME."
+                f"({further}), give `columns=dict(device='NAME')`."
             )
     if "device" in table:
         names = table.frame["device"].cast(pl.String).str.to_lowercase()
@@ -122,7 +122,7 @@ def _with_devices_checked(table: Table, options: ReadOptions) -> Table:
     return table
 
 
-def _read_results(table: Table, options: ReadOptions) -> tuple[Floats, Floats]:
+def _read_results(table: Table, options: TableOptions) -> tuple[Floats, Floats]:
     """Give each row's numbers of negative and positive results."""
     given = [name for name in ("negative", "positive", "total") if name in table]
     if len(given) > 1:
@@ -131,7 +131,8 @@ def _read_results(table: Table, options: ReadOptions) -> tuple[Floats, Floats]:
         raise MissingColumnError(
             f"{table.name} needs the columns negative and positive, or positive and total, or one "
             f"result to a row; its columns are {quoted(list(table.headings.values()))}. Rename "
-            "them, or give their names with --column positive=NAME and --column negative=NAME."
+            "them, or give their names with `columns=dict(positive='NAME')` and "
+            "`columns=dict(negative='NAME')`."
         )
     column, remedy = "result", "Write positive or negative, or leave an invalid test blank."
     if "result" not in table:
@@ -143,10 +144,11 @@ def _read_results(table: Table, options: ReadOptions) -> tuple[Floats, Floats]:
     )
     if repeats == "total" and cells.is_duplicated().any():
         raise RocularError(
-            f"{table.name}: the column {table.headings['total']!r} could count the results or only "
-            "number them. Give --column count=NAME if it counts them, or else --column total=."
+            f"{table.name}: the column {table.headings['total']!r} could count the results or "
+            "only number them. Give `columns=dict(count='NAME')` if it counts them, or else "
+            "`columns=dict(total='')`."
         )
-    if not repeats and not settled("count", options):
+    if not repeats and not options.settles("count"):
         refuse_possible_counts(table)
     times = (answers != NO_ANSWER) * (read_counts(table, repeats) if repeats else 1.0)
     return times * (answers == 0), times * (answers == 1)
@@ -162,7 +164,7 @@ def _read_counted(table: Table, given: list[str]) -> tuple[Floats, Floats]:
         table.refuse(
             counts["negative"] + counts["positive"] != counts["total"],
             "{negative} negative and {positive} positive results do not make the total {total}. "
-            "Correct one, or give --column total= if the total includes invalid tests.",
+            "Correct one, or give `columns=dict(total='')` if the total includes invalid tests.",
         )
     elif "total" in counts:
         known = given[0]
@@ -174,7 +176,7 @@ def _read_counted(table: Table, given: list[str]) -> tuple[Floats, Floats]:
 
 def read_population(source: TableLike, encoding: str | None) -> tuple[Floats, Floats, Table]:
     """Read the concentrations that routine samples have, and how often each occurs."""
-    table = _load(source, [WEIGHT], {"encoding": encoding}, "the population")
+    table = _load(source, [WEIGHT], TableOptions(encoding=encoding), "the population")
     if "weight" not in table and table.attributes:
         table = table.warning(
             f"every row counted once, as none of {quoted(table.attributes, 'or')} is named weight."

@@ -66,7 +66,7 @@ def read_places(table: Table, case: Indices, anchor: Anchor | None) -> Places:
         raise RocularError(
             f"{table.name} has no coordinates; its columns are "
             f"{listing(map(repr, table.frame.columns), most=12)}. Name them x, y and z, or xmin, "
-            "xmax and so on for boxes, or give their names with --column x=NAME."
+            "xmax and so on for boxes, or give their names with `columns=dict(x='NAME')`."
         )
     if not high and (sides := _read_axes(table, _SIDES)):
         _check_axes(table, point, centre, low, sides)
@@ -74,7 +74,7 @@ def read_places(table: Table, case: Indices, anchor: Anchor | None) -> Places:
             if anchor is None:
                 raise RocularError(
                     f"{table.name} has x and y beside a width and a height. They could be a box's "
-                    "corner (as in COCO) or its centre (as in YOLO). Say which with --anchor."
+                    "corner (as in COCO) or its centre (as in YOLO). Say which with `anchor=`."
                 )
             low, centre, point = (point, (), ()) if anchor == "corner" else ((), point, ())
         low = low or tuple(at - side / 2 for at, side in zip(centre, sides, strict=True))
@@ -110,7 +110,7 @@ def read_targets(
     if column:
         table = replace(table, frame=table.frame.drop(_SIDES, strict=False))
     places = read_places(table, case, anchor)
-    remedy = "Give it a size, or count the marks within a fixed --distance of its centre."
+    remedy = "Give it a size, or count the marks within a fixed `distance=` of its centre."
     if column:
         radius = table.numbers(column, allow_blank=True) / (2 if column == "diameter" else 1)
         if unknown_diameter:
@@ -120,14 +120,15 @@ def read_targets(
             table.refuse(
                 radius == -0.5,
                 f"the {column} is {{{column}}}, which is no size. If these are LUNA16's files, "
-                f"give --rule luna16. {remedy}",
+                f"give `rule='luna16'`. {remedy}",
             )
             table.refuse(unusable, f"the {column} is {{{column}}}, which is no size. {remedy}")
         return Places(table.name, case, places.centre, np.where(unusable, np.nan, radius))
     if needs_size and not places.low:
         raise RocularError(
             f"{table.name} has no column named diameter or radius. Add one, give its name with "
-            "--column diameter=NAME, or count the marks within a fixed --distance of a centre."
+            "`columns=dict(diameter='NAME')`, or count the marks within a fixed `distance=` of a "
+            "centre."
         )
     for axis, start, end in zip(_POINT, places.low, places.high, strict=False):
         table.refuse((end == start) & needs_size, f"the box has no extent along {axis}. {remedy}")
@@ -156,7 +157,7 @@ def _read_axes(table: Table, names: tuple[str, ...]) -> Coordinates:
     if missing := [name for name in names[:2] if name not in present]:
         raise RocularError(
             f"{table.name} has a column for {listing(present)}, but none for {listing(missing)}. "
-            f"Add it, or give its name with --column {missing[0]}=NAME."
+            f"Add it, or give its name with `columns=dict({missing[0]}='NAME')`."
         )
     axes = {name: table.numbers(name, allow_blank=True) for name in present}
     if len(axes) == 3 and 0 < len(table) == table.frame[names[2]].null_count():

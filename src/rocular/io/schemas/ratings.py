@@ -41,8 +41,9 @@ from rocular.io.schemas.study_tables import (
     read_decisions,
     read_pairs,
     read_ratings,
-    reading_rows,
+    readings_table,
     unread_cases,
+    with_reading_columns,
 )
 from rocular.io.table import Table
 from rocular.options.reading import ReadOptions
@@ -63,8 +64,8 @@ def study_from_ratings(
     _refuse_counts(table)
     table = _with_truth_on_every_row(table)
     pairs, case = read_pairs(table), table.labels("case")
-    refuse_unpaired_cases(table, pairs, case, options)
-    classes = read_classes(table, "truth", options.get("positive"))
+    refuse_unpaired_cases(table, pairs.codes, case, options)
+    classes = read_classes(table, "truth", options.positive)
     refuse_rival_truth(table, classes, options)
     diseased = check_one_truth(table, case, classes)
     ratings = read_ratings(table, options, allow_blank=True)
@@ -77,13 +78,14 @@ def study_from_ratings(
     cases, varying = read_case_attributes(table, case)
     truth = make_truth(diseased, cases)
 
-    readings, warnings = [], rating_warnings(table, options)
+    readings, rows_of, warnings = [], {}, rating_warnings(table, options)
     for (modality, reader), rows in pairs.rows().items():
         rows = in_case_order(table, rows, case.codes)
         rows = rows[rated[rows]]
         if not len(rows):
             warnings.append(f"Reader {reader} has only blank ratings in modality {modality}.")
             continue
+        rows_of[modality, reader] = rows
         readings.append(
             make_rated_reading(
                 truth,
@@ -100,14 +102,14 @@ def study_from_ratings(
             f"{table.name}: {count_of(int(blank.sum()), 'blank rating')} counted as unread, "
             f"starting on row {np.asarray(table.rows)[blank].min()}."
         )
-    return Study(
+    study = Study(
         "roc",
         truth,
         tuple(readings),
         table.provenance + grouping_warnings(table, options) + Provenance(warnings=tuple(warnings)),
         reversed_scale=is_reversed(table, options),
-        unused_columns=tuple(varying),
     )
+    return with_reading_columns(study, varying, rows_of)
 
 
 def _with_truth_on_every_row(table: Table) -> Table:
@@ -142,7 +144,7 @@ def _refuse_counts(table: Table) -> None:
             many[count.codes],
             "the table has a case column and also a count, {count}, so a row could be one case or "
             "many. Delete the case column from a counts table. If the column is not a number of "
-            "cases, give --column count= with no name.",
+            "cases, give `columns=dict(count='')`.",
         )
 
 
@@ -153,12 +155,12 @@ def ratings_table(study: Study) -> pl.DataFrame:
     A case that nobody read has one row with a blank rating.
     """
     unmarked = _below(min(each.ratings.min(initial=np.inf) for each in study.readings))
+    ratings = np.concatenate([reading.case_ratings() for reading in study.readings])
     parts = [
-        reading_rows(reading, study.truth).with_columns(
-            truth=reading.diseased.view("i1"),
-            rating=pl.Series(reading.case_ratings()).fill_nan(unmarked),
+        readings_table(study, RATINGS_COLUMNS).with_columns(
+            truth=np.concatenate([reading.diseased for reading in study.readings]).view("i1"),
+            rating=pl.Series(ratings).fill_nan(unmarked),
         )
-        for reading in study.readings
     ]
     unread = unread_cases(study)
     parts.append(

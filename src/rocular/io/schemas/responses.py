@@ -1,10 +1,8 @@
 """Right and wrong answers: one to a row, as a wide table, or as a matrix. Or a reader study."""
 
-import os
 import re
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -16,23 +14,17 @@ from rocular.data.responses import Responses
 from rocular.data.study import Study
 from rocular.errors import RocularError
 from rocular.io.answers import NO_ANSWER, STUDY_OPTIONS, read_answers, read_classes
-from rocular.io.columns import (
-    CASE,
-    DECISION,
-    RATING,
-    TRUTH,
-    Column,
-    MissingColumnError,
-    candidates,
-    plain,
-)
+from rocular.io.columns import CASE, DECISION, RATING, TRUTH, Column, candidates, plain
 from rocular.io.containers.grid import Grid
+from rocular.io.containers.opening import TableLike, open_grids
 from rocular.io.limits import check_limit
-from rocular.io.prepare.tables import TableLike, choose_grid, load_table, open_grids, reconcile
-from rocular.io.registry import open_study
+from rocular.io.plausibility.columns import refuse_answer_key, refuse_covariates
+from rocular.io.prepare.headers import choose_grid, lacking
+from rocular.io.prepare.tables import load_table, reconcile
+from rocular.io.prepare.tidy import read_table, read_table_below
 from rocular.io.schemas.ratings import RATINGS_COLUMNS, study_from_ratings
 from rocular.io.table import Labels, Table
-from rocular.options.reading import ReadOptions, check_read_options, refuse_options, renamed_columns
+from rocular.options.reading import ReadOptions
 from rocular.words import count_of, natural_key
 
 # The fit holds square matrices whose side is the smaller of the two numbers.
@@ -52,97 +44,64 @@ SCORE = Column(
     "score", ("correct", "is correct", "right", "success"), fallbacks=("response", "resp")
 )
 _MARK = Column("correct", SCORE.synonyms)
-_KEY = Column(
-    "key",
-    ("answer", "answer key", "correct answer", "gold", "truth", *TRUTH.synonyms),
-    fallbacks=("label", "class", "target"),
-)
 RESPONSES_COLUMNS = (PERSON, ITEM, SCORE)
 
 _RIGHT = ("1", "true", "yes", "right", "correct", "pass")
 _WRONG = ("0", "false", "no", "wrong", "incorrect", "fail")
 _REMEDY = "A score is 1 for right or 0 for wrong, and blank if the item was not tried."
+_NO_TRUTH = "the table holds responses, without a truth"
 _ROW_LABELS = re.compile("|id|name|index|unnamed0")
-_COVARIATE = re.compile(
-    "(is)?(female|male|sex|gender|group|arm|treated|treatment|control|cohort|site|age|year|"
-    "native|passed|expert|trainee|truth|diseased|total)"
-)
 _MOST_SORTED_NATURALLY = 10_000
 
 
-def open_responses_or_study(
-    source: Study | TableLike, options: ReadOptions, *, rated: bool
-) -> Responses | Study:
-    """Read responses, or a reader study if the input has a truth or is known to be `rated`."""
-    check_read_options(options)
-    if isinstance(source, np.ndarray) and not rated:
-        refuse_options(options, list(options), "a matrix has no columns to read")
-        return _from_matrix(source)
-    is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
-    if isinstance(source, Study) or is_folder:
-        return open_study(source, options)
-    grids = open_grids(source, options)
-    long = [grid for grid in grids if not grid.lacks(RESPONSES_COLUMNS, options)]
-    if long and not _could_be_ratings(long[0], options, rated=rated):
-        if rated:
-            raise RocularError(
-                f"--threshold is for a reader study, and {long[0].name} holds responses, without a "
-                "truth. Leave it out."
-            )
-        table = _load(choose_grid(grids, [RESPONSES_COLUMNS], options), options)
-        if plain(table.headings["score"]) in SCORE.fallbacks and "score" not in renamed_columns(
-            options
-        ):
-            _refuse_key(table)
-        return _from_rows(table)
-    try:
-        return open_study(source, options)
-    except MissingColumnError:
-        decided = (CASE, TRUTH, replace(DECISION, required=True))
-        grid = choose_grid(grids, [decided, [TRUTH], [PERSON], [ITEM]], options)
-        if not rated and not grid.lacks(decided, options):
-            return _study_of_decisions(grid, options)
-        if rated or not grid.lacks([TRUTH], options):
-            raise
-    unlabelled = all(grid.lacks([column], options) for column in (PERSON, ITEM))
+def read_if_long(grids: Sequence[Grid], options: ReadOptions, *, rated: bool) -> Responses | None:
+    """Read a table of one answer to a row, if that is what the input is."""
+    long = [grid for grid in grids if not lacking(grid, RESPONSES_COLUMNS, options)]
+    if not long or _could_be_ratings(long[0], options, rated=rated):
+        return None
+    if rated:
+        raise RocularError(
+            f"`threshold=` is for a reader study, and {long[0].name} holds responses, without a "
+            "truth. Leave it out."
+        )
+    options.refuse(STUDY_OPTIONS, _NO_TRUTH)
+    table = load_table(choose_grid(grids, [RESPONSES_COLUMNS], options), RESPONSES_COLUMNS, options)
+    if plain(table.headings["score"]) in SCORE.fallbacks and not options.settles("score"):
+        refuse_answer_key(table)
+    return _from_rows(table)
+
+
+def read_without_ratings(
+    source: TableLike, grids: Sequence[Grid], options: ReadOptions
+) -> Responses | Study | None:
+    """Read a study of decisions alone, or a wide table of answers. None if it has only a truth."""
+    decided = (CASE, TRUTH, replace(DECISION, required=True))
+    grid = choose_grid(grids, [decided, [TRUTH], [PERSON], [ITEM]], options)
+    if not lacking(grid, decided, options):
+        return _study_of_decisions(grid, options)
+    if not lacking(grid, [TRUTH], options):
+        return None
+    unlabelled = all(lacking(grid, [column], options) for column in (PERSON, ITEM))
     if unlabelled and hasattr(source, "rename_axis") and source.index.dtype.kind == "O":
         # The rows' labels are in the index of a pandas frame, which is read if it has a name.
         (grid,) = open_grids(source.rename_axis("name"), options)
     return _from_wide(grid, options)
 
 
-def _refuse_key(table: Table) -> None:
-    """Beside the true answer, 0 and 1 may be the answers given and not marks for being right."""
-    if found := candidates(table.attributes, [_KEY], {})["key"]:
-        raise RocularError(
-            f"{table.name} has the column {table.attributes[found[0]]!r}, so its responses may be "
-            "answers and not marks. Write 1 for right and 0 for wrong, and delete that column."
-        )
-
-
 def _could_be_ratings(grid: Grid, options: ReadOptions, *, rated: bool) -> bool:
     """Whether a score stands beside a truth, and so is a rating and not a mark for being right."""
-    if grid.lacks([TRUTH, RATING], options) or not (rated or grid.lacks([_MARK], options)):
+    if lacking(grid, [TRUTH, RATING], options) or not (rated or lacking(grid, [_MARK], options)):
         return False
-    return bool(grid.lacks([Column("person"), Column("item")], options))
+    return bool(lacking(grid, [Column("person"), Column("item")], options))
 
 
 def _study_of_decisions(grid: Grid, options: ReadOptions) -> Study:
-    refuse_options(options, ["lower_is_positive"], "the study has decisions and no ratings")
+    options.refuse(["lower_is_positive"], "the study has decisions and no ratings")
     table = load_table(grid, [each for each in RATINGS_COLUMNS if each is not RATING], options)
     made = table.frame["decision"].is_not_null().to_numpy()
     ratings = np.where(made, read_classes(table, "decision", needed=made), np.nan)
     frame = table.frame.with_columns(rating=ratings)
     return study_from_ratings(replace(table, frame=frame, known=RATINGS_COLUMNS), options)
-
-
-def _refuse_study_options(options: ReadOptions) -> None:
-    refuse_options(options, STUDY_OPTIONS, "the table holds responses, without a truth")
-
-
-def _load(grid: Grid, options: ReadOptions) -> Table:
-    _refuse_study_options(options)
-    return load_table(grid, RESPONSES_COLUMNS, options)
 
 
 def _from_rows(table: Table) -> Responses:
@@ -183,13 +142,14 @@ def _in_natural_order(labels: Labels) -> tuple[pl.Series, Indices]:
 
 def _from_wide(grid: Grid, options: ReadOptions) -> Responses:
     """Read a row for each person and a column for each item, or the reverse if it is so headed."""
-    _refuse_study_options(options)
+    options.refuse(STUDY_OPTIONS, _NO_TRUTH)
     table, side = _load_wide(grid, options)
-    _refuse_key(table)
-    _refuse_covariates(table, side)
+    refuse_answer_key(table)
+    refuse_covariates(table, side)
     remedy = (
-        f"{_REMEDY} If the table has one answer to a row, name its columns with --column "
-        "person=NAME, --column item=NAME and --column score=NAME."
+        f"{_REMEDY} If the table has one answer to a row, name its columns with "
+        "`columns=dict(person='NAME')`, `columns=dict(item='NAME')` and "
+        "`columns=dict(score='NAME')`."
     )
     columns = [read_answers(table, name, _RIGHT, _WRONG, remedy) for name in table.attributes]
     across = pl.Series([table.headings[name] for name in table.attributes], dtype=pl.String)
@@ -206,33 +166,19 @@ def _from_wide(grid: Grid, options: ReadOptions) -> Responses:
     return _with_gaps_told(table.name, down, across, scores, table.provenance)
 
 
-def _refuse_covariates(table: Table, side: str) -> None:
-    """Refuse a column of 0 and 1, such as 'female', that describes the rows and is no answer."""
-    stems = Counter(re.sub("[0-9]+[a-z]?$", "#", plain(name)) for name in table.attributes)
-    in_series = sum(count for stem, count in stems.items() if stem.endswith("#") and count > 1)
-    # Persons have all sorts of names, but items are mostly numbered alike.
-    numbered = side == "person" and in_series >= max(3, len(table.attributes) / 2)
-    for name in table.attributes:
-        if _COVARIATE.fullmatch(plain(name)) or (numbered and not re.search("[0-9]", name)):
-            raise RocularError(
-                f"{table.name}: the column {name!r} may describe each {side}, and not hold "
-                "answers. Delete it, or if it does hold answers, add a number to its heading."
-            )
-
-
 def _load_wide(grid: Grid, options: ReadOptions) -> tuple[Table, str]:
     widths = [sum(bool(cell.strip()) for cell in row) for row in grid.top]
     row = next((at for at, width in enumerate(widths) if width > 1), 0)
     header = list(grid.top[row]) if grid.top else []
-    found = candidates(header, RESPONSES_COLUMNS, renamed_columns(options))
+    found = candidates(header, RESPONSES_COLUMNS, options.renamed)
     named = [column for column in RESPONSES_COLUMNS if len(found[column.name]) == 1]
     if len(header) < 3 - (not named) or len(named) > 1 or SCORE in named:
         # This is a table of one answer to a row, and the error names the column that it lacks.
-        grid.table(RESPONSES_COLUMNS, options)
+        read_table(grid, RESPONSES_COLUMNS, options)
     side = named[0] if named else PERSON
     if not named and _ROW_LABELS.fullmatch(plain(header[0])):
         header[0] = "person"
-    table = grid.table_below(row, header, [side.optional()], options)
+    table = read_table_below(grid, row, header, [side.optional()], options)
     table.require_rows()
     if not named:
         table = table.assuming(
@@ -256,7 +202,8 @@ def _row_labels(table: Table, side: str) -> pl.Series:
     return labels.names.gather(labels.codes)
 
 
-def _from_matrix(matrix: NDArray[np.generic]) -> Responses:
+def read_matrix(matrix: NDArray[np.generic]) -> Responses:
+    """Read a row for each person and a column for each item."""
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise RocularError(
             f"The array has the shape {matrix.shape} and the type {matrix.dtype}. Give a matrix of "

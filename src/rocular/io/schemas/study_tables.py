@@ -1,13 +1,14 @@
 """What the ratings table and the marks tables have in common."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from rocular.data.arrays import Flags, Floats, Indices, first_repeat, rows_by
 from rocular.data.design import cases_read
+from rocular.data.places import Pair
 from rocular.data.study import Reading, Study, Truth
 from rocular.errors import RocularError
 from rocular.io.answers import read_classes
@@ -20,7 +21,7 @@ from rocular.io.plausibility.codes import (
 )
 from rocular.io.plausibility.columns import hint_for_repeat
 from rocular.io.table import BLANK, Labels, Table
-from rocular.options.reading import ReadOptions
+from rocular.options.reading import RatingOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ def read_pairs(table: Table) -> Pairs:
     return Pairs(names, combined if present.all() else (np.cumsum(present) - 1)[combined])
 
 
-def read_ratings(table: Table, options: ReadOptions, *, allow_blank: bool = False) -> Floats:
+def read_ratings(table: Table, options: RatingOptions, *, allow_blank: bool = False) -> Floats:
     """Read the ratings, turned so that higher means more suspicious."""
     ratings = table.numbers("rating", allow_blank=allow_blank, rating=True)
     refuse_rating_codes(table, ratings)
@@ -64,9 +65,9 @@ def read_ratings(table: Table, options: ReadOptions, *, allow_blank: bool = Fals
     return -ratings if is_reversed(table, options) else ratings
 
 
-def is_reversed(table: Table, options: ReadOptions) -> bool:
+def is_reversed(table: Table, options: RatingOptions) -> bool:
     """Whether low ratings point to disease, by the user's word or the table's own."""
-    asked, name = bool(options.get("lower_is_positive")), DIRECTION.name
+    asked, name = options.lower_is_positive, DIRECTION.name
     if name not in table or not len(table):
         return asked
     stated = read_classes(table, name)
@@ -145,6 +146,37 @@ def read_case_attributes(table: Table, case: Labels) -> tuple[pl.DataFrame, dict
     return cases, varying
 
 
+def with_reading_columns(
+    study: Study, columns: Mapping[str, Labels], rows_of: Mapping[Pair, Indices]
+) -> Study:
+    """Keep further columns as attributes of readers, factors of modalities, or values of readings.
+
+    `rows_of` gives each reading's rows, one for each case read and in that order.
+    """
+    if not columns:
+        return study
+    rest = dict(columns)
+
+    def constant_within(key: str) -> pl.DataFrame | None:
+        parts: dict[str, list[Indices]] = {}
+        for each in study.readings:
+            parts.setdefault(getattr(each, key), []).append(rows_of[each.modality, each.reader])
+        groups = [np.concatenate(rows) for rows in parts.values()]
+        names = [n for n, each in rest.items() if not any(np.ptp(each.codes[g]) for g in groups)]
+        first = np.array([rows[0] for rows in groups])
+        about = {name: text_at(rest.pop(name), first) for name in names}
+        return pl.DataFrame({key: list(parts)} | about) if about else None
+
+    def with_values(reading: Reading) -> Reading:
+        rows = rows_of[reading.modality, reading.reader]
+        values = {name: text_at(labels, rows) for name, labels in rest.items()}
+        return replace(reading, values=pl.DataFrame(values)) if values else reading
+
+    attributes, factors = constant_within("reader"), constant_within("modality")
+    readings = tuple(map(with_values, study.readings))
+    return replace(study, readings=readings, reader_attributes=attributes, factors=factors)
+
+
 def text_at(labels: Labels, rows: Indices) -> pl.Series:
     """The labels of some rows as text, null where blank."""
     return labels.names.gather(pl.Series(labels.codes[rows]).replace(BLANK, None))
@@ -181,12 +213,24 @@ def rows_for(reading: Reading, truth: Truth, cases: Indices) -> pl.DataFrame:
     )
 
 
-def reading_rows(reading: Reading, truth: Truth) -> pl.DataFrame:
-    """List the cases that were read, with any decisions."""
-    rows = rows_for(reading, truth, reading.cases)
-    if reading.decisions is None:
-        return rows
-    return rows.with_columns(decision=reading.decisions.view("i1"))
+def readings_table(study: Study, columns: Sequence[Column]) -> pl.DataFrame:
+    """List the cases that were read, with all that is known of each reading but its marks.
+
+    A further column is renamed if, among these `columns`, it would be read as one of them.
+    """
+    parts = []
+    for reading in study.readings:
+        rows = rows_for(reading, study.truth, reading.cases)
+        if reading.decisions is not None:
+            rows = rows.with_columns(decision=reading.decisions.view("i1"))
+        parts.append(rows if reading.values is None else rows.hstack(reading.values))
+    table = pl.concat(parts, how="diagonal")
+    for about in (study.factors, study.reader_attributes):
+        if about is not None:
+            table = table.join(about, on=about.columns[0], how="left", maintain_order="left")
+    own = [name for name in table.columns if name not in study.reading_columns]
+    present = list(dict.fromkeys([*own, *(each.name for each in columns if each.required)]))
+    return table.rename(clear_of(study.reading_columns, columns, present))
 
 
 def unread_cases(study: Study) -> Indices:

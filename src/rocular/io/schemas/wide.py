@@ -4,12 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Floats
 from rocular.errors import RocularError
 from rocular.io.columns import (
     CASE,
@@ -31,11 +29,12 @@ from rocular.io.containers.grid import Grid
 from rocular.io.limits import check_shape
 from rocular.io.numbers import parse_numbers
 from rocular.io.plausibility.codes import refuse_incomplete_assessment
-from rocular.io.plausibility.columns import as_argument, is_usual_attribute
-from rocular.io.plausibility.readers import SUMMARY_NAME, SYSTEM_NAME
+from rocular.io.plausibility.columns import NOT_A_RATING, refuse_possible_ratings
+from rocular.io.prepare.headers import lacking
+from rocular.io.prepare.tidy import read_table_below
 from rocular.io.schemas.ratings import RATINGS_COLUMNS
 from rocular.io.table import Table
-from rocular.options.reading import WIDE_OPTIONS, ReadOptions, renamed_columns
+from rocular.options.reading import WIDE_OPTIONS, ReadOptions
 from rocular.words import listing
 
 WIDE_COLUMNS = (MODALITY, READER, CASE.optional(), TRUTH, CLUSTER, DIRECTION)
@@ -51,21 +50,16 @@ _MODALITY = re.compile(
 _RATING_WORD = re.compile(
     r"(?<![a-z])(?:rating|score|prob|probability|confidence)s?(?![a-z])", re.IGNORECASE
 )
-_OTHER_WORD = re.compile(
-    r"time|(?<![a-z])(secs?|seconds|side|name|age)(?![a-z])|date|decision|recall|size|label|pred|"
-    r"class|density|location|comment|note|version|quality|\(column",
-    re.IGNORECASE,
-)
 
 
 def load_wide(grid: Grid, options: ReadOptions) -> Table:
     """Load a wide table, whose header may take two rows: modalities above their readers."""
-    renamed = renamed_columns(options)
-    anchors = (TRUTH,) if grid.lacks((CASE, TRUTH), options) else (CASE, TRUTH)
+    renamed = options.renamed
+    anchors = (TRUTH,) if lacking(grid, (CASE, TRUTH), options) else (CASE, TRUTH)
     row, _ = find_header(grid.name, grid.top, anchors, renamed)
     header = list(grid.top[row])
     # A column of ratings may well be headed 'radiologist' or 'model'.
-    listed = {plain(name) for option in WIDE_OPTIONS for name in _names(options.get(option))}
+    listed = {plain(name) for option in WIDE_OPTIONS for name in _names(getattr(options, option))}
     found = candidates(header, WIDE_COLUMNS, renamed)
     columns = [
         column
@@ -84,7 +78,7 @@ def load_wide(grid: Grid, options: ReadOptions) -> Table:
         header, row = _joined(header, below, header, known), row + 1
     elif row > 0 and (names_repeat(header) or _groups_readers(grid.top[row - 1], header)):
         header = _joined(grid.top[row - 1], header, header, known)
-    return grid.table_below(row, header, columns, options)
+    return read_table_below(grid, row, header, columns, options)
 
 
 def _groups_readers(upper: Sequence[str], header: Sequence[str]) -> bool:
@@ -95,7 +89,7 @@ def _groups_readers(upper: Sequence[str], header: Sequence[str]) -> bool:
 
 def looks_wide(grid: Grid, options: ReadOptions) -> bool:
     """Whether there is a truth, and headings that name readers instead of one rating column."""
-    renamed = renamed_columns(options)
+    renamed = options.renamed
     row, missing = nearest_header(grid.top, (TRUTH,), renamed)
     if missing:
         return False
@@ -120,17 +114,17 @@ def _joined(
 
 def lengthen(table: Table, options: ReadOptions) -> Table:
     """Turn a wide table into a ratings table."""
-    if any(options.get(name) for name in WIDE_OPTIONS):
+    if options.given(WIDE_OPTIONS):
         roles = _chosen_roles(table, options)
     else:
         roles = _evident_roles(table)
         if others := [
             name for name in _number_columns(table, table.attributes) if name not in roles
         ]:
-            _refuse_possible_ratings(table, list(roles), others)
+            refuse_possible_ratings(table, list(roles), others)
             table = table.warning(
                 f"{quoted(others)} did not count as ratings. If that is wrong, list every column "
-                "of ratings with --reader-columns or --modality-columns."
+                "of ratings with `reader_columns=` or `modality_columns=`."
             )
     check_shape(table.name, len(table) * len(roles), table.frame.width - len(roles) + 3)
     rows = np.tile(np.arange(len(table)), len(roles))
@@ -143,8 +137,8 @@ def lengthen(table: Table, options: ReadOptions) -> Table:
         if key in table:
             raise RocularError(
                 f"{table.name} has the {key} both in the column {table.headings[key]!r} and in "
-                f"the headings {quoted(list(roles))}. Keep one, or give --column {key}= "
-                "with no name."
+                f"the headings {quoted(list(roles))}. Keep one, or give `columns=dict({key}='')`"
+                "."
             )
         added.append(categorical(pl.Series(key, [r[key] for r in roles.values()])).gather(column))
     kept = table.frame.drop(list(roles))
@@ -154,27 +148,6 @@ def lengthen(table: Table, options: ReadOptions) -> Table:
     )
     long = replace(table, frame=kept).subset(rows)
     return replace(long, frame=long.frame.with_columns(added), known=RATINGS_COLUMNS)
-
-
-def _refuse_possible_ratings(table: Table, rated: list[str], others: list[str]) -> None:
-    """Refuse to leave out a column on the ratings' own scale, such as that of one 'Dr Page'."""
-
-    def values(names: list[str]) -> Floats:
-        parsed = (parse_numbers(table.frame[n], decimal_comma=True, categories=True) for n in names)
-        numbers = np.concatenate([each for each, _ in parsed])
-        return np.asarray(numbers[np.isfinite(numbers)])
-
-    scale = values(rated)
-    lowest, highest = scale.min(initial=np.inf), scale.max(initial=-np.inf)
-    for name in others:
-        if is_usual_attribute(name) or _OTHER_WORD.search(name) or SUMMARY_NAME.search(name):
-            continue
-        own = values([name])
-        if SYSTEM_NAME.search(name) or np.mean((lowest <= own) & (own <= highest)) > 0.75:
-            raise RocularError(
-                f"{table.name}: {name!r} may hold ratings, as {quoted(rated)} do. List every "
-                "column of ratings, with or without it, in --reader-columns or --modality-columns."
-            )
 
 
 def _number_columns(table: Table, among: Sequence[str]) -> list[str]:
@@ -194,11 +167,11 @@ def _evident_roles(table: Table) -> dict[str, _Role]:
     readers = [name for name in names if READER_HEADING.search(name)]
     modalities = [name for name in names if _MODALITY.fullmatch(_without_rating_word(name))]
     chosen = readers or modalities
-    rest = [name for name in chosen if not _OTHER_WORD.search(name)]
+    rest = [name for name in chosen if not NOT_A_RATING.search(name)]
     if readers and len(rest) > 1 and all(map(_RATING_WORD.search, rest)):
         readers = chosen = rest
     worded = {bool(_RATING_WORD.search(name)) for name in chosen}
-    if len(chosen) > 1 and len(worded) == 1 and not any(map(_OTHER_WORD.search, chosen)):
+    if len(chosen) > 1 and len(worded) == 1 and not any(map(NOT_A_RATING.search, chosen)):
         if not readers:
             return {name: {"modality": _without_rating_word(name)} for name in modalities}
         if roles := _reader_roles(readers):
@@ -206,13 +179,14 @@ def _evident_roles(table: Table) -> dict[str, _Role]:
     if table.frame["case"].is_unique().all():
         names = [name for name in ("modality", "reader") if name in table] + names
     numbers = [table.headings[name] for name in _number_columns(table, names)]
-    example = as_argument(",".join(numbers) if len(numbers) < 9 else "A,B,...")
+    example = ",".join(numbers) if len(numbers) < 9 else "A,B,..."
     raise MissingColumnError(
         f"{table.name} has no column named rating; its columns are "
-        f"{quoted(list(table.headings.values()))}. Give its name with --column rating=NAME."
+        f"{quoted(list(table.headings.values()))}. Give its name with "
+        "`columns=dict(rating='NAME')`."
         + (
             " Or, if each reader or model has a column, list those: "
-            f"--reader-columns {example} or --modality-columns {example}."
+            f"`reader_columns={example!r}` or `modality_columns={example!r}`."
             if len(numbers) > 1
             else ""
         )
@@ -238,23 +212,24 @@ def _reader_roles(names: Sequence[str]) -> dict[str, _Role] | None:
 
 
 def _chosen_roles(table: Table, options: ReadOptions) -> dict[str, _Role]:
-    readers, modalities = options.get("reader_columns"), options.get("modality_columns")
+    readers, modalities = options.reader_columns, options.modality_columns
     if readers and modalities:
         raise RocularError(
-            "Give --reader-columns or --modality-columns, not both. Where a column has its own "
-            "reader and modality, head it as 'aided: Ann' and list it with --reader-columns."
+            "Give `reader_columns=` or `modality_columns=`, not both. Where a column has its own "
+            "reader and modality, head it as 'aided: Ann' and list it with `reader_columns=`."
         )
     if modalities:
         return {name: {"modality": name} for name in _select(table, modalities)}
-    names = _select(table, readers or ())
+    names = _select(table, readers)
     return _reader_roles(names) or {name: {"reader": name} for name in names}
 
 
-def _names(wanted: Any) -> list[str]:
-    return wanted.split(",") if wanted and isinstance(wanted, str) else list(map(str, wanted or ()))
+def _names(wanted: Sequence[str]) -> list[str]:
+    """One text may list several columns, with commas between."""
+    return wanted[0].split(",") if len(wanted) == 1 else list(wanted)
 
 
-def _select(table: Table, wanted: str | Sequence[str]) -> list[str]:
+def _select(table: Table, wanted: Sequence[str]) -> list[str]:
     """Find the columns that the user listed. A * stands for any text."""
     selected = []
     for each in _names(wanted):

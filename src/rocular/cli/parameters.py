@@ -1,0 +1,113 @@
+"""Click's parameters from a spec's fields, and the command line's spelling of them in messages."""
+
+import ast
+import re
+from collections.abc import Mapping
+from dataclasses import MISSING, fields
+from pathlib import Path
+from typing import Any, get_origin
+
+import click
+
+from rocular.errors import OPTION_MENTION
+from rocular.options.spec import Option, options_of
+
+FILE = click.Path(path_type=Path)
+_TYPES = {int: click.INT, float: click.FLOAT}
+
+
+def parameters_of(spec: Any) -> list[click.Parameter]:
+    """Make an argument of each positional field, and an option of every other."""
+    positional = {each.name for each in fields(spec) if not each.kw_only}
+    return [
+        _argument(each) if name in positional else _option(each)
+        for name, each in options_of(spec).items()
+        # Every command has this one among its output options.
+        if name != "overwrite"
+    ]
+
+
+def flag_of(option: Option) -> str:
+    """An option's name on the command line."""
+    return "--" + (option.flag or option.name).replace("_", "-")
+
+
+def _argument(option: Option) -> click.Argument:
+    required = option.default is MISSING
+    return click.Argument(
+        [option.name], required, type=_type(option), nargs=-1 if option.many else 1
+    )
+
+
+def _option(option: Option) -> click.Option:
+    flag = flag_of(option)
+    if option.kind is bool:
+        flags = f"{flag}/--no-{flag[2:]}" if option.default else flag
+        return click.Option(
+            [flags, option.name], is_flag=True, default=option.default, help=option.help
+        )
+    is_mapping = get_origin(option.kind) is Mapping
+    repeated = is_mapping or (option.many and not option.commas and not option.count)
+    notes = [option.help, "May be repeated." if repeated else "", _default_note(option)]
+    return click.Option(
+        [flag, option.name],
+        type=click.STRING if option.commas else _type(option),
+        required=option.default is MISSING or option.needed_by_command,
+        multiple=repeated,
+        nargs=option.count or 1,
+        metavar=option.metavar or ("A,B,..." if option.commas else None),
+        callback=_pairs if is_mapping else _split if option.commas else None,
+        help=" ".join(filter(None, notes)),
+    )
+
+
+def _type(option: Option) -> Any:
+    if option.choices:
+        return click.Choice(option.choices, case_sensitive=False)
+    return FILE if option.role == "file" else _TYPES.get(option.kind, click.STRING)
+
+
+def _default_note(option: Option) -> str:
+    if option.default in (None, (), MISSING):
+        return ""
+    values = option.default if isinstance(option.default, tuple) else [option.default]
+    return f"Default: {','.join(map(str, values))}."
+
+
+def _split(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else text.split(",")
+
+
+def _pairs(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str] | None:
+    for pair in pairs:
+        if "=" not in pair:
+            raise click.BadParameter(f"{pair!r} has no '='. Write it as rating=NAME.")
+    mapping = dict(pair.split("=", 1) for pair in pairs)
+    if len(mapping) < len(set(pairs)):
+        raise click.BadParameter("one name is given two values. Keep one.")
+    return mapping or None
+
+
+def with_flags(text: str, spec: Any) -> str:
+    """Respell a message's options: `fixed='readers'` becomes --fixed readers."""
+
+    def respell(mention: re.Match[str]) -> str:
+        name, value = mention["name"], mention["value"]
+        flag = flag_of(options_of(spec).get(name) or Option("", name=name))
+        if value in ("", "True"):
+            return flag
+        if pair := re.fullmatch(r"dict\((.*?)=(.*)\)", value):
+            return f"{flag} {pair[1]}={_as_typed(pair[2])}"
+        return f"{flag} {_as_typed(value)}"
+
+    return OPTION_MENTION.sub(respell, text)
+
+
+def _as_typed(literal: str) -> str:
+    """Write a Python value as it would be typed in a shell."""
+    try:
+        value = ast.literal_eval(literal)
+    except (ValueError, SyntaxError):
+        return literal
+    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    return text if re.fullmatch(r"[\w.,-]*", text) else f'"{text}"'

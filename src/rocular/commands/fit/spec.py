@@ -1,0 +1,29 @@
+"""The options of `rocular fit`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rocular.options.choices import ModelName, SearchEstimator
+from rocular.options.reading import ReadOptions
+from rocular.options.shared import STUDY_OR_COUNTS, Confidence, Selection
+from rocular.options.spec import option, source
+
+
+class FitSpec(Selection, Confidence, ReadOptions):
+    """Fit smooth ROC curves, or the search model."""
+
+    study: Any = source(STUDY_OR_COUNTS, kw_only=False)
+    model: Sequence[ModelName] = option(
+        (), "The models to compare. The default is search for marks and proproc for ratings."
+    )
+    estimator: SearchEstimator | None = option(
+        None,
+        "How the search model is fitted: marked, the default, takes every site found to be "
+        "marked; free fits the lowest threshold too; constrained is the article's way; froc uses "
+        "all marks.",
+    )
+    lesions: Sequence[float] | Mapping[int, float] | None = option(
+        None,
+        "For the search model of ratings: how many diseased cases have 1, 2, ... lesions.",
+        commas=True,
+    )

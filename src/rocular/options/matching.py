@@ -1,0 +1,34 @@
+"""The options that decide which marks hit which lesions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rocular.options.choices import Anchor, MaskUnit, MatchName, RuleName, Space
+from rocular.options.spec import Spec, option
+
+_LENGTH: dict[str, Any] = {"gt": 1e-9, "lt": 10**15}
+
+
+class MatchOptions(Spec):
+    """The rule, the criterion, and how to read boxes and masks."""
+
+    rule: RuleName = option("nearest", "Which mark counts for which lesion.")
+    match: MatchName | None = option(None, "How a box hits a box; by overlap, by default.")
+    distance: float | None = option(None, "A mark hits within this of a centre.", **_LENGTH)
+    overlap: float | None = option(
+        None, "The least IoU: 0.5 for boxes, and 0.1 for maps and picai.", ge=0.001, le=1
+    )
+    duplicates_are_false: bool = option(False, "Count duplicates as false marks, as COCO does.")
+    anchor: Anchor | None = option(None, "What x and y are beside a width and a height.")
+    category: str | None = option(None, "The one COCO category to score, by name or id.")
+    match_on: Sequence[str] = option(
+        (),
+        "The columns in which a mark and its lesion must agree, or none. By default, any class, "
+        "view, side or series that both tables have.",
+    )
+    space: Space | None = option(None, "What marks on masks measure; voxels, by default.")
+    mask_scale: float | None = option(None, "The marks' units in one voxel of a mask.", **_LENGTH)
+    mask_value: int | None = option(None, "The one value that means a lesion in the masks.")
+    mask_unit: MaskUnit | None = option(None, "What one lesion is in a mask.")
+    pixel_size: float | None = option(None, "Micrometres in a pixel, for camelyon16.", **_LENGTH)
+    cut: float | None = option(None, "The lowest value of a candidate in a probability map.")

@@ -1,0 +1,122 @@
+"""The options that several commands have in common."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from rocular.options.choices import CovarianceName, Fixed
+from rocular.options.spec import Spec, option
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+else:
+    Generator = object
+
+Seed: TypeAlias = int | Generator
+
+FRACTION: dict[str, Any] = {"gt": 0, "lt": 1, "hint": "For 20%, give 0.2."}
+FEWEST_DRAWS, MOST_DRAWS = 100, 100_000
+# The largest study that can be planned.
+MOST_READERS, MOST_CASES = 10_000, 100_000_000
+STUDY = "A study, or a ratings table, a marks folder, or a JAFROC, iMRMC or OR-DBM MRMC file."
+STUDY_OR_COUNTS = f"{STUDY} A counts table will do too."
+
+
+class Selection(Spec):
+    """A part of a study."""
+
+    modalities: Sequence[str] = option((), "Keep only these modalities.", flag="modality")
+    readers: Sequence[str] = option((), "Keep only these readers.", flag="reader")
+
+
+class Confidence(Spec):
+    """The level of intervals and tests."""
+
+    confidence_level: float = option(
+        0.95,
+        "The coverage of intervals. One-sided tests use half of what is left.",
+        gt=0.5,
+        lt=1,
+        hint="For a 5% test and 95% intervals, give 0.95.",
+    )
+
+
+class Inference(Confidence):
+    """The level, and the choice of the textbook analysis."""
+
+    classic: bool = option(False, "Give the textbook tests and intervals, as other programs do.")
+
+
+class Seeded(Spec):
+    """The source of random numbers."""
+
+    rng: Seed = option(0, "The seed, or in Python a generator.", ge=0, flag="seed", alias="seed")
+
+    @property
+    def seed(self) -> int | None:
+        """The seed for the record; a generator that the caller made has none that we know."""
+        return self.rng if isinstance(self.rng, int) else None
+
+
+class Writing(Spec):
+    """For a command that writes files of its own."""
+
+    overwrite: bool = option(False, "Replace output files that exist.", role="setting")
+
+
+class MetricOptions(Spec):
+    """A figure of merit, and the settings that some take."""
+
+    metric: str | object | None = option(
+        None,
+        "The figure of merit, such as sensitivity, afroc or cpm; a wrong name lists them all. The "
+        "default is auc for ratings and wafroc for marks. In Python it may be a function.",
+    )
+    threshold: float | None = option(None, "The lowest rating that counts as positive.")
+    max_fpf: float | None = option(
+        None, "The false-positive fraction at which a partial area ends.", gt=0, le=1
+    )
+    at: float | None = option(
+        None, "The specificity, sensitivity or false rate at which a metric reads the curve.", gt=0
+    )
+
+
+class Hypothesis(MetricOptions, Inference, Seeded):
+    """The test of a difference, as it is made, planned or simulated."""
+
+    margin: float | None = option(None, "Test non-inferiority: the largest acceptable loss.", gt=0)
+    fixed: Fixed | None = option(None, "Conclude about these readers or these cases only.")
+
+
+class Sides(Spec):
+    """What is set against what."""
+
+    reference: str | None = option(
+        None, "The modality to subtract from the others, or whose readers face the system."
+    )
+    standalone: str | None = option(None, "A reader that is a system, to compare with the others.")
+
+
+class CovarianceOptions(Spec):
+    """How covariances over cases are estimated."""
+
+    covariance: CovarianceName | None = option(
+        None, "The default is jackknife, or bootstrap where the data set the metric's threshold."
+    )
+
+
+class MrmcOptions(Sides, Hypothesis, CovarianceOptions):
+    """Everything that the multi-reader, multi-case test takes."""
+
+    goal: float | None = option(None, "Test whether performance beats this fixed value.")
+    draws: int = option(2_000, "The number of bootstrap samples.", ge=FEWEST_DRAWS, le=MOST_DRAWS)
+
+
+class TypedComponents(Spec):
+    """The Obuchowski–Rockette components of one estimate, in place of a pilot study."""
+
+    var_tr: float | None = option(None, "No pilot: the modality × reader variance.")
+    var: float | None = option(None, "No pilot: one estimate's variance over cases.", ge=0)
+    cov1: float | None = option(None, "No pilot: the covariance of one reader in two modalities.")
+    cov2: float | None = option(None, "No pilot: that of two readers in one modality.")
+    cov3: float | None = option(None, "No pilot: that of two readers in two modalities.")
+    pilot_cases: int | None = option(None, "No pilot: the cases that those are for.", ge=2)
