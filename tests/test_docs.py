@@ -1,6 +1,7 @@
 """The manual: its examples run, its links lead somewhere, and it names everything."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -66,3 +67,7 @@ def test_the_references_name_every_public_name_and_metric():
     assert [name for name in rocular.__all__ if f"`{name}" not in _text(DOCS / "python.md")] == []
     page = _text(DOCS / "reader-studies.md")
     assert [name for name in CATALOGUE if f"`{name}`" not in page] == []
+
+
+def test_the_reference_of_keys_is_current():
+    assert runpy.run_path(DOCS / "make_keys.py")["render"]() == _text(DOCS / "keys.md")

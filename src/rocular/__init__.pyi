@@ -37,6 +37,7 @@ from .models.search import SearchModel as SearchModel
 from .outputs import plot as plot
 from .outputs import write_plot as write_plot
 from .outputs import write_report as write_report
+from .progress import on_progress as on_progress
 from .studies import from_marks as from_marks
 from .studies import from_ratings as from_ratings
 from .studies import read as read

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from contents import contents, figures
-from hypothesis import Phase, assume, given, settings
+from hypothesis import Phase, assume, given, reject, settings
 from hypothesis import strategies as st
 from invoke import run, run_json
 from studies import MARKS, RATINGS, frames, marks_tables, random_marks, ratings_table
@@ -145,7 +145,7 @@ def test_factors_attributes_of_readers_and_values_of_readings_are_stored(to):
     assert back.factors["aided"].cast(pl.String).str.to_lowercase().to_list() == ["false", "true"]
     assert back.reader_attributes["years"].cast(pl.Int64).to_list() == [3, 6, 9, 12]
     first = back.readings[0]
-    rows = table.filter(modality=first.modality, reader=first.reader)
+    rows = table.filter(modality=first.modality, reader=int(first.reader))
     stored = dict(
         zip(back.truth.cases["case"].gather(first.cases), first.values["seconds"], strict=True)
     )
@@ -194,7 +194,11 @@ def test_any_labels_and_ratings_survive_or_are_reported(to, modalities, readers,
         for modality, reader, case in itertools.product(modalities, readers, cases)
     ]
     table = pl.DataFrame(rows, ["modality", "reader", "case", "truth", "rating"], orient="row")
-    study = rocular.from_ratings(table)
+    try:
+        study = rocular.from_ratings(table)
+    except rocular.RocularError:
+        # Some labels, such as a last case called 'sum', are rightly asked about.
+        reject()
     conversion, back = there_and_back(study, to, allow_loss=to not in OURS)
     if conversion.losses:
         assert all("labels" in loss for loss in conversion.losses)

@@ -91,7 +91,7 @@ def test_bad_arrays_and_options_are_refused():
         rocular.rasch(long_table(), threshold=1)
     with pytest.raises(RocularError, match="Give `threshold=`"):
         rocular.rasch(RATINGS)
-    with pytest.raises(RocularError, match="Check --threshold"):
+    with pytest.raises(RocularError, match="Check `threshold=`"):
         rocular.rasch(RATINGS, threshold=6)
 
 

@@ -78,12 +78,13 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_dies(start, monkeypatc
 
     done = []
 
-    def kill_one_midway(steps, total):
+    def kill_one_midway(task, steps, total):
         done.append(steps)
         if len(done) == 8:
             workers[0].kill()
 
-    rows = runner.repeat(trial, 640, 11, scheduler=address, progress=kill_one_midway)
+    with rocular.on_progress(kill_one_midway):
+        rows = runner.repeat(trial, 640, 11, scheduler=address)
     assert np.array_equal(rows[:, :-1], local.outcomes.to_numpy(), equal_nan=True)
     assert done[-1] == 640
     by_the_dead, by_the_living = (np.sum(rows[:, -1] == worker.pid) for worker in workers)

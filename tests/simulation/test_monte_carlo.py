@@ -62,9 +62,8 @@ def test_workers_and_batches_change_nothing():
 
 def test_every_trial_is_reported_once():
     steps = []
-    rows = repeat(
-        lambda rng: [rng.random()], 333, 5, workers=1, progress=lambda *step: steps.append(step)
-    )
+    with rocular.on_progress(lambda _, *step: steps.append(step)):
+        rows = repeat(lambda rng: [rng.random()], 333, 5, workers=1)
     wanted = [np.random.default_rng(seed).random() for seed in np.random.SeedSequence(5).spawn(333)]
     assert (rows[:, 0].tolist(), steps[-1]) == (wanted, (333, 333))
     assert len(set(steps)) == len(steps) > 30
@@ -128,6 +127,8 @@ def test_a_worker_of_another_version_refuses():
 
 
 def test_a_terminal_gets_a_progress_bar(monkeypatch):
+    monkeypatch.setattr("rocular.report.progress_bar._QUIET_SECONDS", 0)
+
     class Terminal(io.StringIO):
         def isatty(self):
             return True
@@ -136,7 +137,7 @@ def test_a_terminal_gets_a_progress_bar(monkeypatch):
     for show in (True, False):
         monkeypatch.setattr(sys, "stderr", Terminal())
         monte_carlo(20, progress=show)
-        assert ("20/20" in sys.stderr.getvalue()) == show
+        assert ("Simulating" in sys.stderr.getvalue()) == show
 
 
 def test_the_command_is_the_function_and_draws():

@@ -38,6 +38,7 @@ def deliver(
     from rocular.io.atomic import check_destination, together
     from rocular.outputs import check_report_path
     from rocular.report.canvas import check_plot_path
+    from rocular.report.progress_bar import progress_bar
 
     if figure and not plot:
         raise click.UsageError("--figure chooses what --plot saves. Add --plot FILE.")
@@ -49,7 +50,7 @@ def deliver(
         check_report_path(check_destination(report, overwrite=overwrite))
     if "overwrite" in options_of(spec):
         options["overwrite"] = overwrite
-    with together(), warnings.catch_warnings(record=True) as noticed:
+    with progress_bar(), together(), warnings.catch_warnings(record=True) as noticed:
         # A result carries its own warnings, but drawing it may add some.
         warnings.simplefilter("ignore", RocularWarning)
         result = getattr(rocular, function)(**options)

@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 from rocular.commands.result import Result
 from rocular.errors import announce
 from rocular.options.spec import Spec, options_of
+from rocular.report.progress_bar import progress_bar
 
 Options = ParamSpec("Options")
 OwnSpec = TypeVar("OwnSpec", bound=Spec)
@@ -24,7 +25,8 @@ def public(
     def decorate(run: Callable[[OwnSpec], OwnResult]) -> Callable[Options, OwnResult]:
         @functools.wraps(run)
         def function(*arguments: Options.args, **options: Options.kwargs) -> OwnResult:
-            result = run(kind.of(*arguments, **options))
+            with progress_bar():
+                result = run(kind.of(*arguments, **options))
             announce(result.warnings)
             return result
 

@@ -1,4 +1,4 @@
-"""Truth and readings from arrays that are known to be valid. `formats` validates users' input."""
+"""Truth and readings from arrays that are known to be valid. `io` validates users' input."""
 
 import numpy as np
 import polars as pl

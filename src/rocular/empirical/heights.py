@@ -17,7 +17,7 @@ CPM_RATES = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 
 
 @dataclass(frozen=True, eq=False)
-class _CutFigure(FigureOfMerit):
+class _CutCurve(FigureOfMerit):
     counts: CurveCounts
 
     @cached_property
@@ -40,7 +40,7 @@ class _CutFigure(FigureOfMerit):
 
 
 @dataclass(frozen=True, eq=False)
-class Height(_CutFigure):
+class Height(_CutCurve):
     """The curve's mean height at some x: interpolated, and at the top of a vertical step."""
 
     where: Sequence[float] | Floats
@@ -59,7 +59,7 @@ class Height(_CutFigure):
 
 
 @dataclass(frozen=True, eq=False)
-class SpecificityAt(_CutFigure):
+class SpecificityAt(_CutCurve):
     """The best specificity at a sensitivity. The counts have the diseased on their x axis."""
 
     sensitivity: float
@@ -74,7 +74,7 @@ class SpecificityAt(_CutFigure):
 
 
 @dataclass(frozen=True, eq=False)
-class PartialArea(_CutFigure):
+class PartialArea(_CutCurve):
     """The area from x = 0 to `up_to`, not divided by that width."""
 
     up_to: float

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Flags, Floats, Indices
+from rocular.data.arrays import Flags, Floats, Indices, first_repeat
 from rocular.data.build import SOLE_LABEL
 from rocular.data.provenance import Provenance
 from rocular.errors import RocularError
@@ -137,9 +137,17 @@ class Table:
     def refuse(self, wrong: Flags, message: str) -> None:
         """Raise an error about the first wrong row, if any. `{column}` stands for its cell."""
         if wrong.any():
-            at = int(wrong.argmax())
-            cells = {column.name: repr(self.cell(at, column.name)) for column in self.known}
-            raise self._error_of_many(wrong, message.format_map(cells))
+            raise self._error_of_many(wrong, message.format_map(self._cells(int(wrong.argmax()))))
+
+    def refuse_repeats(self, keys: Indices, message: str, rows: Indices | None = None) -> None:
+        """Refuse the first of some rows whose key came earlier. `{earlier}` stands for that row."""
+        if repeat := first_repeat(keys):
+            earlier, later = repeat if rows is None else rows[list(repeat)].tolist()
+            cells = self._cells(later) | {"earlier": str(self.rows[earlier])}
+            raise self.error(later, message.format_map(cells))
+
+    def _cells(self, position: int) -> dict[str, str]:
+        return {column.name: repr(self.cell(position, column.name)) for column in self.known}
 
     def _error_of_many(self, wrong: Flags, message: str) -> RocularError:
         others = int(wrong.sum()) - 1

@@ -20,6 +20,7 @@ ENOUGH_READERS = 5
 
 # A standard error below this share of the estimates' size is rounding error, and means zero.
 _ROUNDING = 1e-12
+_UNKNOWN = math.nan, math.nan
 
 
 @dataclass(frozen=True)
@@ -46,21 +47,16 @@ class Contrast:
     def variance(self, fixed: Fixed | None, *, classic: bool) -> tuple[float, float]:
         """The variance and its degrees of freedom. One reader is always a fixed reader."""
         if fixed == "cases":
-            return (
-                (self.reader_variance, self.reader_df) if self.reader_df else (math.nan, math.nan)
-            )
+            return (self.reader_variance, self.reader_df) if self.reader_df else _UNKNOWN
+        # A negative covariance between readers is taken as zero, whatever is fixed.
+        covariance = max(self.between_reader_covariance, 0)
         if fixed == "readers" or not self.reader_df:
-            # A negative shared covariance is taken as zero here too.
-            return self.case_variance - min(self.between_reader_covariance, 0) * (
-                1 - 1 / self.readers
-            ), math.inf
-        between_reader_covariance = max(self.between_reader_covariance, 0)
+            raised_by = covariance - self.between_reader_covariance
+            return self.case_variance + raised_by * (1 - 1 / self.readers), math.inf
         if not self.reader_variance:
-            return between_reader_covariance, math.inf
-        df = denominator_df(
-            self.reader_variance, between_reader_covariance, self.reader_df, classic=classic
-        )
-        return self.reader_variance + between_reader_covariance, float(df)
+            return covariance, math.inf
+        df = denominator_df(self.reader_variance, covariance, self.reader_df, classic=classic)
+        return self.reader_variance + covariance, float(df)
 
     def estimate(self, fixed: Fixed | None, *, classic: bool) -> Estimate:
         """The mean with its standard error, when readers, cases or neither are fixed."""
@@ -131,6 +127,7 @@ def difference_of_panels(estimates: FomEstimates, plus: Indices, minus: Indices)
         return mean_of(estimates, *np.broadcast_arrays(plus, minus))
     one, other = mean_of(estimates, plus), mean_of(estimates, minus)
     between = float(_block(estimates, plus, minus).mean())
+    within = one.between_reader_covariance + other.between_reader_covariance
     df = one.reader_df + other.reader_df
     mean_square = (
         sum(side.reader_variance * side.readers * side.reader_df for side in (one, other)) / df
@@ -140,9 +137,7 @@ def difference_of_panels(estimates: FomEstimates, plus: Indices, minus: Indices)
         value=one.value - other.value,
         reader_variance=mean_square * inverse_readers,
         reader_df=df,
-        between_reader_covariance=one.between_reader_covariance
-        + other.between_reader_covariance
-        - 2 * between,
+        between_reader_covariance=within - 2 * between,
         case_variance=one.case_variance + other.case_variance - 2 * between,
         readers=2 / inverse_readers,
     )

@@ -120,10 +120,7 @@ class MrmcModel:
 
     def _check_margin_and_goal(self) -> None:
         lowest, highest = self.bounds
-        if self.chosen.metric.lower_is_better is None and (self.spec.margin, self.spec.goal) != (
-            None,
-            None,
-        ):
+        if self.chosen.metric.lower_is_better is None and self.spec.given(["margin", "goal"]):
             raise RocularError(
                 "A margin or goal needs the metric's direction. Give it with "
                 "rocular.custom_metric(function, lower_is_better=...)."

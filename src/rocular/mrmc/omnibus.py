@@ -34,8 +34,8 @@ class Omnibus:
     def pooled(self) -> Contrast:
         """The average error term of the pairs, with their root mean square difference.
 
-        In a crossed study this is the analysis of variance: the pooled scatter is 2·MS(TR)/J, the
-        shared part is 2·(Cov2 − Cov3), and the mean squared difference is 2·MS(T)/J.
+        In a crossed study this is the analysis of variance: the reader variance is 2·MS(TR)/J, the
+        covariance 2·(Cov2 − Cov3), and the mean squared difference is 2·MS(T)/J.
         """
         return Contrast(
             value=math.sqrt(fmean(pair.value**2 for pair in self.pairs)),

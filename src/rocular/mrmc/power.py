@@ -3,8 +3,8 @@
 The test is of the mean over J readers of a difference d_j: between two modalities, or between a
 system and reader j. With K cases its variance and degrees of freedom are expected to be
 
-    scatter = (reader + residual/K) / J
-    V = scatter + shared/K,   df = (J−1)·(V/scatter)², or fewer below five readers
+    S = (reader + residual/K) / J,   V = S + shared/K,   df = (J−1)·(V/S)², or fewer below five
+    readers
 
 and its statistic has the noncentral t distribution with noncentrality effect/√V. The components
 are those of d_j, so each is twice the Obuchowski–Rockette component of one estimate.

@@ -114,17 +114,11 @@ def summarise_pilot(
     df = max(len(modalities) - 1, 1) * min(contrast.reader_df for contrast in contrasts)
     plus, minus = pairs[0]
     held = np.concatenate([readings[row].cases for row in minus])
+    noise = [(c.case_variance - c.between_reader_covariance) * c.readers for c in contrasts]
     return Pilot(
         mean_square=float(np.mean([each.reader_variance * each.readers for each in contrasts])),
         mean_square_df=df,
-        noise=float(
-            np.mean(
-                [
-                    (each.case_variance - each.between_reader_covariance) * each.readers
-                    for each in contrasts
-                ]
-            )
-        ),
+        noise=float(np.mean(noise)),
         covariance=float(np.mean([each.between_reader_covariance for each in contrasts])),
         per_case=per_case,
         case_df=_case_df(truth, readings, make_fom, plus, minus),

@@ -1,4 +1,4 @@
-"""Each reader's figure in each modality, joined by lines, beside the modalities' means."""
+"""Each reader's estimate in each modality, joined by lines, beside the modalities' means."""
 
 from typing import TYPE_CHECKING
 
@@ -30,7 +30,7 @@ def draw_paired(
     place = {modality: at for at, modality in enumerate(means["modality"])}
     shown = scores.filter(pl.col("modality").is_in(list(place))).drop_nulls("value")
     readers = shown.partition_by("reader")
-    # Readers with equal figures would hide each other.
+    # Readers with equal estimates would hide each other.
     offsets = np.linspace(-0.06, 0.06, len(readers)) if len(readers) > 1 else [0.0]
     for own, offset in zip(readers, offsets, strict=True):
         x = [place[modality] + offset for modality in own["modality"]]

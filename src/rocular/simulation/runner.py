@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from rocular import progress
 from rocular.data.arrays import Floats
 from rocular.errors import RocularError
 
@@ -31,7 +32,6 @@ def repeat(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
-    progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Floats:
     """Run the trials and give one row for each.
 
@@ -41,7 +41,6 @@ def repeat(
         seed: The root of their random numbers.
         workers: The number of local processes; one for each processor by default.
         scheduler: The address of a Dask scheduler to use instead.
-        progress: Told how many trials have ended, and how many there are.
     """
     size = min(math.ceil(times / _FEWEST_BATCHES), _MOST_IN_BATCH)
     batches = [range(start, min(start + size, times)) for start in range(0, times, size)]
@@ -51,13 +50,15 @@ def repeat(
         _on_cluster(run, batches, scheduler) if scheduler else _on_processes(run, batches, workers)
     ):
         results[batch], done = rows, done + len(batch)
-        progress(done, times)
+        progress.report("Simulating", done, times)
     return np.concatenate([results[batch] for batch in batches])
 
 
 def _run_batch(trial: TrialFunction, seed: int, batch: range) -> _Batch:
     seeds = (np.random.SeedSequence(seed, spawn_key=(number,)) for number in batch)
-    return batch, np.array([trial(np.random.default_rng(each)) for each in seeds], np.float64)
+    # The steps within one trial are not the progress of the run.
+    with progress.on_progress(progress.silence):
+        return batch, np.array([trial(np.random.default_rng(each)) for each in seeds], np.float64)
 
 
 def _on_processes(

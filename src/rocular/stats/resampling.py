@@ -50,7 +50,7 @@ class Resampler:
     def weights(self, draws: int, rng: Seed) -> Iterator[Floats]:
         """Give batches of weights, with a row for each case and a column for each draw.
 
-        `weights[reading.cases]` is what `Figure.values` takes.
+        `weights[reading.cases]` is what `FigureOfMerit.values` takes.
         """
         generator, truth = np.random.default_rng(rng), self.truth
         members, sizes = np.concatenate(self.strata), np.array([*map(len, self.strata)])
@@ -70,9 +70,9 @@ class Resampler:
 
 
 def deviations(drawn: Floats) -> Floats:
-    """Centre and scale figures along their last axis, so that inner products are covariances.
+    """Centre and scale estimates along their last axis, so that inner products are covariances.
 
-    A draw without the cases that a figure needs says nothing about it, and is passed over.
+    A draw without the cases that an estimate needs says nothing about it, and is passed over.
     """
     defined = np.isfinite(drawn)
     count = defined.sum(axis=-1, keepdims=True)

@@ -46,11 +46,7 @@ def state_finding(
     return " ".join([*sentences, *on_two_readers(model, fit)])
 
 
-def on_modalities(
-    model: MrmcModel,
-    modalities: pl.DataFrame,
-    differences: pl.DataFrame,
-) -> str:
+def on_modalities(model: MrmcModel, modalities: pl.DataFrame, differences: pl.DataFrame) -> str:
     """Say whether the modalities differ, or give the estimate of the only one."""
     means = {row["modality"]: row for row in modalities.iter_rows(named=True)}
     if len(means) == 1:

@@ -1,6 +1,7 @@
 """`rocular.monte_carlo`: the size, power and coverage of the test, by simulation."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 
 import numpy as np
 import polars as pl
@@ -16,9 +17,9 @@ from rocular.errors import RocularError
 from rocular.mrmc.contrasts import ENOUGH_READERS
 from rocular.mrmc.model import MrmcModel
 from rocular.options.shared import MetricOptions, MrmcOptions
+from rocular.progress import on_progress, silence
 from rocular.report.cells import number
 from rocular.report.document import Methods
-from rocular.report.progress import progress_bar
 from rocular.simulation.layout import SYSTEM
 from rocular.simulation.runner import repeat
 from rocular.simulation.scenario import choose_scenario, population_rows, scenario_record
@@ -60,16 +61,8 @@ def monte_carlo(spec: MonteCarloSpec) -> MonteCarlo:
     # Options are checked on one study here, before any worker starts.
     model = trial.draw(np.random.default_rng(seed))
 
-    with progress_bar("Simulating", show=spec.progress is True) as bar:
-        progress = spec.progress if callable(spec.progress) else bar
-        rows = repeat(
-            trial,
-            spec.studies,
-            seed,
-            workers=spec.workers,
-            scheduler=spec.scheduler,
-            progress=progress,
-        )
+    with nullcontext() if spec.progress else on_progress(silence):
+        rows = repeat(trial, spec.studies, seed, workers=spec.workers, scheduler=spec.scheduler)
     outcomes = dict(zip(TrialResult._fields, rows.T, strict=True))
     if np.isnan(outcomes["value"]).all():
         trial.test(model)  # If `analyze` refuses these options, it says why.

@@ -17,9 +17,7 @@ class MonteCarloSpec(ScenarioOptions, Hypothesis, CovarianceOptions):
         None, "Local processes; one for each processor by default.", ge=1, le=1_024, role="setting"
     )
     scheduler: str | None = option(None, "The address of a Dask cluster to use.", role="setting")
-    progress: bool | object = option(
-        True, "Show a bar. In Python, a function of (done, total) is told instead.", role="setting"
-    )
+    progress: bool = option(True, "Show the progress of a long run.", role="setting")
 
     def __post_init__(self) -> None:
         super().__post_init__()

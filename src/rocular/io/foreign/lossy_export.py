@@ -205,4 +205,4 @@ class LossyExport:
 
 
 def _columns(names: Sequence[str]) -> str:
-    return f"the column{'s' * (len(names) > 1)} {quoted(names)}"
+    return f"the {'columns' if len(names) > 1 else 'column'} {quoted(names)}"

@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import first_repeat
 from rocular.data.build import make_truth
 from rocular.data.study import Truth
 from rocular.io.columns import CASE, CLUSTER, bare, nearest_header, plain
@@ -19,7 +18,7 @@ from rocular.io.prepare.headers import choose_grid
 from rocular.io.prepare.tables import load_table
 from rocular.io.prepare.tidy import read_table_below
 from rocular.io.schemas.study_tables import read_case_attributes
-from rocular.io.schemas.truth import TRUTH_COLUMNS
+from rocular.io.schemas.truth import LISTED_AGAIN, TRUTH_COLUMNS
 from rocular.io.table import Table
 from rocular.options.reading import TableOptions
 
@@ -49,13 +48,7 @@ def load_case_list(source: TableLike, options: TableOptions) -> Table:
 def read_cases(table: Table) -> Truth:
     """Validate the list. Its cases have their attributes, and as yet no lesions."""
     case = table.labels("case")
-    if repeat := first_repeat(case.codes):
-        earlier, later = repeat
-        raise table.error(
-            later,
-            f"case {table.cell(later, 'case')!r} is listed more than once (also on row "
-            f"{table.rows[earlier]}). Keep one row.",
-        )
+    table.refuse_repeats(case.codes, "case {case} " + LISTED_AGAIN)
     cases, _ = read_case_attributes(table, case)
     cases = cases.rename({name: free_name(name, "case") for name in table.attributes})
     return make_truth(np.zeros(cases.height, np.intp), cases)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from rocular.data.arrays import first_repeat
 from rocular.data.counts import CountedReading, Counts
 from rocular.data.provenance import Provenance
 from rocular.errors import RocularError
@@ -14,6 +13,11 @@ from rocular.options.reading import ReadOptions
 from rocular.words import natural_key
 
 COUNTS_COLUMNS = (MODALITY, READER, TRUTH, RATING, COUNT)
+_COUNTED_TWICE = (
+    "the rating {rating} with the truth {truth} is counted twice for one reader and modality (also "
+    "on row {earlier}). Add the counts up, or name the column that tells them apart with "
+    "`columns=dict(reader='NAME')`."
+)
 
 
 def counts_from_table(table: Table, options: ReadOptions) -> Counts:
@@ -23,8 +27,7 @@ def counts_from_table(table: Table, options: ReadOptions) -> Counts:
     readings, warnings = [], []
     for (modality, reader), rows in pairs.rows().items():
         distinct, level = np.unique(ratings[rows], return_inverse=True)
-        if repeat := first_repeat(2 * level + diseased[rows]):
-            raise _repeated_row(table, *rows[list(repeat)].tolist())
+        table.refuse_repeats(2 * level + diseased[rows], _COUNTED_TWICE, rows)
         counts = np.zeros((2, len(distinct)))
         counts[diseased[rows].astype(np.intp), level] = count[rows]
         if counts.any():
@@ -38,14 +41,4 @@ def counts_from_table(table: Table, options: ReadOptions) -> Counts:
         tuple(readings),
         table.provenance + Provenance(warnings=tuple(warnings)),
         reversed_scale=options.lower_is_positive,
-    )
-
-
-def _repeated_row(table: Table, earlier: int, later: int) -> RocularError:
-    return table.error(
-        later,
-        f"the rating {table.cell(later, 'rating')!r} with the truth "
-        f"{table.cell(later, 'truth')!r} is counted twice for one reader and modality (also on "
-        f"row {table.rows[earlier]}). Add the counts up, or name the column that tells them apart "
-        "with `columns=dict(reader='NAME')`.",
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Indices, first_repeat
+from rocular.data.arrays import Indices
 from rocular.data.build import make_truth
 from rocular.data.places import Places
 from rocular.data.study import Truth
@@ -13,7 +13,7 @@ from rocular.io.columns import CASE, LESION, PERSON_NAMES, WEIGHT
 from rocular.io.schemas.cases import free_name
 from rocular.io.schemas.places import PLACE_COLUMNS, SIZE_COLUMNS
 from rocular.io.schemas.study_tables import text_at
-from rocular.io.schemas.truth import read_lesion_labels, read_weights
+from rocular.io.schemas.truth import LISTED_AGAIN, read_lesion_labels, read_weights
 from rocular.io.table import BLANK, Table
 
 IGNORE_COLUMNS = (CASE, *PLACE_COLUMNS, *SIZE_COLUMNS)
@@ -35,7 +35,9 @@ def read_lesions(table: Table, places: Places, cases: Truth) -> LocatedLesions:
     truth = make_truth(np.bincount(case, minlength=cases.cases.height), cases.cases)
     if "lesion" in table and not table.frame["lesion"].is_null().all():
         label = table.labels("lesion")
-        rows = _in_order_of_labels(table, case * np.int64(len(label.names)) + label.codes)
+        keys = case * np.int64(len(label.names)) + label.codes
+        table.refuse_repeats(keys, f"lesion {{lesion}} of case {{case}} {LISTED_AGAIN}")
+        rows = np.argsort(keys)
         own = text_at(label, rows)
         # In a marks folder, lesion 0 is no lesion, and 2.0 is lesion 2.
         as_read = read_lesion_labels(table)
@@ -64,17 +66,6 @@ def lesions_of_masks(places: Places, labels: Indices, cases: Truth) -> LocatedLe
     sizes = places.voxel_counts().astype(np.intp)
     lesions = pl.DataFrame({"lesion": labels, size_name: sizes}).cast(pl.String)
     return LocatedLesions(replace(truth, lesions=lesions), places, lesions["lesion"])
-
-
-def _in_order_of_labels(table: Table, keys: Indices) -> Indices:
-    if repeat := first_repeat(keys):
-        earlier, later = repeat
-        raise table.error(
-            later,
-            f"lesion {table.cell(later, 'lesion')!r} of case {table.cell(later, 'case')!r} is "
-            f"listed more than once (also on row {table.rows[earlier]}). Keep one row.",
-        )
-    return np.argsort(keys)
 
 
 def _refuse_repeated_places(table: Table, places: Places) -> None:

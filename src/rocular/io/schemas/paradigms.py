@@ -5,7 +5,7 @@ from typing import cast, get_args
 
 import numpy as np
 
-from rocular.data.arrays import Flags, Indices, first_repeat
+from rocular.data.arrays import Flags, Indices
 from rocular.data.study import Truth
 from rocular.errors import RocularError
 from rocular.io.table import Table
@@ -31,15 +31,12 @@ def check_one_mark(
     marks: Table, rows_of: Mapping[tuple[str, str], Indices], case: Indices, paradigm: Paradigm
 ) -> None:
     """Refuse a second mark on a case."""
-    for (modality, reader), rows in rows_of.items():
-        if repeat := first_repeat(case[rows]):
-            at = int(rows[repeat[1]])
-            raise marks.error(
-                at,
-                f"reader {reader!r} rated case {marks.cell(at, 'case')!r} more than once in "
-                f"modality {modality!r}, and the paradigm is {paradigm.upper()}. Keep one rating, "
-                "or make the paradigm FROC.",
-            )
+    message = (
+        "reader {reader} rated case {case} more than once in modality {modality}, and the paradigm "
+        f"is {paradigm.upper()}. Keep one rating, or make the paradigm FROC."
+    )
+    for rows in rows_of.values():
+        marks.refuse_repeats(case[rows], message, rows)
 
 
 def check_ratings_only(marks: Table, truth: Truth, case: Indices, is_hit: Flags) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rocular.data.arrays import Indices, first_repeat
+from rocular.data.arrays import Indices
 from rocular.data.provenance import Provenance
 from rocular.data.responses import Responses
 from rocular.data.study import Study
@@ -113,14 +113,11 @@ def _from_rows(table: Table) -> Responses:
     small = len(persons) * len(items) < 2**31
     keys: Indices = person * (np.int32 if small else np.int64)(len(items))
     keys += item
-    if repeat := first_repeat(keys):
-        earlier, later = repeat
-        raise table.error(
-            later,
-            f"person {table.cell(later, 'person')!r} answered item {table.cell(later, 'item')!r} "
-            f"more than once (also on row {table.rows[earlier]}). Keep one row, or give the repeat "
-            "a label of its own.",
-        )
+    table.refuse_repeats(
+        keys,
+        "person {person} answered item {item} more than once (also on row {earlier}). Keep one "
+        "row, or give the repeat a label of its own.",
+    )
     del keys
     if not (tried := scores != NO_ANSWER).all():
         table = table.warning(
@@ -192,13 +189,11 @@ def _row_labels(table: Table, side: str) -> pl.Series:
     if side not in table:
         return _numbered(len(table))
     labels = table.labels(side)
-    if repeat := first_repeat(labels.codes):
-        earlier, later = repeat
-        raise table.error(
-            later,
-            f"{side} {table.cell(later, side)!r} has a second row (the first is row "
-            f"{table.rows[earlier]}). Keep one, or give it a label of its own.",
-        )
+    table.refuse_repeats(
+        labels.codes,
+        f"{side} {{{side}}} has a second row (the first is row {{earlier}}). Keep one, or give it "
+        "a label of its own.",
+    )
     return labels.names.gather(labels.codes)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Flags, Floats, Indices, first_repeat, sum_by
+from rocular.data.arrays import Flags, Floats, Indices, sum_by
 from rocular.data.study import Truth
 from rocular.io.answers import NEGATIVE_WORDS, classes_if_known
 from rocular.io.columns import CASE, CLUSTER, LESION, PARADIGM, WEIGHT, Column, plain
@@ -22,6 +22,8 @@ _NO_LESION = (
     *("–", "—", "fp", "nl", "nil", "nolesion", "nolesions", "falsepositive", "keine", "aucune"),
 )
 
+LISTED_AGAIN = "is listed more than once (also on row {earlier}). Keep one row."
+
 # Three weights of 0.33 are meant to sum to 1.
 WEIGHT_TOLERANCE = 0.01 + 1e-9
 
@@ -33,14 +35,10 @@ def read_truth(table: Table) -> Truth:
     check_one_truth(table, case, is_lesion)
     _refuse_contradiction(table, is_lesion)
     keys = case.codes.astype(np.int64) * (len(lesion.names) + 1) + lesion.codes
-    if repeat := first_repeat(keys):
-        earlier, later = repeat
-        what = f"lesion {table.cell(later, 'lesion')!r} of " if is_lesion[later] else ""
-        raise table.error(
-            later,
-            f"{what}case {table.cell(later, 'case')!r} is listed more than once (also on row "
-            f"{table.rows[earlier]}). Keep one row.",
-        )
+    table.refuse_repeats(
+        keys[~is_lesion], "case {case} " + LISTED_AGAIN, np.flatnonzero(~is_lesion)
+    )
+    table.refuse_repeats(keys, "lesion {lesion} of case {case} " + LISTED_AGAIN)
     rows = np.flatnonzero(is_lesion)
     rows = rows[np.argsort(keys[rows])]
     cases, varying = read_case_attributes(table, case)
