@@ -33,7 +33,7 @@ class RocularWarning(UserWarning):
     """The answer stands, but something about it could mislead."""
 
 
-def announce(messages: Iterable[str]) -> None:
+def announce(messages: Iterable[str], depth: int = 1) -> None:
     """Raise each message as a warning, pointing at the code that called the public function."""
     for message in messages:
-        warnings.warn(message, RocularWarning, stacklevel=3)
+        warnings.warn(message, RocularWarning, stacklevel=2 + depth)

@@ -1,5 +1,6 @@
 """Make a study from files, data frames or arrays."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from rocular.data.study import Study
@@ -11,11 +12,11 @@ from rocular.io.schemas.folder import load_marks
 from rocular.options.reading import ReadOptions
 
 
-def read(path: PathLike, **read_options: Any) -> Study:
+def read(path: PathLike | Sequence[PathLike], **read_options: Any) -> Study:
     """Read a study from a ratings table or a marks folder.
 
     Args:
-        path: The file or folder.
+        path: The file or folder, or a list of tables to stack.
         **read_options: Those that `analyze` has for reading, such as `columns` and `positive`.
 
     Example:
@@ -23,9 +24,8 @@ def read(path: PathLike, **read_options: Any) -> Study:
         >>> rocular.read(rocular.demo_path()).modalities
         ('aided', 'unaided')
     """
-    study = open_study(path, ReadOptions.of(**read_options))
-    announce(study.provenance.warnings)
-    return study
+    study = open_study(path, ReadOptions.of(**read_options), "neither")
+    return _announced(study)
 
 
 def from_ratings(table: TableLike, **read_options: Any) -> Study:
@@ -42,9 +42,8 @@ def from_ratings(table: TableLike, **read_options: Any) -> Study:
         >>> rocular.from_ratings({"case": [1, 2, 3], "truth": [0, 0, 1], "rating": [1, 2, 5]})
         <ROC study of 1 modality, 1 reader and 3 cases (2 non-diseased, 1 diseased); 3 ratings>
     """
-    study = open_study(table, ReadOptions.of(**read_options))
-    announce(study.provenance.warnings)
-    return study
+    study = open_study(table, ReadOptions.of(**read_options), "neither")
+    return _announced(study)
 
 
 def from_marks(
@@ -70,5 +69,11 @@ def from_marks(
         array([nan, 0.9])
     """
     study = load_marks(truth, marks, readings, ReadOptions.of(**read_options))
-    announce(study.provenance.warnings)
+    return _announced(study)
+
+
+def _announced(study: Study) -> Study:
+    """Warn of what reading noticed, and of ratings that will stop any analysis of them."""
+    faulty = study.unreadable.get("ratings")
+    announce([*study.provenance.warnings, *([str(faulty)] if faulty else [])], depth=2)
     return study

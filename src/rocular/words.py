@@ -1,7 +1,7 @@
 """Small pieces of English for messages and findings."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 _CONTROL_CHARACTERS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -58,3 +58,18 @@ def plain_name(name: str) -> str:
 def capitalised(text: str) -> str:
     """Start a sentence or title with this text, leaving a name such as wAFROC as it is."""
     return text if text[1:2].isupper() else text[:1].upper() + text[1:]
+
+
+def matching(wanted: str, labels: Iterable[str]) -> list[str]:
+    """Find that very label, or else those like it in any letter case, with * for any text."""
+    labels = list(labels)
+    pattern = ".*".join(map(re.escape, wanted.strip().split("*")))
+    exact = [label for label in labels if label == wanted.strip()]
+    return exact or [
+        each for each in labels if re.fullmatch(pattern, each, re.IGNORECASE | re.DOTALL)
+    ]
+
+
+def listed_names(wanted: Iterable[str], labels: Collection[str] = ()) -> list[str]:
+    """Split lists at their commas, unless a label has that very text."""
+    return [n.strip() for each in wanted for n in ([each] if each in labels else each.split(","))]

@@ -52,7 +52,14 @@ def test_the_command_and_the_function_have_the_same_documented_options(command):
     parameters = set(inspect.signature(function).parameters)
     of_command = {each.name for each in main.get_command(None, command).params}
     assert parameters <= of_command
-    assert of_command - parameters <= {"as_json", "report", "plot", "figure", "overwrite"}
+    assert of_command - parameters <= {
+        "as_json",
+        "all_tables",
+        "report",
+        "plot",
+        "figure",
+        "overwrite",
+    }
     assert [name for name in parameters if f" {name}: " not in function.__doc__] == []
 
 
@@ -71,7 +78,11 @@ def test_no_flag_is_spelt_outside_the_command_line():
 
 def test_every_option_that_a_message_names_exists():
     public = (getattr(rocular, name) for name in rocular.__all__)
-    functions = [*filter(inspect.isfunction, public), rocular.SearchModel.curve]
+    functions = [
+        *filter(inspect.isfunction, public),
+        rocular.SearchModel.curve,
+        rocular.Result.text,
+    ]
     known = {name for each in functions for name in inspect.signature(each).parameters}
     named = {name for text in _sources().values() for name in re.findall(r"`([a-z_]+)=", text)}
     assert named - known == set()

@@ -180,7 +180,7 @@ def test_a_function_of_unknown_direction_gets_no_verdict_of_better():
         ({"metric": "partial-auc"}, "needs `max_fpf="),
         ({"metric": "partial-auc", "max_fpf": 20}, "above 0 and at most 1"),
         ({"metric": "sensitivity-at-specificity", "at": 90}, "between 0 and 1"),
-        ({"metric": "llf-at-nlf", "at": -1}, "above 0"),
+        ({"metric": "llf-at-nlf", "at": -1}, "at least 0"),
         ({"metric": "auc", "max_fpf": 0.2}, "does not use `max_fpf="),
         ({"metric": lambda y_true, y_score: "high"}, "one number"),
     ],

@@ -70,6 +70,7 @@ def rich_ratings():
         site=pl.when(pl.col("case") > 5).then(pl.lit("=A1")),
         rating=pl.when((pl.col("case") != 3) & (pl.int_range(pl.len()) % 7 > 0)).then("rating"),
     )
+    table = table.with_columns(pl.when(pl.col("rating").is_not_null()).then("decision"))
     return rocular.from_ratings(table, lower_is_positive=True)
 
 

@@ -97,7 +97,7 @@ SIX = "case,truth,rating|1,1,3|2,0,1|3,0,2|4,0,1|5,0,1|6,0,1|"
 )
 def test_a_table_that_could_mislead_is_refused(text, message):
     with pytest.raises(rocular.RocularError, match=message):
-        read(text)
+        rocular.analyze(read(text))
 
 
 def test_the_user_can_settle_each_doubt():

@@ -28,7 +28,7 @@ def test_a_page_has_its_parts_in_order_and_records_how_it_was_made():
     page = Path("r.html").read_text(encoding="utf-8")
     assert "Wrote r.html" in done.stderr
     assert re.findall("<h2>(.*)</h2>", page) == [
-        *("Figures", "Tables", "Data", "Warnings", "Methods", "Record")
+        *("Figures", "Tables", "Data", "Methods", "Record")
     ]
     assert "<dt>Seed</dt>\n<dd>7</dd>" in page
     assert f"Rocular {rocular.__version__}" in page

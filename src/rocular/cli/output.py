@@ -16,6 +16,7 @@ from rocular.words import printable
 
 OUTPUT_OPTIONS = (
     click.Option(["--json", "as_json"], is_flag=True, help="Print only JSON."),
+    click.Option(["--all-tables"], is_flag=True, help="Print the tables of detail too."),
     click.Option(["--report"], type=FILE, help="Write a report as .html or .xlsx."),
     click.Option(["--plot"], type=FILE, help="Save a figure as .svg, .png or .pdf."),
     click.Option(["--figure"], metavar="NAME", help="The figure that --plot saves."),
@@ -28,6 +29,7 @@ def deliver(
     spec: Any,
     *,
     as_json: bool,
+    all_tables: bool,
     report: Path | None,
     plot: Path | None,
     figure: str | None,
@@ -65,11 +67,18 @@ def deliver(
             rocular.write_plot(result, plot, figure=figure, overwrite=overwrite)
         if report:
             rocular.write_report(result, report, overwrite=overwrite)
-    click.echo(json.dumps(result.to_dict(), allow_nan=False) if as_json else result)
+    _print(result, as_json=as_json, all_tables=all_tables)
     for warning in (*result.warnings, *(str(each.message) for each in noticed)):
         click.echo(f"Warning: {printable(warning)}", err=True)
     for written in filter(None, (plot, report)):
         click.echo(f"Wrote {printable(str(written))}", err=True)
+
+
+def _print(result: Any, *, as_json: bool, all_tables: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(result.to_dict(), allow_nan=False))
+    else:
+        click.echo(result.text(all_tables=all_tables).replace("`all_tables=True`", "--all-tables"))
 
 
 def _demo_report(overwrite: bool) -> Path:

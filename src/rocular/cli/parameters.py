@@ -34,9 +34,13 @@ def flag_of(option: Option) -> str:
 
 def _argument(option: Option) -> click.Argument:
     required = option.default is MISSING
-    return click.Argument(
-        [option.name], required, type=_type(option), nargs=-1 if option.many else 1
-    )
+    if option.many:
+        return click.Argument([option.name], required, type=FILE, nargs=-1, callback=_one_or_list)
+    return click.Argument([option.name], required, type=_type(option))
+
+
+def _one_or_list(_: click.Context, __: click.Parameter, paths: tuple[Path, ...]) -> Any:
+    return paths[0] if len(paths) == 1 else list(paths) or None
 
 
 def _option(option: Option) -> click.Option:
@@ -46,8 +50,9 @@ def _option(option: Option) -> click.Option:
         return click.Option(
             [flags, option.name], is_flag=True, default=option.default, help=option.help
         )
-    is_mapping = get_origin(option.kind) is Mapping
-    repeated = is_mapping or (option.many and not option.commas and not option.count)
+    is_mapping = get_origin(option.kind) is Mapping and not option.parse
+    is_list = option.many and not option.commas and not option.count
+    repeated = bool(is_mapping or is_list or option.parse)
     notes = [option.help, "May be repeated." if repeated else "", _default_note(option)]
     return click.Option(
         [flag, option.name],
@@ -64,7 +69,9 @@ def _option(option: Option) -> click.Option:
 def _type(option: Option) -> Any:
     if option.choices:
         return click.Choice(option.choices, case_sensitive=False)
-    return FILE if option.role == "file" else _TYPES.get(option.kind, click.STRING)
+    if option.role in ("file", "tables"):
+        return FILE
+    return click.STRING if option.parse else _TYPES.get(option.kind, click.STRING)
 
 
 def _default_note(option: Option) -> str:

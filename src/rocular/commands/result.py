@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, is_dataclass
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -17,7 +18,7 @@ from rocular.errors import RocularError
 from rocular.report.document import Chart, Document, Methods, Section
 from rocular.report.page import render_for_notebook
 from rocular.report.terminal import render_text
-from rocular.words import listing
+from rocular.words import count_of, listing
 
 # Raised only when a key of the JSON is removed or changes its meaning.
 FORMAT_VERSION = 1
@@ -66,7 +67,7 @@ class Result:
     def document(self) -> Document:
         """Everything that a report shows."""
         methods, software = self.methods(), f"Rocular {__version__}"
-        options = {name: v for name, v in _plain(self.options).items() if v is not None and v != []}
+        options = {n: v for n, v in self._plain_options().items() if v is not None and v != []}
         return Document(
             self.title,
             self.finding,
@@ -85,7 +86,8 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Everything as plain Python, ready for strict JSON: None for undefined or infinite."""
         return {"format_version": FORMAT_VERSION} | {
-            name: _plain(value) for name, value in self._public()
+            name: self._plain_options() if name == "options" else _plain(value)
+            for name, value in self._public()
         }
 
     def to_pandas(self, name: str) -> Any:
@@ -101,11 +103,25 @@ class Result:
             }
         )
 
+    def text(self, *, all_tables: bool = False) -> str:
+        """What the command prints. Tables of detail are only counted, unless all are asked for."""
+        shown = [each for each in self._shown() if all_tables or not each.detail]
+        text = render_text(self.finding, self.counts, shown)
+        if hidden := len(self._shown()) - len(shown):
+            text += f"\n\nA report has {count_of(hidden, 'more table')}, as has `all_tables=True`."
+        return text
+
     def __repr__(self) -> str:
-        return render_text(self.finding, self.counts, self._shown())
+        return self.text()
 
     def _repr_html_(self) -> str:
         return render_for_notebook(self.finding, self.counts, self._shown())
+
+    def _plain_options(self) -> dict[str, Any]:
+        options = dict(self.options)
+        if joined := options.get("join"):
+            options["join"] = [each if isinstance(each, Path) else "a frame" for each in joined]
+        return {name: _plain(value) for name, value in options.items()}
 
     def _shown(self) -> list[Section]:
         return [section for section in self.sections() if section.rows.height]
@@ -139,7 +155,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(each) for each in value]
     if isinstance(value, os.PathLike):
-        return os.fspath(value)
+        return Source(Path(value), "").name
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return value

@@ -8,17 +8,11 @@ import numpy as np
 
 from rocular.data.arrays import Floats
 from rocular.data.study import Reading, Study
-from rocular.data.subsets import select_readings
 from rocular.empirical.curves import KINDS, Curve, average_curve, empirical_curve
 from rocular.errors import RocularError
-from rocular.io.containers.opening import TableLike
-from rocular.io.plausibility.readers import refuse_false_readers
-from rocular.io.registry import open_study_or_counts
 from rocular.mrmc.bands import confidence_band
 from rocular.options.choices import CurveKind, Fixed
-from rocular.options.reading import ReadOptions
-from rocular.options.shared import Seed, Selection
-from rocular.options.spec import Spec
+from rocular.options.shared import Seed
 from rocular.report.curve_plot import CurveFamily, draw_curves
 from rocular.report.document import Chart
 from rocular.words import named, percent
@@ -27,21 +21,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _BAND_POINTS = 100
-
-
-def open_for_curves(source: Study | TableLike, spec: Spec, *, intervals: bool) -> Study:
-    """Read a study or a counts table, and keep some of its readings."""
-    data, chosen = open_study_or_counts(source, spec.part(ReadOptions)), spec.part(Selection)
-    study = select_readings(
-        data if isinstance(data, Study) else data.to_study(), chosen.modalities, chosen.readers
-    )
-    refuse_false_readers(study.readings, chosen.readers)
-    if intervals and not isinstance(data, Study) and len(study.readings) > len(study.modalities):
-        raise RocularError(
-            "A counts table does not say how the readers rated the same case, so their average "
-            "has no interval. Choose one with `readers=`, or give one row for each case."
-        )
-    return study
 
 
 @dataclass(frozen=True)
@@ -116,7 +95,7 @@ class Tracing:
 
     def _for_legend(self) -> list[CurveFamily]:
         """The families under names that say what they are: "Readers", or "modality 2"."""
-        panels = self.families[: len(self.families) - (self.standalone is not None)]
+        panels = self.families if self.standalone is None else self.families[:-1]
         names = [named("modality", family.name) for family in panels]
         if len(self.study.modalities) == 1:
             names = ["Readers" if len(panels[0].readers) > 1 else names[0]]

@@ -41,7 +41,8 @@ class Image:
 
     def describe_size(self) -> str:
         """State the size with x first, as in '512 × 512 × 90'."""
-        return " × ".join(map(str, self.shape[::-1][: 2 + (self.shape[0] > 1)]))
+        sizes = self.shape if self.shape[0] > 1 else self.shape[1:]
+        return " × ".join(map(str, reversed(sizes)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,13 +36,15 @@ def without_folders(text: str, sources: Iterable[Source]) -> str:
 
 @dataclass(frozen=True)
 class Provenance:
-    """The files behind some data, and the warnings that reading them gave."""
+    """The files behind some data, the warnings that reading them gave, and its counts in words."""
 
     sources: tuple[Source, ...] = ()
     warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     def __add__(self, other: Self) -> Self:
         return type(self)(
             tuple(dict.fromkeys(self.sources + other.sources)),
             tuple(dict.fromkeys(self.warnings + other.warnings)),
+            tuple(dict.fromkeys(self.notes + other.notes)),
         )

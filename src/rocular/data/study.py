@@ -4,16 +4,22 @@ A ratings study is the special case in which every diseased case has one lesion 
 read has one mark: a hit if the case is diseased, and a false mark if it is not.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal, Self
 
 import numpy as np
 import polars as pl
 
 from rocular.data.arrays import Flags, Floats, Indices, freeze_arrays, highest_by
 from rocular.data.provenance import Provenance
+from rocular.errors import RocularError
 from rocular.options.choices import Paradigm
 from rocular.words import count_of, natural_key
+
+# What an analysis uses of the readings, beyond which cases were read.
+Needs = Literal["ratings", "calls", "neither"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,6 +158,9 @@ class Study:
         reader_attributes: One row for each reader: the label in `reader`, then their attributes.
         unused_columns: Columns of the input that describe single marks, and are not kept.
         readings_assumed: Whether each reader was taken to have read every case, for want of a list.
+        unreadable: Why the "ratings" or the "calls" cannot be used, if that is so. It is an error
+            only in an analysis that needs them.
+        of_calls: The study as its decisions have it, where some decided cases have no rating.
     """
 
     paradigm: Paradigm
@@ -163,6 +172,8 @@ class Study:
     factors: pl.DataFrame | None = None
     reader_attributes: pl.DataFrame | None = None
     readings_assumed: bool = False
+    unreadable: Mapping[Needs, RocularError] = field(default_factory=dict)
+    of_calls: "Study | None" = None
 
     def __post_init__(self) -> None:
         ordered = sorted(
@@ -189,6 +200,16 @@ class Study:
         )
         return [name for each in keyed for name in each.columns[1:]] + values
 
+    def usable_for(self, needs: Needs) -> "Study":
+        """The study as an analysis of its ratings or of its calls has it, or the reason why not."""
+        if needs in self.unreadable:
+            raise self.unreadable[needs]
+        return self.of_calls if needs == "calls" and self.of_calls else self
+
+    def noting(self, sentence: str) -> Self:
+        """The same study, with a sentence on what was done to it."""
+        return replace(self, provenance=self.provenance + Provenance(notes=(sentence,)))
+
     def describe(self) -> str:
         """Count the modalities, readers, cases, lesions and marks in one sentence."""
         cases, diseased = self.truth.cases.height, int(self.truth.diseased.sum())
@@ -200,7 +221,8 @@ class Study:
         hits = sum(int(np.count_nonzero(reading.hit)) for reading in self.readings)
         false_marks = sum(len(reading.false_case) for reading in self.readings)
         if self.paradigm == "roc":
-            return f"{sentence}); {count_of(hits + false_marks, 'rating')}."
+            noun = "decision" if "ratings" in self.unreadable else "rating"
+            return f"{sentence}); {count_of(hits + false_marks, noun)}."
         return (
             f"{sentence} with {count_of(self.truth.lesions.height, 'lesion')}); "
             f"{count_of(hits, 'mark')} on lesions and {count_of(false_marks, 'false mark')}."

@@ -1,15 +1,19 @@
 """Parts of a study: some of its readings, cases or lesions."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from rocular.data.arrays import Flags, Indices, count_within, sum_by
+from rocular.data.design import cases_read
 from rocular.data.study import Reading, Study, Truth
 from rocular.errors import RocularError
-from rocular.words import listing, natural_key, plain_name
+from rocular.options.shared import Selection
+from rocular.words import count_of, listed_names, listing, matching, natural_key, plain_name
 
 MOST_SUBGROUPS = 50
 
@@ -23,38 +27,54 @@ def check_label(option: str, label: str, noun: str, labels: Sequence[str]) -> No
         )
 
 
-def select_readings(study: Study, modalities: Sequence[str], readers: Sequence[str]) -> Study:
-    """Keep these modalities and readers. An empty list keeps all."""
-    keep = study.readings
-    for option, noun, chosen, labels in (
-        ("`modalities=`", "modality", modalities, study.modalities),
-        ("`readers=`", "reader", readers, study.readers),
-    ):
-        for label in chosen:
-            check_label(option, label, noun, labels)
-        keep = tuple(each for each in keep if not chosen or getattr(each, noun) in chosen)
+def select_readings(
+    study: Study, chosen: Selection, reference: str | None = None, system: str | None = None
+) -> Study:
+    """Keep what was chosen, and the reference and standalone system that it is set against."""
+    modalities = chosen_labels("modalities", "modality", chosen.modalities, study.modalities)
+    readers = chosen_labels("readers", "reader", chosen.readers, study.readers)
+    keep = [
+        each
+        for each in study.readings
+        if each.modality in {*modalities, reference} and each.reader in {*readers, system}
+    ]
     if not keep:
         raise RocularError("None of those readers read those modalities. Choose others.")
-    return study if len(keep) == len(study.readings) else replace(study, readings=keep)
+    if all(each.reader != system for each in keep):
+        keep += [each for each in study.readings if each.reader == system]
+    if len(keep) < len(study.readings):
+        study = replace(study, readings=tuple(keep))
+    return _on_shared_cases(study, system) if chosen.shared_cases else study
 
 
-def select_compared(
-    study: Study,
-    modalities: Sequence[str],
-    readers: Sequence[str],
-    reference: str | None,
-    system: str | None,
-) -> Study:
-    """Keep these modalities and readers, and the reference and system that they are set against."""
-    if modalities and reference in study.modalities:
-        modalities = [*modalities, reference]
-    if readers and system in study.readers:
-        readers = [*readers, system]
-    kept = select_readings(study, modalities, readers)
-    if system in kept.readers or system not in study.readers:
-        return kept
-    own = tuple(each for each in study.readings if each.reader == system)
-    return replace(kept, readings=kept.readings + own)
+def chosen_labels(
+    option: str, noun: str, wanted: Sequence[str], labels: Sequence[str]
+) -> list[str]:
+    """The labels that some names, lists or patterns stand for; all of them if there are none."""
+    found = []
+    for name in listed_names(wanted, labels):
+        found += matching(name, labels) or [name]
+        check_label(f"`{option}=`", found[-1], noun, labels)
+    return found or list(labels)
+
+
+def _on_shared_cases(study: Study, system: str | None) -> Study:
+    """Keep the cases that every modality has, and a standalone system too."""
+    if not isinstance(study, Study):
+        raise RocularError("`shared_cases=` does not apply, as a counts table has no cases.")
+    sides: dict[tuple[str, bool], list[Reading]] = {}
+    for reading in study.readings:
+        sides.setdefault((reading.modality, reading.reader == system), []).append(reading)
+    read = np.concatenate([cases_read(side) for side in sides.values()])
+    times = np.bincount(read, minlength=study.truth.cases.height)
+    shared = times == len(sides)
+    if not shared.any():
+        raise RocularError("No case was read in every modality. Leave out `shared_cases=`.")
+    kept = Subgroup("", shared, np.ones(study.truth.lesions.height, bool)).readings(study.readings)
+    return replace(study, readings=tuple(kept)).noting(
+        f"Kept the {count_of(int(shared.sum()), 'case')} that every modality has, and left out "
+        f"{np.count_nonzero(times) - shared.sum():,}."
+    )
 
 
 def repeat_cases(reading: Reading, times: Indices) -> Reading:
@@ -133,17 +153,46 @@ class Partition:
 
 
 def partition(study: Study, name: str) -> Partition:
-    """Split a study by an attribute of its cases or lesions."""
-    truth = study.truth
+    """Split a study by an attribute of its cases or lesions. 'Age:50,65' cuts a number."""
+    truth, (name, cut_points) = study.truth, _split_cut_points(study, name)
     column = _find_column(study, name)
+    values = truth.cases[column] if column in truth.cases.columns else truth.lesions[column]
+    values = _in_classes(values, cut_points) if cut_points else values
     if column in truth.cases.columns:
-        return _by_case(truth, truth.cases[column])
-    values, subgroups = truth.lesions[column], []
+        return _by_case(truth, values)
+    subgroups = []
     for label, lesions in _members(values).items():
         cases = ~truth.diseased
         cases[truth.lesion_case[lesions]] = True
         subgroups.append(Subgroup(label, cases, lesions))
     return Partition(column, subgroups, True, True, values.null_count())
+
+
+def _split_cut_points(study: Study, name: str) -> tuple[str, list[float]]:
+    column, colon, points = name.rpartition(":")
+    if not colon or name in (*study.truth.cases.columns, *study.truth.lesions.columns):
+        return name, []
+    cut_points = pl.Series(points.split(",")).str.strip_chars().cast(float, strict=False)
+    if not cut_points.is_finite().all(ignore_nulls=False) or (cut_points.diff() <= 0).any():
+        raise RocularError(
+            f"`by={name!r}`: give ascending numbers after the colon, as in Age:50,65."
+        )
+    return column.strip(), cut_points.to_list()
+
+
+def _in_classes(values: pl.Series, cut_points: list[float]) -> pl.Series:
+    """Cut numbers into classes, each from one cut point to below the next."""
+    numbers = values.str.replace(",", ".").cast(float, strict=False).fill_nan(None)
+    is_word = numbers.is_null() & ~values.str.to_lowercase().is_in(["na", "n/a", "nan"])
+    if len(words := values.filter(is_word)):
+        raise RocularError(
+            f"`by=`: {values.name!r} holds {words[0]!r}, which is not a number. Give it one, or a "
+            "blank, with `recode=`."
+        )
+    points = [f"{point:g}" for point in cut_points]
+    labels = [f"<{points[0]}", *(f"{a} to <{b}" for a, b in pairwise(points)), f"≥{points[-1]}"]
+    classes = numbers.cut(cut_points, labels=labels, left_closed=True)
+    return classes.cast(pl.String).cast(pl.Enum(labels))
 
 
 def _by_case(truth: Truth, values: pl.Series) -> Partition:
@@ -170,15 +219,23 @@ def _members(values: pl.Series) -> dict[str, Flags]:
     if not 2 <= len(labels) <= MOST_SUBGROUPS:
         raise RocularError(
             f"`by={values.name!r}`: subgroups need 2 to {MOST_SUBGROUPS} different values, and "
-            f"this column has {len(labels):,}. Put a measurement into classes first."
+            f"this column has {len(labels):,}. Cut a number into classes, as `by='Age:50,65'` does."
         )
-    return {label: values.eq_missing(label).to_numpy() for label in sorted(labels, key=natural_key)}
+    ordered = (
+        labels.sort() if isinstance(labels.dtype, pl.Enum) else sorted(labels, key=natural_key)
+    )
+    return {label: values.eq_missing(label).to_numpy() for label in ordered}
+
+
+def _plain_names(heading: str) -> tuple[str, str]:
+    """A heading as it is, and without a unit in brackets."""
+    return plain_name(heading), plain_name(re.split(r"[(\[]", heading)[0])
 
 
 def _find_column(study: Study, name: str) -> str:
     attributes = study.truth.cases.columns[1:] + study.truth.lesions.columns[1:]
     for column in [*attributes, *study.reading_columns, *study.unused_columns]:
-        if column == name or (name not in attributes and plain_name(column) == plain_name(name)):
+        if column == name or (name not in attributes and plain_name(name) in _plain_names(column)):
             if column in attributes:
                 return column
             raise RocularError(

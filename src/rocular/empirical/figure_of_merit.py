@@ -1,7 +1,7 @@
 """A figure of merit of one reading, as a function of the weights of its cases.
 
 Weights serve the jackknife (a case at 0), clusters (several at 0) and the bootstrap (counts).
-A new estimate needs only `value`; `values` and `left_out` may be replaced for speed.
+A new one needs only `value`; `values` and `left_out` may be replaced for speed.
 """
 
 from abc import ABC, abstractmethod
@@ -63,7 +63,7 @@ class FigureOfMerit(ABC):
     def influence(self, groups: CaseGroups) -> Floats | None:
         """Each group's part of the error, scaled so that the squares sum to DeLong's variance.
 
-        Only an estimate that is a mean over cases or pairs of cases has one.
+        Only a figure of merit that is a mean over cases or pairs of cases has one.
         """
         return None
 

@@ -38,7 +38,7 @@ class Metric:
 
     Attributes:
         label: Its name in a sentence; `{setting}` stands for that setting's value.
-        fom: Makes the estimate of one reading.
+        fom: Makes the `FigureOfMerit` of one reading.
         needs: What a reading must hold for the estimate to be defined, for messages.
         bounds: The lowest and highest possible values.
         lower_is_better: Whether a better reader has a lower estimate; None if that is not known.

@@ -16,13 +16,13 @@ from rocular.words import listing
 
 _POSITIVE = {
     "1", "+1", "+", "true", "t", "yes", "y", "positive", "pos", "present", "diseased", "disease",
-    "abnormal", "cancer", "malignant", "signal", "case", "checked",
+    "abnormal", "cancer", "malignant", "signal", "case", "checked", "recall", "recalled",
     "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "vero", "sì", "waar", "verdadeiro", "sim",
 }  # fmt: skip
 NEGATIVE_WORDS = {
     "0", "-1", "-", "false", "f", "no", "n", "negative", "neg", "absent", "nondiseased",
     "nodisease", "normal", "healthy", "noncancer", "nocancer", "benign", "nonmalignant", "noise",
-    "control", "unchecked", "nofinding",
+    "control", "unchecked", "nofinding", "norecall", "notrecalled",
     "falsch", "nein", "faux", "non", "falso", "onwaar", "nee", "não",
 }  # fmt: skip
 # These letters have a meaning only beside each other: positive and negative, malignant and benign.
@@ -50,7 +50,11 @@ def read_classes(
         return np.array([word in wanted for word in words])[labels.codes]
 
     blank = rows_with(_MISSING)
-    table.refuse(blank if needed is None else blank & needed, f"the {column} is blank. Fill it in.")
+    table.refuse(
+        blank if needed is None else blank & needed,
+        f"the {column} is blank. Fill it in, say what a blank means with `recode='{column}:=no'`, "
+        f"or leave such rows out with `where='{column}!='`.",
+    )
     meant = set(words).difference(_MISSING)
     if positive is not None:
         wanted = _plain_word(str(positive))
@@ -66,13 +70,36 @@ def read_classes(
     unknown = meant - _POSITIVE - NEGATIVE_WORDS or ({"-1"} if {"-1", "0"} <= meant else set())
     if unknown:
         at = int(rows_with(unknown).argmax())
-        remedy = ", or name the diseased label with `positive=`" if column == "truth" else ""
+        phrase = f"{table.heading(column)}:" + ",".join(
+            f"{each}=?" for each in labels.names.head(4)
+        )
+        remedy = f"Write yes or no for each ? in `recode={phrase!r}`"
+        if column == "truth" and len(meant) == 2:
+            remedy += ", or name the diseased label with `positive=`"
         raise table.error(
             at,
             f"the {column} {table.cell(at, column)!r} has no known meaning (the column holds "
-            f"{found}). Write 0 and 1{remedy}.",
+            f"{found}). {remedy}.",
         )
     return rows_with(_POSITIVE)
+
+
+def ratings_or_calls(table: Table, column: str, *, allow_blank: bool) -> Floats:
+    """Read ratings, or as 1 and 0 a column that holds nothing but calls in words."""
+    cells = table.frame[column]
+    if not cells.dtype.is_numeric() and cells.dtype != pl.Boolean:
+        words = {_plain_word(text) for text in cells.head(1_000).drop_nulls().cast(pl.String)}
+        if words - {"0", "1", "-1", "+1", *_MISSING} and words <= {
+            *_POSITIVE,
+            *NEGATIVE_WORDS,
+            *_MISSING,
+        }:
+            made = (
+                ~cells.cast(pl.String).str.to_lowercase().is_in(_MISSING).fill_null(True).to_numpy()
+            )
+            calls = read_classes(table, column, needed=made if allow_blank else None)
+            return np.where(made, calls, np.nan)
+    return table.numbers(column, allow_blank=allow_blank, rating=True)
 
 
 def classes_if_known(table: Table, column: str) -> Flags | None:

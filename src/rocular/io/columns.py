@@ -116,7 +116,7 @@ def candidates(
 ) -> dict[str, list[int]]:
     """List the positions in a header that could hold each column."""
     cells = [cell.strip() or unnamed(at) for at, cell in enumerate(header)]
-    chosen = {plain(ours): _named_by_user(cells, theirs) for ours, theirs in renamed.items()}
+    chosen = {plain(ours): named_by_user(cells, theirs) for ours, theirs in renamed.items()}
     absent = {plain(ours) for ours, theirs in renamed.items() if theirs == ""}
     found = {column.name: chosen.get(plain(column.name), []) for column in columns}
     taken = {at for positions in found.values() for at in positions}
@@ -132,10 +132,17 @@ def candidates(
     return found
 
 
-def _named_by_user(cells: Sequence[str], name: object) -> list[int]:
+def named_by_user(cells: Sequence[str], name: object) -> list[int]:
+    """Find a heading as it was typed, or by its plain name, or without what follows in brackets."""
     wanted = str(name).strip()
-    exact = [at for at, cell in enumerate(cells) if cell == wanted]
-    return exact or [at for at, cell in enumerate(cells) if wanted and plain(cell) == plain(wanted)]
+    if exact := [at for at, cell in enumerate(cells) if cell == wanted]:
+        return exact
+    alike = [at for at, cell in enumerate(cells) if wanted and plain(cell) == plain(wanted)]
+    return alike or [
+        at
+        for at, cell in enumerate(cells)
+        if wanted and plain(_UNIT.sub("", cell)) == plain(wanted)
+    ]
 
 
 def _matches(cells: Sequence[str], column: Column) -> Iterator[list[int]]:
@@ -168,48 +175,13 @@ def nearest_header(
     return (0, [column.name for column in required]) if best is None else best[1:]
 
 
-def find_header(
-    source: str,
-    rows: Sequence[Sequence[str]],
-    columns: Sequence[Column],
-    renamed: Mapping[str, str],
-) -> tuple[int, list[str]]:
-    """Find the first of these rows that names every required column.
-
-    Returns:
-        Its position, and a distinct name for each of its cells: ours where we know the column.
-    """
-    if not any(cell.strip() for row in rows for cell in row):
-        raise RocularError(f"{source} is empty. It needs a header and at least one row.")
-    at, missing = nearest_header(rows, columns, renamed)
-    if missing:
-        raise missing_column_error(source, rows, columns, renamed)
-    return at, _name_cells(source, rows[at], candidates(rows[at], columns, renamed))
-
-
-def missing_column_error(
-    source: str,
-    rows: Sequence[Sequence[str]],
-    columns: Sequence[Column],
-    renamed: Mapping[str, str],
-) -> MissingColumnError:
-    """Say which columns the likeliest header lacks, by the user's name for them if there is one."""
-    at, missing = nearest_header(rows, columns, renamed)
-    asked = {plain(ours): theirs for ours, theirs in renamed.items() if theirs}
-    names = [repr(asked[plain(name)]) if plain(name) in asked else name for name in missing]
-    return MissingColumnError(
-        f"{source} has no column named {listing(names, 'or')}; its columns are "
-        f"{quoted(rows[at])}. Rename the column, or give its name with "
-        f"`columns=dict({missing[0]}='NAME')`."
-    )
-
-
 def quoted(names: Sequence[str], conjunction: str = "and") -> str:
     """List a file's column names for a message."""
     return listing((repr(name[:60]) for name in names if name.strip()), conjunction, most=12)
 
 
-def _name_cells(source: str, header: Sequence[str], found: dict[str, list[int]]) -> list[str]:
+def name_cells(source: str, header: Sequence[str], found: dict[str, list[int]]) -> list[str]:
+    """Give each cell of a header a distinct name: ours, where we know the column."""
     ours: dict[int, str] = {}
     for name, positions in found.items():
         if len(positions) > 1:

@@ -9,7 +9,7 @@ MAX_CELLS = 500_000_000
 # A workbook's cells pass through Python objects, so each costs far more than one in a text file.
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_SHEET_CELLS = 20_000_000
-# The covariance of the figures is a square matrix with this side.
+# The covariance of the estimates is a square matrix with this side.
 MAX_READINGS = 2_000
 MAX_CASES_READ = 200_000_000
 

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import polars as pl
 
 from rocular.data.arrays import Flags, Floats
+from rocular.data.thresholds import SUBCATEGORIES
 
 BLANK_WORDS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", ".")
 
 _FIRST_GROUP = "^[+-]?[1-9][0-9]{0,2}"
-_SUBCATEGORIES = {"4a": "4.1", "4b": "4.2", "4c": "4.3"}
+_SUBCATEGORIES = {name.lower(): str(rating) for name, rating in SUBCATEGORIES.items()}
 # A category such as '9 - not assessed' has a number, but no place in the order.
 _OFF_THE_SCALE = (
     "assess|evalu|read|rated|missing|applicable|diagnostic|incomplete|unknown|interpret"
@@ -47,7 +48,10 @@ def parse_numbers(
         unreadable = numbers.is_null() & ~text.is_in(BLANK_WORDS)
         no_sign = ~percent & (numbers != 0) & numbers.is_not_nan() & percent.any()
         doubts += [
-            (unreadable, "is not a number. Replace it with one, or with a blank."),
+            (
+                unreadable,
+                "is not a number. Correct it, or give it a number or a blank with `recode=`.",
+            ),
             (no_sign, "has no % sign where other rows have one. Write them all alike."),
         ]
     for rows, explanation in [*doubts, *_doubtful_marks(text, decimal_comma)]:
@@ -85,7 +89,10 @@ def _category_numbers(text: pl.Series) -> tuple[pl.Series, tuple[pl.Series, str]
     numbers = text.str.replace(r"^([0-9]{1,2}|4[abc])\s*[-–=:,(]\s*\p{L}{2}[^0-9]*$", "$1")
     text = text.zip_with(text.str.contains(_OFF_THE_SCALE), numbers)
     undivided = (text == "4") & text.is_in(list(_SUBCATEGORIES)).any()
-    explanation = "has no place in the order of 4a, 4b and 4c. Give it a letter, or drop theirs."
+    explanation = (
+        "has no place in the order of 4a, 4b and 4c. Give it a letter with "
+        "`recode='rating:4=4b'`, or drop theirs with `recode='rating:4a=4,4b=4,4c=4'`."
+    )
     return text.replace(_SUBCATEGORIES), (undivided, explanation)
 
 

@@ -10,26 +10,27 @@ import numpy as np
 
 from rocular.data.counts import Counts
 from rocular.data.responses import Responses
-from rocular.data.study import Study
+from rocular.data.study import Needs, Study
 from rocular.errors import RocularError
 from rocular.io.atomic import check_destination, new_file
-from rocular.io.columns import CASE, COUNT, MissingColumnError
+from rocular.io.columns import CASE, COUNT, Column, MissingColumnError
 from rocular.io.containers.delimited import write_csv
 from rocular.io.containers.grid import Grid
-from rocular.io.containers.opening import TableLike, open_grids
+from rocular.io.containers.opening import TableLike
 from rocular.io.containers.workbook import write_workbook
 from rocular.io.foreign.imrmc import export_imrmc, is_imrmc, read_imrmc
 from rocular.io.foreign.jafroc import is_jafroc, read_jafroc
 from rocular.io.foreign.jafroc_sheets import export_jafroc, export_old_jafroc
 from rocular.io.foreign.lossy_export import LossyExport, Writer
 from rocular.io.foreign.lrc import export_lrc, is_lrc, read_lrc
+from rocular.io.prepare.assembly import assemble_opened, open_each
 from rocular.io.prepare.headers import choose_grid, find_sheet, lacking
 from rocular.io.prepare.tables import load_table
 from rocular.io.schemas import responses
 from rocular.io.schemas.counts import COUNTS_COLUMNS, counts_from_table
 from rocular.io.schemas.folder import TABLE_NAMES, load_marks, read_folder, write_folder
 from rocular.io.schemas.marks import marks_tables
-from rocular.io.schemas.ratings import ratings_table
+from rocular.io.schemas.ratings import RATINGS_COLUMNS, ratings_table
 from rocular.io.schemas.truth import truth_table
 from rocular.io.study_table import read_study_table
 from rocular.options.choices import FileFormat
@@ -112,18 +113,21 @@ FORMATS: dict[FileFormat, Format] = {
 }
 
 
-def open_study(source: Study | TableLike, options: ReadOptions) -> Study:
-    """Read a study from a folder, a file or a data frame. A study is returned as it is."""
-    opened = _open(source, options)
-    return opened if isinstance(opened, Study) else _read_study(opened, options)
+def open_study(source: Study | TableLike, options: ReadOptions, needs: Needs = "ratings") -> Study:
+    """Read a study from a folder, files or frames, as an analysis that `needs` this will use it."""
+    opened = _open(source, RATINGS_COLUMNS, options)
+    study = opened if isinstance(opened, Study) else read_study_table(opened, options)
+    return study.usable_for(needs)
 
 
-def open_study_or_counts(source: Study | TableLike, options: ReadOptions) -> Study | Counts:
+def open_study_or_counts(
+    source: Study | TableLike, options: ReadOptions, needs: Needs = "ratings"
+) -> Study | Counts:
     """Read a study in any of its forms, or else a table that has counts instead of cases."""
-    if isinstance(opened := _open(source, options), Study):
-        return opened
+    if isinstance(opened := _open(source, RATINGS_COLUMNS, options), Study):
+        return opened.usable_for(needs)
     try:
-        return _read_study(opened, options)
+        return read_study_table(opened, options).usable_for(needs)
     except MissingColumnError:
         grid = choose_grid(opened, [COUNTS_COLUMNS], options)
         if lacking(grid, [COUNT], options) or not lacking(grid, [CASE], options):
@@ -138,20 +142,24 @@ def open_responses_or_study(
     if isinstance(source, np.ndarray) and not rated:
         options.refuse(options_of(ReadOptions), "a matrix has no columns to read")
         return responses.read_matrix(source)
-    if isinstance(opened := _open(source, options), Study):
-        return opened
+    needs: Needs = "ratings" if rated else "calls"
+    opened = _open(source, (*RATINGS_COLUMNS, responses.PERSON, responses.ITEM), options)
+    if isinstance(opened, Study):
+        return opened.usable_for(needs)
     if found := responses.read_if_long(opened, options, rated=rated):
         return found
     try:
-        return _read_study(opened, options)
+        return read_study_table(opened, options).usable_for(needs)
     except MissingColumnError:
         if rated or not (other := responses.read_without_ratings(source, opened, options)):
             raise
     return other
 
 
-def _open(source: Study | TableLike, options: ReadOptions) -> Study | list[Grid]:
-    """A study or a folder needs no recognising. Anything else is opened, once."""
+def _open(
+    source: Study | TableLike, columns: Sequence[Column], options: ReadOptions
+) -> Study | list[Grid]:
+    """Give the study of a folder or of a known format, and otherwise a plain table's grids."""
     if isinstance(source, Study):
         given = options.given(options_of(ReadOptions))
         # A result records the direction of its study's scale, and may be run again with it.
@@ -160,14 +168,17 @@ def _open(source: Study | TableLike, options: ReadOptions) -> Study | list[Grid]
         return source
     if isinstance(source, str | os.PathLike) and Path(source).is_dir():
         return read_folder(Path(source), options)
-    return open_grids(source, options)
-
-
-def _read_study(grids: Sequence[Grid], options: ReadOptions) -> Study:
-    for each in () if options.sheet else FORMATS.values():
-        if each.recognises(grids):
-            return each.read(grids, options)
-    return read_study_table(grids, options)
+    inputs = open_each(source, options)
+    for grids in inputs:
+        known = [each for each in FORMATS.values() if each.recognises(grids)]
+        if known and len(inputs) > 1:
+            raise RocularError(
+                f"{grids[0].file} is {known[0].title}, and only plain tables can be stacked. "
+                "Convert each file to one first."
+            )
+        if known and not options.sheet:
+            return known[0].read(grids, options)
+    return assemble_opened(inputs, columns, options)
 
 
 def choose_format(path: Path, to: FileFormat | None) -> FileFormat:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,12 +17,15 @@ from rocular.io.containers.opening import TableLike
 from rocular.io.foreign.coco import Coco, is_coco, load_coco
 from rocular.io.foreign.masks import ImageSet, is_image_set, open_image_set
 from rocular.io.plausibility.columns import grouping_warnings
+from rocular.io.prepare.assembly import assemble
+from rocular.io.prepare.headers import choose_grid, lacking, lacking_error
 from rocular.io.prepare.tables import load_table, reconcile
-from rocular.io.schemas.cases import CASE_LIST_COLUMNS, load_case_list
+from rocular.io.schemas.cases import CASE_LIST_COLUMNS, cases_of_lesions, load_case_list
 from rocular.io.schemas.lesions import IGNORE_COLUMNS, LESIONS_COLUMNS
 from rocular.io.schemas.located import LOCATED_MARKS_COLUMNS, LOCATED_READINGS_COLUMNS
-from rocular.io.table import Table
+from rocular.io.table import BLANK, Table, encode
 from rocular.options.reading import TableOptions
+from rocular.words import count_of
 
 Opened: TypeAlias = Table | ImageSet
 
@@ -59,8 +63,13 @@ def open_sources(
     ignore: Any,
     readings: TableLike | None,
     options: TableOptions,
+    *,
+    listed_only: bool,
 ) -> Sources:
-    """Open everything, and give each label one spelling across the tables."""
+    """Open everything, and give each label one spelling across the tables.
+
+    With `listed_only`, what lies on cases that the list does not have is left out.
+    """
     named = _named_inputs(marks)
     coco = load_coco(Path(lesions), options) if is_coco(lesions) else None
     opened = {
@@ -75,19 +84,32 @@ def open_sources(
         cases = coco.cases() if cases is None else cases
     else:
         opened["lesions"] = _open(lesions, LESIONS_COLUMNS, "the lesion input", options)
-    opened["cases"] = _open_cases(cases, opened["lesions"], options)
+    if _same_input(cases, lesions) and not coco and isinstance(opened["lesions"], Table):
+        cases = cases_of_lesions(opened["lesions"])
+    opened["cases"] = listed = _open_cases(cases, opened["lesions"], options)
     if is_coco(ignore):
         opened["ignore"] = _load_beside(coco, ignore, options).annotations()[0]
     elif ignore is not None:
         opened["ignore"] = _open(ignore, IGNORE_COLUMNS, "the input of ignore regions", options)
     if readings is not None:
         opened["readings"] = load_table(
-            readings, LOCATED_READINGS_COLUMNS, options, name="the readings table", alone=False
+            readings,
+            LOCATED_READINGS_COLUMNS,
+            options,
+            name="the readings table",
+            alone=False,
+            is_list=True,
         )
     tables = {role: each for role, each in opened.items() if isinstance(each, Table)}
     tables = dict(zip(tables, reconcile(list(tables.values()), options), strict=True))
     opened |= tables
     noticed = [table.provenance + grouping_warnings(table, options) for table in tables.values()]
+    kept = tables["cases"].labels("case").names
+    for role, each in opened.items():
+        if listed_only or (options.where and isinstance(each, ImageSet)):
+            opened[role], note = _on_cases(each, kept, None if listed_only else listed)
+            noticed.append(note)
+    tables = {role: each for role, each in opened.items() if isinstance(each, Table)}
     return Sources(
         [(name, opened[f"marks {at}"]) for at, (name, _) in enumerate(named)],
         opened["lesions"],
@@ -97,6 +119,31 @@ def open_sources(
         categories,
         sum(noticed, Provenance()),
     )
+
+
+def _same_input(one: Any, other: Any) -> bool:
+    if isinstance(one, str | os.PathLike) and isinstance(other, str | os.PathLike):
+        return Path(one).resolve() == Path(other).resolve()
+    return one is other
+
+
+def _on_cases(source: Opened, kept: pl.Series, among: Table | None) -> tuple[Opened, Provenance]:
+    """Leave out what lies on other cases: on any, or on those `among` a list's."""
+    labels = (
+        source.labels("case")
+        if isinstance(source, Table)
+        else encode(pl.Series(list(source.items)))
+    )
+    stays = labels.positions_in(kept) != BLANK
+    if among is not None:
+        stays |= labels.positions_in(among.labels("case").names) == BLANK
+    if stays.all():
+        return source, Provenance()
+    gone = count_of(int(np.sum(~stays)), "row" if isinstance(source, Table) else "image")
+    note = Provenance(notes=(f"Left out {gone} of {source.name}, on cases that are not listed.",))
+    if isinstance(source, Table):
+        return source.subset(np.flatnonzero(stays)), note
+    return replace(source, items=dict(compress(source.items.items(), stays))), note
 
 
 def _named_inputs(marks: Any) -> list[tuple[str, Any]]:
@@ -141,7 +188,18 @@ def _load_beside(truth: Coco | None, source: Any, options: TableOptions) -> Coco
 def _open_marks(source: Any, name: str, truth: Coco | None, options: TableOptions) -> Opened:
     if is_coco(source):
         return _load_beside(truth, source, options).detections()
-    return _open(source, LOCATED_MARKS_COLUMNS, name, options)
+    if is_image_set(source):
+        return open_image_set(source, name, maps=True)
+    # Marks without ratings make one operating point, but only if the user says that there are none.
+    unrated = options.settles("rating") and not options.renamed.get("rating")
+    columns = [c.optional() if c.name == "rating" and unrated else c for c in LOCATED_MARKS_COLUMNS]
+    grid = choose_grid(
+        assemble(source, columns, replace(options, join=()), name), [columns], options
+    )
+    if lacking(grid, columns, options) == ["rating"]:
+        more = " If the marks have no ratings, give `columns=dict(rating='')`."
+        raise lacking_error(grid, columns, options, more)
+    return load_table(grid, columns, options, allow_empty=True, alone=False)
 
 
 def _open(source: Any, columns: Sequence[Column], name: str, options: TableOptions) -> Opened:
@@ -151,17 +209,18 @@ def _open(source: Any, columns: Sequence[Column], name: str, options: TableOptio
 
 
 def _open_cases(cases: TableLike | None, lesions: Opened, options: TableOptions) -> Table:
-    if isinstance(cases, Table):
-        return cases
     if is_coco(cases):
-        return load_coco(Path(str(cases)), options).cases()
+        cases = load_coco(Path(str(cases)), options).cases()
+    if isinstance(cases, Table):
+        return replace(cases, is_list=True)
     if cases is not None:
         return load_case_list(cases, options)
     if isinstance(lesions, Table):
         raise RocularError(
             "Give the list of all cases with `cases=`. Cases without lesions or marks count in "
-            "the rate of false marks, and only that list names them."
+            "the rate of false marks, and only that list names them. If the table of lesions has "
+            "a row for every case, give it again."
         )
     labels = pl.DataFrame({"case": list(lesions.items)})
-    table = load_table(labels, CASE_LIST_COLUMNS, TableOptions(), alone=False)
+    table = load_table(labels, CASE_LIST_COLUMNS, TableOptions(), alone=False, is_list=True)
     return replace(table, name=f"{lesions.name}, which stands in for `cases=`")

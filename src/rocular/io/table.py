@@ -81,8 +81,11 @@ class Table:
         provenance: The file, and what was noticed in reading it.
         decimal_comma: Whether a comma in a number is sure to be a decimal mark.
         headings: Each column's name in the input.
-        options_used: Which of `sheet=` and the `columns=` options found something here.
+        options_used: The options for reading, and the steps of preparing, that were applied here.
         assumptions: What was assumed in reading it, and may explain an error.
+        origins: For a table that was stacked from several, the name of each row's own.
+        is_list: Whether it says which cases or readings there are, so that leaving out one of
+            its rows leaves out that case or reading from the command's other tables.
     """
 
     name: str
@@ -94,6 +97,8 @@ class Table:
     headings: Mapping[str, str] = field(default_factory=dict)
     options_used: frozenset[str] = frozenset()
     assumptions: tuple[str, ...] = ()
+    origins: pl.Series | None = None
+    is_list: bool = False
 
     def __len__(self) -> int:
         return self.frame.height
@@ -109,7 +114,20 @@ class Table:
 
     def subset(self, positions: Indices) -> Self:
         """Keep some rows, with their numbers."""
-        return replace(self, frame=self.frame[positions], rows=np.asarray(self.rows)[positions])
+        origins = None if self.origins is None else self.origins.gather(positions)
+        rows = np.asarray(self.rows)[positions]
+        return replace(self, frame=self.frame[positions], rows=rows, origins=origins)
+
+    def heading(self, column: str) -> str:
+        """A column's name as the user knows it."""
+        return self.headings.get(column, column)
+
+    def applied(self, step: str, sentence: str = "") -> Self:
+        """Record that an option was applied, with the sentence that counts what it did."""
+        note = Provenance(notes=(sentence,) if sentence else ())
+        return replace(
+            self, provenance=self.provenance + note, options_used=self.options_used | {step}
+        )
 
     def warning(self, message: str) -> Self:
         """Add a warning about this table."""
@@ -132,7 +150,8 @@ class Table:
     def error(self, position: int, message: str) -> RocularError:
         """Make an error about one row. The message gives the value and the remedy."""
         notes = "".join(f" {capitalised(note)}" for note in self.assumptions)
-        return RocularError(message + notes, f"{self.name}, row {self.rows[position]}")
+        name = self.name if self.origins is None else self.origins[int(position)]
+        return RocularError(message + notes, f"{name}, row {self.rows[position]}")
 
     def refuse(self, wrong: Flags, message: str) -> None:
         """Raise an error about the first wrong row, if any. `{column}` stands for its cell."""

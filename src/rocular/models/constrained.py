@@ -1,4 +1,4 @@
-"""The article's estimator: μ by least chi-square, and the rest by maximum likelihood."""
+"""Chakraborty's estimator: μ by least chi-square, and the rest by maximum likelihood."""
 
 from dataclasses import replace
 

@@ -76,13 +76,13 @@ def fit_table(
     """
     cases = cases or table
     limit = known_limit(model, table)
-    fit = _at_limit(model, table, limit) if limit else _search(model, table, criterion)
+    fit = _at_limit(model, table, limit) if limit else _maximize_likelihood(model, table, criterion)
     flags = {*fit.flags, *table_flags(model, table, cases)}
     if not flags & {Flag.DEGENERATE, Flag.BELOW_CHANCE}:
         flags.update(area_flags(table, cases, fit.area))
     regular = not flags & {Flag.DEGENERATE, Flag.BOUNDARY, Flag.NOT_CONVERGED}
     if Flag.DEGENERATE in flags:
-        # Both go without saying.
+        # A degenerate table implies both flags, so they add nothing.
         flags -= {Flag.BOUNDARY, Flag.AMBIGUOUS}
     return replace(fit, flags=frozenset(flags), errors=fit.errors if regular else None)
 
@@ -101,7 +101,7 @@ def _at_limit(model: Model, table: Categories, limit: Limit) -> Fit:
     return Fit(model, table, limit.parameters, limit.area, limit.loglik, frozenset(flags))
 
 
-def _search(model: Model, table: Categories, criterion: Criterion) -> Fit:
+def _maximize_likelihood(model: Model, table: Categories, criterion: Criterion) -> Fit:
     multistart = maximize_from_starts(model, table, model.starts(table), criterion=criterion)
     best, size = int(multistart.best[0]), len(model.lower)
     loglik, point = float(multistart.surface.loglik[best]), multistart.surface.point[best]
@@ -112,7 +112,7 @@ def _search(model: Model, table: Categories, criterion: Criterion) -> Fit:
         probabilities = cells(model, table, point)[:, 0]
         errors = _standard_errors(model, table, multistart)
     goodness = goodness_of_fit(table, probabilities, model.curve_parameters)
-    flags = set(_search_flags(multistart, areas))
+    flags = set(_convergence_flags(multistart, areas))
     if errors is None:
         flags.add(Flag.BOUNDARY)
     if misses_points(table, probabilities, goodness):
@@ -124,7 +124,7 @@ def _search(model: Model, table: Categories, criterion: Criterion) -> Fit:
     )
 
 
-def _search_flags(multistart: MultistartResult, areas: Floats) -> Iterator[Flag]:
+def _convergence_flags(multistart: MultistartResult, areas: Floats) -> Iterator[Flag]:
     best, logliks = multistart.best[0], multistart.surface.loglik
     if not multistart.converged[best]:
         yield Flag.NOT_CONVERGED

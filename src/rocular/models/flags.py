@@ -54,7 +54,7 @@ def in_order(flags: Collection[Flag]) -> list[Flag]:
     return [flag for flag in Flag if flag in flags]
 
 
-# The share of pairs of cases that one category may leave for the model to put in order.
+# The largest share of diseased and non-diseased pairs that may be tied in one category.
 _MOST_TIED = 0.25
 # How far a rate or an area may stray from the data without a flag.
 _STRAY = 0.05

@@ -1,4 +1,4 @@
-"""Tables whose best fit is known without a search, and would mislead one."""
+"""Degenerate tables, whose best fit has a closed form and would mislead the optimiser."""
 
 import math
 from dataclasses import dataclass

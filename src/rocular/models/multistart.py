@@ -49,8 +49,8 @@ def maximize_from_starts(
 ) -> MultistartResult:
     """Maximize from the starts, of which each table of a stack in turn takes an equal number.
 
-    By default a table's starts are all `starts_per_fit`. With fewer, each set in turn has its own
-    best.
+    By default the best of all a table's starts is chosen. With `starts_per_fit`, each consecutive
+    set of that many starts has its own best, as a profile likelihood needs.
     """
     count = tables.counts.size // (2 * tables.size)
     starts_per_fit = starts_per_fit or len(starts) // count

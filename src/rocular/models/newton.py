@@ -53,8 +53,8 @@ def maximize(
         start: A point for each row.
         bounds: The range of each row's shape. The thresholds need only stay in order.
         tolerance: The gain in log-likelihood below which a row has converged.
-        starts_per_fit: How many rows in turn are starts of one problem, of which only the best
-            counts.
+        starts_per_fit: The number of consecutive rows that are starts of one problem. Only the
+            best counts.
     """
     rows = np.arange(len(start))
     best = objective(rows, start)

@@ -58,11 +58,14 @@ def average_covariances(estimates: FomEstimates) -> Covariances:
 def estimate_matrix(estimates: FomEstimates) -> Floats | None:
     """The estimates as modalities × readers, if there are several of each and none is absent."""
     readers = sorted(set(estimates.readers))
-    modalities = len(estimates.panels)
+    modalities = len(estimates.rows_by_modality)
     if min(modalities, len(readers)) < 2 or modalities * len(readers) != len(estimates.values):
         return None
     return np.array(
-        [estimates.values[estimates.rows(modality, readers)] for modality in estimates.panels]
+        [
+            estimates.values[estimates.rows(modality, readers)]
+            for modality in estimates.rows_by_modality
+        ]
     )
 
 

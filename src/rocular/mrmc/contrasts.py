@@ -100,8 +100,8 @@ def mean_over_readers(
 ) -> Contrast:
     """The mean of one value per reader, given the sum and the trace of their covariance matrix.
 
-    `scale` is the size and the trace of whatever cancelled in making them, and so says how much
-    of a variance can be rounding error.
+    For differences, `scale` is the largest estimate and the trace of the covariance before the
+    subtraction. A variance that is tiny beside those is rounding error, and is set to 0.
     """
     readers, several = len(values), len(values) > 1
     size, uncancelled = scale or (float(np.abs(values).max()), trace)
@@ -109,11 +109,11 @@ def mean_over_readers(
     reader_variance = np.var(values, ddof=1) / readers if several else 0.0
     between_reader_covariance = (total - trace) / (readers * (readers - 1)) if several else 0.0
     return Contrast(
-        value=_above(np.mean(values), _ROUNDING * size / 1000),
-        reader_variance=_above(reader_variance, (_ROUNDING * size) ** 2),
+        value=_zero_if_below(np.mean(values), _ROUNDING * size / 1000),
+        reader_variance=_zero_if_below(reader_variance, (_ROUNDING * size) ** 2),
         reader_df=readers - 1,
-        between_reader_covariance=_above(between_reader_covariance, noise),
-        case_variance=_above(total / readers**2, noise),
+        between_reader_covariance=_zero_if_below(between_reader_covariance, noise),
+        case_variance=_zero_if_below(total / readers**2, noise),
         readers=readers,
     )
 
@@ -147,5 +147,5 @@ def _block(estimates: FomEstimates, rows: Indices, columns: Indices) -> Floats:
     return estimates.covariance[rows[:, None], columns]
 
 
-def _above(value: float | np.floating, noise: float) -> float:
+def _zero_if_below(value: float | np.floating, noise: float) -> float:
     return 0.0 if abs(float(value)) <= noise else float(value)

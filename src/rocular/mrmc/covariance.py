@@ -93,7 +93,7 @@ def binomial(truth: Truth, readings: Sequence[Reading], rates: Sequence[Rate]) -
 
 
 def unbiased(truth: Truth, readings: Sequence[Reading], make_fom: FomMaker) -> FomEstimates:
-    """Estimate covariances by U-statistics (Gallas 2006). For a rate, DeLong's is that one."""
+    """Estimate covariances by U-statistics (Gallas 2006), which for a rate equal DeLong's."""
     foms = {reading: make_fom(reading) for reading in readings}
     areas = [fom for fom in foms.values() if isinstance(fom, Area)]
     if len(areas) < len(foms):

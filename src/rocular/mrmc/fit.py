@@ -92,7 +92,7 @@ class MrmcFit:
         self, rows: Indices, fixed: Fixed | None, kind: IntervalKind | None
     ) -> ScaledEstimate:
         model, estimates = self.model, self.estimates.every
-        kind = kind or ("symmetric" if model.spec.classic else model.chosen.metric.interval)
+        kind = kind or model.interval_kind
         if kind == "wilson" and self.estimates.binomial and not model.spec.classic:
             # A plain rate's interval is that of `thresholds`, whatever the covariance estimator.
             estimates = self.estimates.binomial
@@ -119,7 +119,7 @@ def _form_contrasts(
     panel = usable.only(np.array([reader != system for reader in usable.readers]))
     reference = model.spec.reference if system is None else model.panel_modality
     label = model.chosen.label
-    if reference is not None and reference not in panel.panels:
+    if reference is not None and reference not in panel.rows_by_modality:
         raise RocularError(f"The readers of the reference modality {reference!r} have no {label}.")
     if system is not None and system not in usable.readers:
         raise RocularError(f"The system {system!r} has no {label} with a standard error.")

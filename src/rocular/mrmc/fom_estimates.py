@@ -20,7 +20,7 @@ class FomEstimates:
     covariance: Floats
 
     @cached_property
-    def panels(self) -> dict[str, dict[str, int]]:
+    def rows_by_modality(self) -> dict[str, dict[str, int]]:
         """For each modality, its readers and the position of each one's estimate."""
         panels: dict[str, dict[str, int]] = {}
         for at, (modality, reader) in enumerate(zip(self.modalities, self.readers, strict=True)):
@@ -29,7 +29,7 @@ class FomEstimates:
 
     def rows(self, modality: str, readers: Sequence[str] | None = None) -> Indices:
         """The positions of these readers' estimates in a modality; of all, by default."""
-        panel = self.panels[modality]
+        panel = self.rows_by_modality[modality]
         return np.array([panel[reader] for reader in (panel if readers is None else readers)])
 
     def combined(self, weights: Floats, modalities: Sequence[str], readers: Sequence[str]) -> Self:

@@ -39,13 +39,13 @@ class Comparison:
         rows: Each modality's estimates: those of the readers who take part in a difference.
         differences: Every pair with the earlier label as reference, or each against the one named.
         omnibus: The overall test; None if the readers allow no such test.
-        share_error: Whether every difference has the pooled error term, and not its own.
+        pooled_error: Whether every difference has the pooled error term, and not its own.
     """
 
     rows: dict[str, Indices]
     differences: list[Difference]
     omnibus: Omnibus | None
-    share_error: bool
+    pooled_error: bool
 
 
 def compare_modalities(
@@ -59,14 +59,14 @@ def compare_modalities(
         pool_error: Whether the differences share one error term, as in the classic analysis.
             They can only if every modality has the same readers.
     """
-    modalities = list(estimates.panels)
+    modalities = list(estimates.rows_by_modality)
     pairs = [
         difference(estimates, later, earlier) for earlier, later in combinations(modalities, 2)
     ]
     omnibus = _omnibus(estimates, pairs)
-    panels = list(estimates.panels.values())
-    share_error = pool_error and all(panel.keys() == panels[0].keys() for panel in panels)
-    if omnibus and share_error:
+    panels = list(estimates.rows_by_modality.values())
+    pooled_error = pool_error and all(panel.keys() == panels[0].keys() for panel in panels)
+    if omnibus and pooled_error:
         pooled = omnibus.pooled
         pairs = [
             replace(pair, contrast=replace(pooled, value=pair.contrast.value)) for pair in pairs
@@ -83,12 +83,12 @@ def compare_modalities(
         modality: np.array(sorted(own)) if own else estimates.rows(modality)
         for modality, own in used.items()
     }
-    return Comparison(rows, pairs, omnibus, share_error)
+    return Comparison(rows, pairs, omnibus, pooled_error)
 
 
 def difference(estimates: FomEstimates, modality: str, reference: str) -> Difference:
     """Take a difference within the readers who read both modalities, or else between panels."""
-    one, other = estimates.panels[modality], estimates.panels[reference]
+    one, other = estimates.rows_by_modality[modality], estimates.rows_by_modality[reference]
     both = [reader for reader in one if reader in other]
     # One reader in common says less than two whole panels do.
     if len(both) > 1 or (both and min(len(one), len(other)) < 3):
@@ -110,7 +110,7 @@ def _omnibus(estimates: FomEstimates, pairs: list[Difference]) -> Omnibus | None
     """Pool over the readers who read every modality, or over panels that share no reader."""
     if len(pairs) < 2:
         return Omnibus([pairs[0].contrast], 2, pairs[0].contrast.reader_df) if pairs else None
-    panels = list(estimates.panels.values())
+    panels = list(estimates.rows_by_modality.values())
     complete = [reader for reader in panels[0] if all(reader in panel for panel in panels)]
     if len(complete) > 1 or (complete and all(len(panel) == 1 for panel in panels)):
         contrasts = [
@@ -133,7 +133,7 @@ def standalone_difference(estimates: FomEstimates, system: str, modality: str) -
     differences, so it enters the variance through their covariance.
     """
     readers = estimates.rows(
-        modality, [each for each in estimates.panels[modality] if each != system]
+        modality, [each for each in estimates.rows_by_modality[modality] if each != system]
     )
     own = np.full(len(readers), estimates.readers.index(system))
     return Difference(system, modality, own, readers, True, mean_of(estimates, own, readers))

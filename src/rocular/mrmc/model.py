@@ -12,6 +12,7 @@ from rocular.errors import RocularError
 from rocular.mrmc.contrasts import Contrast
 from rocular.mrmc.covariance import Estimator
 from rocular.mrmc.metrics import ChosenMetric
+from rocular.options.choices import IntervalKind
 from rocular.options.shared import MrmcOptions
 from rocular.stats.estimates import Estimate
 from rocular.words import listing
@@ -76,6 +77,11 @@ class MrmcModel:
         return -1 if self.chosen.metric.lower_is_better else 1
 
     @property
+    def interval_kind(self) -> IntervalKind:
+        """The kind of interval that one estimate or mean has."""
+        return "symmetric" if self.spec.classic else self.chosen.metric.interval
+
+    @property
     def null(self) -> float:
         """The difference that the test is to rule out: a loss of the margin, or else none."""
         return 0.0 if self.spec.margin is None else -self.better * self.spec.margin
@@ -111,7 +117,7 @@ class MrmcModel:
         if not modalities:
             raise RocularError(f"`standalone=` needs readers to compare {system!r} with.")
         if self.panel_modality not in modalities or (
-            self.spec.reference is None and modalities[1:]
+            self.spec.reference is None and len(modalities) > 1
         ):
             raise RocularError(
                 f"Name the modality whose readers {system!r} is compared with: give "

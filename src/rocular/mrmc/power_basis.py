@@ -135,7 +135,7 @@ def pilot_basis(model: MrmcModel, prevalence: float | None) -> Basis:
         bounds=model.bounds,
         origin=f"of the {chosen.label}, estimated by the {model.estimator.name} in a pilot "
         f"study of {count_of(readers, 'reader')} and {len(cases):,} cases",
-        counts=(f"Pilot: {study.describe()}", *_scope(model, fit, used)),
+        counts=(f"Pilot: {study.describe()}", *study.provenance.notes, *_scope(model, fit, used)),
         warnings=(
             *study.provenance.warnings,
             *fit.estimates.warnings,

@@ -1,11 +1,14 @@
 """How to read an input that does not explain itself."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
+from rocular.options.phrases import parse_recodes, parse_tables
 from rocular.options.spec import Spec, option
 from rocular.words import plain_name
 
 WIDE_OPTIONS = ("reader_columns", "modality_columns")
+STEP_OPTIONS = ("join", "where", "recode")
 
 
 class TableOptions(Spec):
@@ -14,11 +17,29 @@ class TableOptions(Spec):
     columns: Mapping[str, str] | None = option(
         None,
         "Our name for a column, with yours, such as rating and BIRADS. An empty name says that "
-        "there is no such column.",
+        "there is no such column, and study+view makes one key of two.",
         flag="column",
         metavar="OURS=YOURS",
     )
-    sheet: str | None = option(None, "The sheet of a workbook, if several would do.")
+    sheet: str | None = option(None, "The sheet of a workbook, or with sheets_as a list of them.")
+    sheets_as: str | None = option(
+        None, "Stack the sheets or files, with their names in this new column.", metavar="COLUMN"
+    )
+    join: Sequence[Any] = option(
+        (),
+        "A table whose columns to add, by the case or reader that it shares.",
+        role="tables",
+        parse=parse_tables,
+    )
+    where: Sequence[str] = option(
+        (), "Keep the rows that meet a condition, such as site=A,B or age>=50.", metavar="CONDITION"
+    )
+    recode: Mapping[str, Mapping[Any, Any]] | str | Sequence[str] | None = option(
+        None,
+        "Replace values, as in Recall:1=yes,2=no. An empty value is a blank, and * is every other.",
+        metavar="COLUMN:OLD=NEW,...",
+        parse=parse_recodes,
+    )
     encoding: str | None = option(None, "The encoding of text files, if the guess is wrong.")
     exact_labels: bool = option(False, "Tell labels apart by case, spacing and leading zeros.")
 
@@ -26,6 +47,11 @@ class TableOptions(Spec):
     def renamed(self) -> Mapping[str, str]:
         """The user's own name for each of our columns that has one."""
         return self.columns or {}
+
+    @property
+    def recodes(self) -> Mapping[str, Mapping[str, str]]:
+        """For each column to recode, its new values by old."""
+        return parse_recodes(self.recode or {}) or {}
 
     def settles(self, column: str) -> bool:
         """Whether the user has named this column, or said that there is none."""
@@ -42,6 +68,7 @@ class ReadOptions(RatingOptions):
     """The options that suit a reader study."""
 
     positive: str | None = option(None, "The truth label that means diseased.", metavar="LABEL")
+    average_repeats: bool = option(False, "Average a reader's repeated ratings of a case.")
     reader_columns: Sequence[str] = option(
         (), "A wide table's columns, one for each reader.", commas=True
     )

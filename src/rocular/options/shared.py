@@ -1,9 +1,10 @@
 """The options that several commands have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rocular.options.choices import CovarianceName, Fixed
+from rocular.options.phrases import parse_own_thresholds
 from rocular.options.spec import Spec, option
 
 if TYPE_CHECKING:
@@ -17,15 +18,19 @@ FRACTION: dict[str, Any] = {"gt": 0, "lt": 1, "hint": "For 20%, give 0.2."}
 FEWEST_DRAWS, MOST_DRAWS = 100, 100_000
 # The largest study that can be planned.
 MOST_READERS, MOST_CASES = 10_000, 100_000_000
-STUDY = "A study, or a ratings table, a marks folder, or a JAFROC, iMRMC or OR-DBM MRMC file."
+STUDY = (
+    "A ratings table, or several to stack; a marks folder; or a JAFROC, iMRMC or OR-DBM MRMC file."
+)
+_LISTS = "Commas separate several, and * stands for any text."
 STUDY_OR_COUNTS = f"{STUDY} A counts table will do too."
 
 
 class Selection(Spec):
     """A part of a study."""
 
-    modalities: Sequence[str] = option((), "Keep only these modalities.", flag="modality")
-    readers: Sequence[str] = option((), "Keep only these readers.", flag="reader")
+    modalities: Sequence[str] = option((), f"Keep only these modalities. {_LISTS}", flag="modality")
+    readers: Sequence[str] = option((), f"Keep only these readers. {_LISTS}", flag="reader")
+    shared_cases: bool = option(False, "Keep only the cases that were read in every modality.")
 
 
 class Confidence(Spec):
@@ -43,7 +48,11 @@ class Confidence(Spec):
 class Inference(Confidence):
     """The level, and the choice of the textbook analysis."""
 
-    classic: bool = option(False, "Give the textbook tests and intervals, as other programs do.")
+    classic: bool = option(
+        False,
+        "Give the textbook tests and intervals, as other programs do. A goal keeps the test of "
+        "Wilson.",
+    )
 
 
 class Seeded(Spec):
@@ -71,12 +80,17 @@ class MetricOptions(Spec):
         "The figure of merit, such as sensitivity, afroc or cpm; a wrong name lists them all. The "
         "default is auc for ratings and wafroc for marks. In Python it may be a function.",
     )
-    threshold: float | None = option(None, "The lowest rating that counts as positive.")
+    threshold: float | str | Mapping[str, float | str] | None = option(
+        None,
+        "The lowest rating that counts as positive. AI=0.5 gives a reader or modality its own.",
+        metavar="RATING",
+        parse=parse_own_thresholds,
+    )
     max_fpf: float | None = option(
         None, "The false-positive fraction at which a partial area ends.", gt=0, le=1
     )
     at: float | None = option(
-        None, "The specificity, sensitivity or false rate at which a metric reads the curve.", gt=0
+        None, "The specificity, sensitivity or false rate at which a metric reads the curve.", ge=0
     )
 
 

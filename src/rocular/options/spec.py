@@ -7,7 +7,7 @@ ranges, and the record in the result all come from those fields.
 import difflib
 import sys
 import types
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache, cached_property
 from typing import (
@@ -37,14 +37,15 @@ class Option:
         help: What it does, in a sentence that suits every front end.
         limits: The range of a number, by msgspec's names: gt, ge, lt and le.
         hint: What to add to the message when a value is out of range.
-        role: An "option" is recorded in the result. A "file", and a "setting" that cannot change
-            the answer, are not.
+        role: An "option" is recorded in the result, and so are "tables" that are read with the
+            input. A "file", and a "setting" that cannot change the answer, are not.
         flag: Its name on the command line, where that is not its own.
         alias: Its name in the record, which the function takes too.
         metavar: What stands for its value in the command's help.
         commas: Whether the command takes its values as one list, instead of the option repeated.
         count: The number of values that it takes, where that is fixed.
         needed_by_command: Whether the command must have it, though Python can do without.
+        parse: Takes the value in any of its forms, such as texts, and gives it in the one form.
         name: The field's name.
         annotation: The field's type.
         default: The field's default; `MISSING` if it has none.
@@ -53,13 +54,14 @@ class Option:
     help: str
     limits: Mapping[str, float] = field(default_factory=dict)
     hint: str = ""
-    role: Literal["option", "file", "setting"] = "option"
+    role: Literal["option", "tables", "file", "setting"] = "option"
     flag: str = ""
     alias: str = ""
     metavar: str | None = None
     commas: bool = False
     count: int | None = None
     needed_by_command: bool = False
+    parse: Callable[[Any], Any] | None = None
     name: str = ""
     annotation: Any = None
     default: Any = None
@@ -92,6 +94,8 @@ class Option:
         """Take a value in any form that Python users have it, or refuse it. None is the default."""
         if value is None or value is self.default:
             return value if self.default is MISSING else self.default
+        if self.parse:
+            return self.parse(value)
         if self.kind is Any:
             return value
         if isinstance(value, Mapping) and self._takes(Mapping):
@@ -211,7 +215,7 @@ class Spec:
             if isinstance(value, tuple)
             else value
             for name, value in values.items()
-            if declared[name].role == "option"
+            if declared[name].role in ("option", "tables")
         }
 
 

@@ -1,6 +1,7 @@
 """Round a table for people. The terminal, the notebook and the page all show these cells."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +38,14 @@ def number(value: float | None, decimals: int = 3) -> str:
 def decimals_needed(values: pl.Series) -> int:
     """The fewest decimal places that show ratings as they were given, up to four."""
     return next((places for places in range(4) if (values.round(places) == values).all()), 4)
+
+
+def as_ratings(ratings: pl.Series, categories: Mapping[float, str]) -> pl.Series:
+    """Write ratings as they were given: with their own decimal places, or as 4A."""
+    distinct = ratings.drop_nulls().unique()
+    places = decimals_needed(distinct.filter(~distinct.is_in(list(categories))))
+    texts = [categories.get(each) or number(each, places) for each in distinct]
+    return ratings.replace_strict(distinct, texts, return_dtype=pl.String)
 
 
 def text_columns(section: Section, most_rows: int) -> list[TextColumn]:

@@ -36,9 +36,10 @@ def draw_curves(ax: "Axes", kind: Kind, families: Sequence[CurveFamily]) -> None
             )
         several = len(family.readers) > 1
         faintness = min(0.35, 2.5 / sum(len(each.readers) for each in families))
-        for curve in family.readers if several else ():
-            keep = canvas.thinned(curve.x, curve.y)
-            ax.plot(curve.x[keep], curve.y[keep], color=style["color"], alpha=faintness, lw=0.8)
+        if several:
+            for curve in family.readers:
+                keep = canvas.thinned(curve.x, curve.y)
+                ax.plot(curve.x[keep], curve.y[keep], color=style["color"], alpha=faintness, lw=0.8)
         x, y = family.average
         keep = canvas.thinned(x, y)
         marker = "o" if not several and len(x) < 25 else ""

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import polars as pl
 
@@ -23,6 +24,8 @@ class Section:
         note: How to read the table.
         headings: The heading of each column whose name will not do; `lower` heads its interval.
         decimals: The decimal places of each column that should not have the usual three.
+        detail: Whether few readers need it. It then comes last, and not in the terminal by default.
+        first: Whether it is the answer itself, which comes before the figures.
     """
 
     title: str
@@ -30,6 +33,8 @@ class Section:
     note: str = ""
     headings: Mapping[str, str] = field(default_factory=dict)
     decimals: Mapping[str, int] = field(default_factory=dict)
+    detail: bool = False
+    first: bool = False
 
     def rounded(self, columns: Iterable[str], places: int) -> Self:
         """The same, with some columns shown to a number of places that suits their values."""
@@ -45,12 +50,14 @@ class Chart:
         caption: What it shows, in a sentence or two.
         draw: Draws it on the axes given.
         size: Its width and height in inches.
+        detail: Whether few readers need it, so that it comes last.
     """
 
     name: str
     caption: str
     draw: Callable[["Axes"], None]
     size: tuple[float, float] = (5.2, 5.0)
+    detail: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,3 +80,31 @@ class Document:
     warnings: Sequence[str]
     methods: Methods
     record: Sequence[tuple[str, str]]
+
+    def parts(self) -> list["Part"]:
+        """The tables and figures in the order of reading, each kind numbered in turn."""
+        groups: list[tuple[str, Sequence[Section] | Sequence[Chart]]] = [
+            ("Summary", [each for each in self.sections if each.first]),
+            ("Figures", [each for each in self.charts if not each.detail]),
+            ("Tables", [each for each in self.sections if not each.first and not each.detail]),
+            ("Further figures", [each for each in self.charts if each.detail]),
+            ("Further tables", [each for each in self.sections if each.detail]),
+        ]
+        figures, tables = count(1), count(1)
+        return [
+            Part(
+                title,
+                [(next(figures), each) for each in members if isinstance(each, Chart)],
+                [(next(tables), each) for each in members if isinstance(each, Section)],
+            )
+            for title, members in groups
+            if members
+        ]
+
+
+class Part(NamedTuple):
+    """A heading of a report, with its numbered figures or tables."""
+
+    title: str
+    charts: list[tuple[int, Chart]]
+    sections: list[tuple[int, Section]]

@@ -54,9 +54,10 @@ def _draw_family(
     colour = style["color"]
     heights = np.array([height_at(x, y, _RATES, "right") for x, y in family.curves])
     ax.fill_between(*family.band, color=colour, alpha=shading, linewidth=0)
-    for single, (x, _) in zip(heights, family.curves, strict=True) if len(heights) > 1 else ():
-        seen = _as_far_as(x[-1])
-        ax.plot(_RATES[seen], single[seen], color=colour, alpha=faintness, lw=0.8)
+    if len(heights) > 1:
+        for single, (x, _) in zip(heights, family.curves, strict=True):
+            seen = _as_far_as(x[-1])
+            ax.plot(_RATES[seen], single[seen], color=colour, alpha=faintness, lw=0.8)
     mean, seen = heights.mean(axis=0), _as_far_as(max(x[-1] for x, _ in family.curves))
     ax.plot(_RATES[~seen], mean[~seen], color=colour, lw=1.4, linestyle=":", zorder=3)
     ax.plot(_RATES[::100], mean[::100], linestyle="", ms=4.5, zorder=4, **style)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
+from rocular.progress import tracked
 from rocular.report import canvas
 from rocular.report.cells import TextColumn, rows_not_shown, text_columns
 from rocular.report.document import Document, Section
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 300
 MOST_ROWS_IN_NOTEBOOK = 60
+_MOST_WITHOUT_CONTENTS = 10
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,16 @@ class _Table:
 
 def render_page(document: Document) -> str:
     """Lay out the whole report. The figures are part of the page, as SVG."""
+    drawn = {chart: canvas.inline_svg(chart) for chart in tracked("Drawing", document.charts)}
     return (
-        _templates()
+        templates()
         .get_template("page.html")
         .render(
             document=document,
-            figures=[(chart, canvas.inline_svg(chart)) for chart in document.charts],
-            tables=[_table(section, MOST_ROWS) for section in document.sections],
+            parts=document.parts(),
+            drawn=drawn,
+            tables={section: _table(section, MOST_ROWS) for section in document.sections},
+            is_long=len(document.charts) + len(document.sections) > _MOST_WITHOUT_CONTENTS,
         )
     )
 
@@ -39,7 +44,7 @@ def render_page(document: Document) -> str:
 def render_for_notebook(finding: str, counts: tuple[str, ...], sections: list[Section]) -> str:
     """Lay out the finding and the tables, in whatever style the notebook has."""
     tables = [_table(section, MOST_ROWS_IN_NOTEBOOK) for section in sections]
-    template = _templates().get_template("notebook.html")
+    template = templates().get_template("notebook.html")
     return template.render(finding=finding, counts=counts, tables=tables)
 
 
@@ -49,7 +54,8 @@ def _table(section: Section, most_rows: int) -> _Table:
 
 
 @cache
-def _templates() -> "Environment":
+def templates() -> "Environment":
+    """The templates, in which all text is escaped."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     return Environment(

@@ -195,6 +195,7 @@ def summary_rows(
     for curve, lower, upper in zip(curves, *intervals.cpm, strict=True):
         reading, heights = curve.reading, curve.value()[AT_CPM_RATES]
         hits = int(np.count_nonzero(reading.hit))
+        on_diseased = int(np.count_nonzero(reading.diseased[reading.false_case]))
         row: Row = outcome.counts((reading.modality, reading.reader)) | {
             "modality": reading.modality,
             "reader": reading.reader,
@@ -204,6 +205,8 @@ def summary_rows(
             "hits": hits,
             "missed": len(reading.lesions) - hits,
             "false_marks": len(reading.false_case),
+            "false_marks_on_diseased": on_diseased,
+            "false_marks_on_non_diseased": len(reading.false_case) - on_diseased,
             "sensitivities": heights,
             "cpm": heights.mean(),
             "cpm_lower": lower,

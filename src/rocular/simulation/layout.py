@@ -87,8 +87,8 @@ class Layout:
     @cached_property
     def reader_labels(self) -> list[str]:
         """R1, R2, ..., and then any system."""
-        people = self.every_reader - self.has_system
-        return [f"R{number}" for number in range(1, people + 1)] + [SYSTEM] * self.has_system
+        labels = [f"R{number}" for number in range(1, self.every_reader + 1)]
+        return [*labels[:-1], SYSTEM] if self.has_system else labels
 
     @cached_property
     def case_table(self) -> pl.DataFrame:

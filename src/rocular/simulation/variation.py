@@ -44,10 +44,10 @@ class Variation:
     def draw_scores(
         self, shape: tuple[int, int], truth: Truth, case: Indices, rng: np.random.Generator
     ) -> Floats:
-        """Draw modalities × readers × things standard normals, for things in these cases.
+        """Draw modalities × readers × sites standard normals, for sites in these cases.
 
-        `case` ascends. The things of one case are independent of each other, as the search model
-        requires: in a cluster, a case's nth thing resembles only the nth of its other cases.
+        `case` ascends. The sites of one case are independent of each other, as the search model
+        requires: in a cluster, a case's nth site resembles only the nth of its other cases.
         """
         scores = self._correlated_normals(shape, len(case), rng)
         if truth.clusters is None:

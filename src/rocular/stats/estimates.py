@@ -14,7 +14,7 @@ from rocular.options.choices import IntervalKind
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value whose error, over `se`, has Student's distribution; the normal if `df` is infinite.
+    """A value whose error divided by `se` has Student's distribution, or the normal.
 
     With a standard error of zero or NaN there is no test or interval, and those come out as NaN.
     """
@@ -171,10 +171,10 @@ class FTest:
 
 
 def holm(p_values: Floats) -> Floats:
-    """Adjust p-values for their number by Holm's (1979) step-down rule."""
-    order = np.argsort(p_values)
+    """Adjust p-values for their number by Holm's (1979) step-down rule. As in R, NaN is no test."""
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
     steps = p_values[order] * np.arange(len(order), 0, -1)
-    adjusted = np.empty(len(order))
+    adjusted = np.full(len(p_values), np.nan)
     adjusted[order] = np.minimum(np.maximum.accumulate(steps), 1)
     return adjusted
 
@@ -208,8 +208,8 @@ def upper_tail(t: Values, df: Values) -> Floats:
 
 def t_interval(value: Values, se: Values, df: Values, level: float) -> tuple[Floats, Floats]:
     """The interval value ± t·se."""
-    reach = critical_value(level, df) * se
-    return value - reach, value + reach
+    half_width = critical_value(level, df) * se
+    return value - half_width, value + half_width
 
 
 def wilson_interval(
@@ -221,9 +221,12 @@ def wilson_interval(
         >>> np.round(wilson_interval(0.0, 20, 0.95), 4)
         array([0.    , 0.1611])
     """
-    pull = critical_value(level, df) ** 2 / trials
-    centre, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    lower, upper = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
+    t2_over_n = critical_value(level, df) ** 2 / trials
+    centre, half_width = (
+        share + t2_over_n / 2,
+        np.sqrt(t2_over_n * share * (1 - share) + t2_over_n**2 / 4),
+    )
+    lower, upper = (centre - half_width) / (1 + t2_over_n), (centre + half_width) / (1 + t2_over_n)
     return np.clip(lower, 0, share), np.clip(upper, share, 1)
 
 
@@ -231,7 +234,5 @@ def difference_columns(value: Floats, se: Floats, df: Values) -> dict[str, Float
     """Differences with their 95% intervals and p-values, and those adjusted for their number."""
     se = np.where(se > 0, se, np.nan)
     p = 2 * upper_tail(np.abs(value / se), df)
-    adjusted = np.full_like(p, np.nan)
-    adjusted[np.isfinite(p)] = holm(p[np.isfinite(p)])
     lower, upper = t_interval(value, se, df, 0.95)
-    return {"value": value, "se": se, "lower": lower, "upper": upper, "p": p, "p_holm": adjusted}
+    return {"value": value, "se": se, "lower": lower, "upper": upper, "p": p, "p_holm": holm(p)}

@@ -81,7 +81,7 @@ def _test(model: MrmcModel, fit: MrmcFit) -> Iterator[_Cited]:
     if len(fit.comparison.differences) > 1:
         yield (
             "The differences between modalities shared one pooled error term."
-            if fit.comparison.share_error
+            if fit.comparison.pooled_error
             else "Each difference between modalities had its own error term.",
         )
         if fit.comparison.omnibus and not model.spec.classic:
@@ -102,7 +102,7 @@ def _test(model: MrmcModel, fit: MrmcFit) -> Iterator[_Cited]:
 
 def _intervals(model: MrmcModel) -> Iterator[_Cited]:
     yield (f"Intervals are two-sided at {percent(model.spec.confidence_level)}.",)
-    kind = "symmetric" if model.spec.classic else model.chosen.metric.interval
+    kind = model.interval_kind
     if kind == "logit":
         yield (
             "Those of single areas were made on the logit scale, and for a perfect area by the "

@@ -9,13 +9,13 @@ from rocular.commands.analyze.result import Analysis, Standalone, Wording
 from rocular.commands.analyze.spec import AnalysisSpec
 from rocular.commands.public import public
 from rocular.commands.tracing import Banding, Tracing
-from rocular.data.subsets import select_compared
+from rocular.data.subsets import select_readings
 from rocular.io.plausibility.readers import refuse_false_readers, refuse_threshold_off_scale
 from rocular.io.registry import open_study
 from rocular.mrmc import summaries
 from rocular.mrmc.components import average_covariances
 from rocular.mrmc.fit import MrmcFit, fit_mrmc
-from rocular.mrmc.metrics import choose_metric
+from rocular.mrmc.metrics import choose_metric, needs_of
 from rocular.mrmc.model import MrmcModel
 from rocular.mrmc.one_sided import goal_scale, goals, noninferiority
 from rocular.mrmc.subgroups import Subgroups, fit_subgroups
@@ -48,8 +48,8 @@ def analyze(spec: AnalysisSpec) -> Analysis:
         >>> result.test.p < 0.05
         True
     """
-    study = open_study(spec.study, spec)
-    study = select_compared(study, spec.modalities, spec.readers, spec.reference, spec.standalone)
+    study = open_study(spec.study, spec, needs_of(spec))
+    study = select_readings(study, spec, spec.reference, spec.standalone)
     chosen = choose_metric(study, spec)
     refuse_false_readers(study.readings, [*spec.readers, spec.standalone])
     refuse_threshold_off_scale(study, spec.threshold)
@@ -62,6 +62,7 @@ def analyze(spec: AnalysisSpec) -> Analysis:
         finding=text.state_finding(fit, tables, _tests(fit.as_classic(), subgroups), subgroups),
         counts=(
             study.describe(),
+            *study.provenance.notes,
             fit.design.describe(assumed=study.readings_assumed),
             *text.further_counts(model, fit),
             *([text.describe_subgroups(subgroups.split)] if subgroups else []),
@@ -74,7 +75,7 @@ def analyze(spec: AnalysisSpec) -> Analysis:
             *text.system_warnings(fit.estimates, fit.standalone),
             *text.variance_warnings(tables["modalities"], tables["main"]),
             *(subgroups.warnings if subgroups else []),
-            *spec.without_effect([] if resampled else ["draws"], "there is no bootstrap"),
+            *([] if resampled else spec.without_effect(["draws"], "there is no bootstrap")),
         ),
         options=spec.record(
             **model.in_force,
@@ -152,7 +153,7 @@ def _estimates(fit: MrmcFit, subgroups: Subgroups | None) -> dict[str, Any]:
 
 def _curves(model: MrmcModel) -> Tracing | None:
     """The curves behind the metric, if it has any. They are traced only when drawn."""
-    if (kind := model.chosen.metric.curve) is None:
+    if (kind := model.chosen.metric.curve) is None or "ratings" in model.study.unreadable:
         return None
     spec, analysed = model.spec, replace(model.study, readings=tuple(model.readings))
     banding = Banding(spec.confidence_level, spec.fixed, spec.seed or 0, spec.classic)

@@ -52,8 +52,8 @@ def on_modalities(model: MrmcModel, modalities: pl.DataFrame, differences: pl.Da
     if len(means) == 1:
         (only,) = means.values()
         subject = "The readers' mean" if only["readers"] > 1 else "The"
-        figure = f"{number(only['value'])} ({_uncertainty(model, only)})"
-        return f"{subject} {model.chosen.label} is {figure}."
+        estimate = f"{number(only['value'])} ({_uncertainty(model, only)})"
+        return f"{subject} {model.chosen.label} is {estimate}."
     if differences.height > 1:
         return _several_modalities(model, list(means.values()), differences)
     difference = differences.row(0, named=True)
@@ -163,7 +163,7 @@ def state_scope(model: MrmcModel, fit: MrmcFit) -> str:
 
 def _sides(model: MrmcModel, standalone: Standalone) -> tuple[str, str]:
     readers = standalone.readers
-    panel = f"the {len(readers)} readers" if readers[1:] else named("reader", readers[0])
+    panel = f"the {len(readers)} readers" if len(readers) > 1 else named("reader", readers[0])
     if len(model.study.modalities) > 1:
         panel += f" ({named('modality', standalone.reference)})"
     return named("system", standalone.system), panel
@@ -182,17 +182,17 @@ def _two_sided(
         f"{number(difference['value'])} ({_uncertainty(model, difference)})"
     )
     # A label such as "sensitivity at a specificity of 0.9" must not run into the estimate.
-    figures = f"the {label} was {numbers}" if label[-1].isdigit() else f"{label} {numbers}"
+    detail = f"the {label} was {numbers}" if label[-1].isdigit() else f"{label} {numbers}"
     if difference["p"] is None:
-        return f"This study cannot tell whether {one} and {other} differ: {figures}."
+        return f"This study cannot tell whether {one} and {other} differ: {detail}."
     if not _is_significant(model, difference):
-        return f"This study does not show a difference between {one} and {other}: {figures}."
+        return f"This study does not show a difference between {one} and {other}: {detail}."
     # A rate at one threshold is not performance: a laxer reader has a higher sensitivity.
     if metric.lower_is_better is None or metric.at_one_threshold:
         side = "higher" if difference["value"] > 0 else "lower"
         return f"The {label} was {side} with {one} than with {other}: {numbers}."
     side = "better" if model.better * difference["value"] > 0 else "worse"
-    return f"Performance was {side} with {one} than with {other}: {figures}."
+    return f"Performance was {side} with {one} than with {other}: {detail}."
 
 
 def _uncertainty(model: MrmcModel, row: Row) -> str:
@@ -238,6 +238,11 @@ def _several_modalities(model: MrmcModel, means: list[Row], differences: pl.Data
         for row in sorted(means, key=lambda row: row["value"])
     )
     label, of_all = model.chosen.label, count_of(differences.height, "difference")
+    if differences["p"].is_null().all():
+        return (
+            f"This study cannot tell whether the modalities differ in {label}: no difference has "
+            "a test."
+        )
     shown = differences.filter(pl.col("p_holm") < 1 - model.spec.confidence_level).to_dicts()
     if not shown:
         subject = f"the {len(means)} modalities differ"
@@ -262,11 +267,14 @@ def _claim(row: Row) -> str:
     return f"{modality} minus {named('modality', row['reference'])}"
 
 
-def unpaired_warnings(scores: FomEstimates, comparison: Comparison) -> Iterator[str]:
+def unpaired_warnings(estimates: FomEstimates, comparison: Comparison) -> Iterator[str]:
     """Name the readers whom a difference left out, and say so if there is no overall test."""
     for pair in comparison.differences:
-        used = {scores.readers[at] for at in (*pair.plus, *pair.minus)}
-        either = {**scores.panels[pair.modality], **scores.panels[pair.reference]}
+        used = {estimates.readers[at] for at in (*pair.plus, *pair.minus)}
+        either = {
+            **estimates.rows_by_modality[pair.modality],
+            **estimates.rows_by_modality[pair.reference],
+        }
         if left_out := [reader for reader in either if reader not in used]:
             reason = "have no estimate in one of the two" if pair.paired else "are in both panels"
             yield (
@@ -335,7 +343,7 @@ def further_counts(model: MrmcModel, fit: MrmcFit) -> list[str]:
     if pair := fit.standalone:
         system = model.readings[-1]
         readers = listing((fit.panel.readers[at] for at in pair.minus), most=12)
-        where = f" ({named('modality', pair.reference)})" if model.study.modalities[1:] else ""
+        where = f" ({named('modality', pair.reference)})" if len(model.study.modalities) > 1 else ""
         counts.append(
             f"The standalone system {system.reader} read {count_of(len(system.cases), 'case')}. "
             f"It is compared with these readers{where}: {readers}."

@@ -6,6 +6,7 @@ from rocular.commands.convert.result import Conversion
 from rocular.commands.convert.spec import ConvertSpec
 from rocular.commands.public import public
 from rocular.data.study import Study
+from rocular.data.subsets import select_readings
 from rocular.errors import RocularError
 from rocular.io.atomic import PathLike, check_destination, input_among
 from rocular.io.registry import FORMATS, choose_format, open_study, save_study
@@ -26,8 +27,8 @@ def convert(spec: ConvertSpec) -> Conversion:
     path = Path(spec.out)
     to = choose_format(path, spec.to)
     check_destination(path, overwrite=spec.overwrite)
-    study = open_study(spec.study, spec)
-    if study is not spec.study:
+    study = select_readings(open_study(spec.study, spec, "neither"), spec)
+    if not isinstance(spec.study, Study):
         _refuse_to_replace_input(study, path, to)
     export = save_study(study, path, to, allow_loss=spec.allow_loss, overwrite=spec.overwrite)
     finding = f"Wrote {path}, {FORMATS[to].title}."
@@ -36,7 +37,11 @@ def convert(spec: ConvertSpec) -> Conversion:
     lost = [f"The conversion lost {loss}." for loss in export.losses]
     return Conversion(
         finding=finding,
-        counts=(study.describe(), *([] if lost else ["Nothing was lost."])),
+        counts=(
+            study.describe(),
+            *study.provenance.notes,
+            *([] if lost else ["Nothing was lost."]),
+        ),
         warnings=(*study.provenance.warnings, *export.warnings, *lost),
         options=spec.record(to=to, lower_is_positive=study.reversed_scale),
         sources=study.provenance.sources,

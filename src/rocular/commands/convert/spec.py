@@ -1,17 +1,18 @@
 """The options of `rocular convert`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from rocular.options.choices import FileFormat
 from rocular.options.reading import ReadOptions
-from rocular.options.shared import STUDY, Writing
+from rocular.options.shared import STUDY, Selection, Writing
 from rocular.options.spec import option, source
 
 
-class ConvertSpec(Writing, ReadOptions):
+class ConvertSpec(Selection, Writing, ReadOptions):
     """Write a study in another format."""
 
-    study: Any = source(STUDY, kw_only=False)
+    study: Any | Sequence[Any] = source(STUDY, kw_only=False)
     out: Any = source("The file or folder to write.", kw_only=False)
     to: FileFormat | None = option(
         None,

@@ -1,5 +1,6 @@
 """The result of `rocular.curve`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import polars as pl
 from rocular.commands.keys import INTERVAL, MODALITY, READER, Key, Keys
 from rocular.commands.result import Result
 from rocular.empirical.curves import KINDS
-from rocular.report.cells import decimals_needed
+from rocular.report.cells import as_ratings
 from rocular.report.document import Chart, Section
 
 _X, _Y = Key("x", "The points' x, from 0", list[float]), Key("y", "The points' y", list[float])
@@ -34,6 +35,7 @@ class Curves(Result):
     average_curves: Annotated[pl.DataFrame, AVERAGES]
     bands: Annotated[pl.DataFrame | None, BANDS]
     _chart: Chart
+    _categories: Mapping[float, str]
 
     def sections(self) -> list[Section]:
         """The operating points of every reading."""
@@ -42,8 +44,8 @@ class Curves(Result):
         points = points.select("modality", "reader", "thresholds", "x", "y")
         sign = "≤" if self.options["lower_is_positive"] else "≥"
         headings = {"thresholds": f"Rating {sign}", "x": kind.x_label, "y": kind.y_label}
-        decimals = {"thresholds": decimals_needed(points["thresholds"])}
-        return [Section("Operating points", points, headings=headings, decimals=decimals)]
+        points = points.with_columns(as_ratings(points["thresholds"], self._categories))
+        return [Section("Operating points", points, headings=headings)]
 
     def charts(self) -> list[Chart]:
         """The curves."""

@@ -3,9 +3,11 @@
 from rocular import citations
 from rocular.commands.curve.result import AVERAGES, BANDS, CURVES, Curves
 from rocular.commands.curve.spec import CurveSpec
+from rocular.commands.opening import open_for_curves
 from rocular.commands.public import public
-from rocular.commands.tracing import Banding, Tracing, open_for_curves
+from rocular.commands.tracing import Banding, Tracing
 from rocular.data.study import Study
+from rocular.data.thresholds import category_names
 from rocular.empirical.curves import KINDS
 from rocular.errors import RocularError
 from rocular.mrmc.bands import DRAWS
@@ -63,7 +65,7 @@ def curve(spec: CurveSpec) -> Curves:
     return Curves(
         finding=f"{count_of(len(traced), f'{KINDS[kind].name} curve')}, each of one reader in one "
         "modality.",
-        counts=(study.describe(),),
+        counts=(study.describe(), *study.provenance.notes),
         warnings=tuple(warnings),
         options=spec.record(kind=kind, lower_is_positive=study.reversed_scale, rng=spec.seed),
         sources=study.provenance.sources,
@@ -79,6 +81,7 @@ def curve(spec: CurveSpec) -> Curves:
         bands=BANDS.frame(bands) if spec.bands else None,
         _methods=_describe_methods(spec, study, kind),
         _chart=tracing.chart(),
+        _categories=category_names(study),
     )
 
 

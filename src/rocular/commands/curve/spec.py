@@ -1,5 +1,6 @@
 """The options of `rocular curve`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from rocular.options.choices import CurveKind
@@ -11,6 +12,6 @@ from rocular.options.spec import option, source
 class CurveSpec(Selection, Inference, Seeded, ReadOptions):
     """Trace a study's operating curves."""
 
-    study: Any = source(STUDY_OR_COUNTS, kw_only=False)
+    study: Any | Sequence[Any] = source(STUDY_OR_COUNTS, kw_only=False)
     kind: CurveKind | None = option(None, "The default is roc for ratings and wafroc for marks.")
     bands: bool = option(False, "Add pointwise confidence bands to the averages.")

@@ -43,8 +43,8 @@ FITS = Keys(
     Key("lambda_upper", "Its upper end", optional=True),
     Key("threshold", "That lowest threshold", heading="z₁", optional=True),
     Key("marked_auc", "The area if the curve ends there", heading="Area to z₁", optional=True),
-    Key("lesions_marked", "For marks: the lesions' share", heading="Marked", optional=True),
-    Key("false_marks", "For marks: those per non-diseased case", heading="False", optional=True),
+    Key("lesions_marked", "The share of lesions marked", heading="Marked", optional=True),
+    Key("false_marks", "False marks per non-diseased case", heading="False", optional=True),
     _PARAMETERS,
     Key("standard_errors", "Their standard errors", dict),
     Key("flags", "The reasons to take care", list[str]),
@@ -87,7 +87,7 @@ class Fits(Result):
     def sections(self) -> list[Section]:
         """The areas, each model's parameters, and then the tests of fit."""
         models = self.fits["model"].unique(maintain_order=True).to_list()
-        labelled = self.fits if models[1:] else self.fits.drop("model")
+        labelled = self.fits if len(models) > 1 else self.fits.drop("model")
         labels = pl.col("^(modality|reader|model)$")
         areas = labelled.select(labels, "auc", "se", "lower", "upper", "empirical_auc", "flags")
         goodness = labelled.select(labels, "categories", "loglik", "chi_square", "df", "p")
@@ -116,12 +116,12 @@ class Fits(Result):
 
     def _parameters(self, name: ModelName) -> Iterator[Section]:
         model, of_model = MODELS[name], pl.col("model") == name
-        on_ridge = name == "search" and "threshold" in self.fits.columns
+        free_threshold = name == "search" and "threshold" in self.fits.columns
         headings = {each: _SYMBOLS.get(each, each) for each in model.names}
         columns, note = [], MEANINGS[name]
         for each in model.names:
             columns.append(pl.col("parameters").struct.field(each))
-            if on_ridge and each == "lambda":
+            if free_threshold and each == "lambda":
                 columns += [pl.col("lambda_lower"), pl.col("lambda_upper")]
             else:
                 columns.append(pl.col("standard_errors").struct.field(each).alias(f"{each}_se"))
@@ -132,7 +132,7 @@ class Fits(Result):
                 " As counted, False is the false marks per non-diseased case, and Marked the share "
                 "of lesions that have a mark."
             )
-        if on_ridge:
+        if free_threshold:
             columns += [pl.col("threshold"), pl.col("marked_auc")]
             note += (
                 " λ trades against z₁, the score below which a site goes unmarked, so read its "
@@ -144,7 +144,7 @@ class Fits(Result):
 
         summary = self.modalities.filter(of_model).unnest("parameters")
         if summary.height > 1 and summary["readers"].gt(1).any():
-            shown = [each for each in model.names if not (on_ridge and each == "lambda")]
+            shown = [each for each in model.names if not (free_threshold and each == "lambda")]
             rows = summary.select("modality", "readers", *shown, "auc", "empirical_auc")
             yield MODALITIES.section(
                 f"{title} by modality (medians over readers)", rows, "", self._level, **headings

@@ -51,7 +51,7 @@ def fit(spec: FitSpec) -> Fits:
         (0.801, -0.132, [])
     """
     opened = cast(Study, open_study_or_counts(spec.study, spec))
-    data: Study | Counts = select_readings(opened, spec.modalities, spec.readers)
+    data: Study | Counts = select_readings(opened, spec)
     refuse_false_readers(data.readings, spec.readers)
     has_marks, level = isinstance(data, Study) and data.paradigm != "roc", spec.confidence_level
     chosen: list[ModelName] = list(dict.fromkeys(spec.model)) or [
@@ -70,7 +70,7 @@ def fit(spec: FitSpec) -> Fits:
             f"has {data.describe()} Check the truth."
         )
     by_modality = result.MODALITIES.frame(modality_rows(fitted))
-    counts = [data.describe(), *describe_joining(fitted)]
+    counts = [data.describe(), *data.provenance.notes, *describe_joining(fitted)]
     if estimator and not has_marks:
         one_each = "" if given else ", and each diseased case to have one lesion"
         counts.append(f"The search model takes the lowest rating to mean no mark{one_each}.")

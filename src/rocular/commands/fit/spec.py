@@ -12,15 +12,15 @@ from rocular.options.spec import option, source
 class FitSpec(Selection, Confidence, ReadOptions):
     """Fit smooth ROC curves, or the search model."""
 
-    study: Any = source(STUDY_OR_COUNTS, kw_only=False)
+    study: Any | Sequence[Any] = source(STUDY_OR_COUNTS, kw_only=False)
     model: Sequence[ModelName] = option(
         (), "The models to compare. The default is search for marks and proproc for ratings."
     )
     estimator: SearchEstimator | None = option(
         None,
         "How the search model is fitted: marked, the default, takes every site found to be "
-        "marked; free fits the lowest threshold too; constrained is the article's way; froc uses "
-        "all marks.",
+        "marked; free fits the lowest threshold too; constrained sets mu by least chi-square, as "
+        "Chakraborty did; froc uses all marks.",
     )
     lesions: Sequence[float] | Mapping[int, float] | None = option(
         None,

@@ -89,8 +89,10 @@ def state_finding(
     searches = [row for row in rows if row["model"] == "search"]
     if len(searches) <= _MOST_NAMED:
         sentences += [_in_words(row, several, estimator == "marked") for row in searches]
-        belied = [_misses_marks(each) for each in fitted if has_marks and each.name == "search"]
-        if 2 * sum(belied) > len(belied):
+        contradicted = [
+            _misses_marks(each) for each in fitted if has_marks and each.name == "search"
+        ]
+        if 2 * sum(contradicted) > len(contradicted):
             sentences.append("But the marks as counted contradict these parameters.")
     if flagged := sum(bool(each.flags) for each in fitted):
         some = f"Of {len(fitted):,} fits, {flagged:,}" if len(fitted) > 1 else "The fit"
@@ -120,16 +122,16 @@ def fit_warnings(fitted: Sequence[FittedReading], study: Study | None) -> Iterat
             which = f" ({listing(models)})" if len(models) < models_fitted else ""
             yield f"{capitalised(flag)}{which}, for {_names(flagged)}: {caution}."
     has_marks = study is not None and study.paradigm != "roc"
-    if always := [each for each in fitted if _nothing_unmarked(each, has_marks)]:
+    if all_marked := [each for each in fitted if _nothing_unmarked(each, has_marks)]:
         yield (
-            f"For {_names(always)}: no case is unmarked, so the lowest rating stands for the "
+            f"For {_names(all_marked)}: no case is unmarked, so the lowest rating stands for the "
             "unmarked. The search model's area holds, but μ, λ and ν depend on that choice."
         )
-    if has_marks and (belied := [each for each in fitted if _misses_marks(each)]):
+    if has_marks and (contradicted := [each for each in fitted if _misses_marks(each)]):
         yield (
-            f"For {_names(belied)}: ν or λ is far from what was in fact marked. The fit sees only "
-            "each case's highest rating, so its ROC area holds, but μ, λ and ν do not describe "
-            "the marks."
+            f"For {_names(contradicted)}: ν or λ is far from what was in fact marked. The fit "
+            "sees only each case's highest rating, so its ROC area holds, but μ, λ and ν do not "
+            "describe the marks."
         )
     if study is not None and study.truth.clusters is not None:
         yield (

@@ -91,7 +91,7 @@ def monte_carlo(spec: MonteCarloSpec) -> MonteCarlo:
 
 
 def _area_name(spec: MetricOptions) -> str | None:
-    """Name the metric so that only a whole, built-in area can match one whose truth is known."""
+    """The name to look up among the true areas. Any other metric gets one that is not there."""
     if spec.max_fpf is not None:
         return "a partial area"
     if spec.metric is None:
@@ -103,12 +103,15 @@ def _describe_methods(trial: Trial, label: str, studies: int) -> Methods:
     model, layout, spec = describe_model(trial.scenario), trial.scenario.layout, trial.spec
     corrected = 1 < layout.readers < ENOUGH_READERS and spec.fixed is None and not spec.classic
     correction = f"{citations.FEW_READERS} " if corrected else ""
+    fixed = spec.fixed or ("readers" if layout.readers == 1 else None)
+    how = f"with {fixed} fixed" if fixed else "with the degrees of freedom of Hillis (2007)"
+    hillis = () if fixed else (citations.HILLIS_2007,)
     return Methods(
         f"Each of {studies:,} simulated studies (seed {spec.seed}) had {describe_layout(layout)}, "
         f"all drawn anew. {model.text} The {label} was analysed by the method of Obuchowski and "
-        f"Rockette (1995) with the degrees of freedom of Hillis (2007). {correction}Rates are "
+        f"Rockette (1995) {how}. {correction}Rates are "
         "given with their binomial standard errors.",
-        (*model.references, citations.OBUCHOWSKI_1995, citations.HILLIS_2007),
+        (*model.references, citations.OBUCHOWSKI_1995, *hillis),
     )
 
 

@@ -16,13 +16,13 @@ from rocular.data.subsets import select_readings
 from rocular.errors import RocularError
 from rocular.io.plausibility.readers import refuse_false_readers, refuse_threshold_off_scale
 from rocular.io.registry import open_study
-from rocular.mrmc.metrics import choose_metric
+from rocular.mrmc.metrics import choose_metric, needs_of
 from rocular.mrmc.model import MrmcModel
 from rocular.mrmc.power import PlannedTest, variance_and_df
 from rocular.mrmc.power_basis import Basis, pilot_basis, typed_basis
 from rocular.mrmc.power_plan import Plan
 from rocular.mrmc.power_sizes import Planner
-from rocular.options.shared import MrmcOptions, TypedComponents
+from rocular.options.shared import MrmcOptions, Selection, TypedComponents
 
 
 @public(PowerSpec)
@@ -52,7 +52,11 @@ def power(spec: PowerSpec) -> Power:
         fixed_readers = spec.fixed == "readers" or spec.readers == 1
         basis, in_force = typed_basis(spec.part(TypedComponents), fixed_readers=fixed_readers), {}
     else:
-        study = select_readings(open_study(spec.pilot, spec), spec.modalities, ())
+        study = select_readings(
+            open_study(spec.pilot, spec, needs_of(spec)),
+            Selection(modalities=spec.modalities, shared_cases=spec.shared_cases),
+            system=spec.standalone,
+        )
         chosen = choose_metric(study, spec)
         refuse_false_readers(study.readings, [spec.standalone], can_choose=False)
         refuse_threshold_off_scale(study, spec.threshold)

@@ -21,7 +21,9 @@ from rocular.options.spec import option, options_of, source
 class PowerSpec(Sides, Hypothesis, TypedComponents, ReadOptions):
     """Find a study's power, or the cases or readers that it needs."""
 
-    pilot: Any = source(f"{STUDY} Without one, give its components.", default=None, kw_only=False)
+    pilot: Any | Sequence[Any] = source(
+        f"{STUDY} Without one, give its components.", default=None, kw_only=False
+    )
     effect: float | None = option(None, "The true difference; 0 by default with a margin.")
     readers: int | None = option(
         None, "Planned readers. Leave out to solve for them.", ge=1, le=MOST_READERS
@@ -37,6 +39,7 @@ class PowerSpec(Sides, Hypothesis, TypedComponents, ReadOptions):
         "The pilot's modalities to use; by default all, with their pairs pooled.",
         flag="modality",
     )
+    shared_cases: bool = option(False, "Use only the pilot's cases that every modality has.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -51,4 +54,6 @@ class PowerSpec(Sides, Hypothesis, TypedComponents, ReadOptions):
         of_pilot = [
             name for kind in (Sides, MetricOptions, ReadOptions) for name in options_of(kind)
         ]
-        self.refuse([*of_pilot, "prevalence", "modalities"], "there is no pilot study")
+        self.refuse(
+            [*of_pilot, "prevalence", "modalities", "shared_cases"], "there is no pilot study"
+        )

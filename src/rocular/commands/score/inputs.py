@@ -43,6 +43,7 @@ class Inputs:
         provenance: The files, and the warnings that they gave.
         notes: Sentences on what was left out or taken as given.
         unused_columns: The further columns of the marks.
+        is_rated: Whether the marks have ratings. Without them they make one operating point.
     """
 
     marks: list[tuple[Marks, Criterion]]
@@ -52,6 +53,7 @@ class Inputs:
     provenance: Provenance
     notes: list[str]
     unused_columns: tuple[str, ...]
+    is_rated: bool
 
 
 def read_inputs(sources: Sources, policy: MatchPolicy, options: RatingOptions) -> Inputs:
@@ -87,6 +89,7 @@ def read_inputs(sources: Sources, policy: MatchPolicy, options: RatingOptions) -
         reader.provenance + contradicted_truth(sources.cases, lesions.truth),
         reader.notes,
         tuple(dict.fromkeys(name for table in tables for name in table.attributes)),
+        all("rating" in table for table in tables),
     )
 
 
@@ -253,9 +256,10 @@ def _check_same_space(marks: Marks, targets: Places, criterion: Criterion) -> No
             f"{places.name} is {len(places.centre)}-D and {targets.name} is "
             f"{len(targets.centre)}-D. Give z in both, or in neither."
         )
-    for case, rows in runs_of(places.case).items() if masks else ():
-        if case in masks:
-            _check_inside(marks, rows, masks[case], criterion)
+    if masks:
+        for case, rows in runs_of(places.case).items():
+            if case in masks:
+                _check_inside(marks, rows, masks[case], criterion)
 
 
 def _check_inside(marks: Marks, rows: Indices, mask: Image, criterion: Criterion) -> None:

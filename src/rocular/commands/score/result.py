@@ -40,6 +40,8 @@ SUMMARY = Keys(
     Key("hits", "The lesions found", int),
     Key("missed", "The lesions not found", int),
     Key("false_marks", "The false marks", int, "False"),
+    Key("false_marks_on_diseased", "Those on diseased cases", int, "On diseased"),
+    Key("false_marks_on_non_diseased", "Those on the other cases", int, "On non-diseased"),
     Key("marked_cases", "The cases with any mark", int),
     Key("marks", "All marks", int),
     Key("duplicates", "Further marks on a lesion", int),
@@ -104,11 +106,17 @@ class Scoring(Result):
         return super().tables | {"fates": self.fates, "misses": self.misses}
 
     def sections(self) -> list[Section]:
-        """The figures, the sensitivities, and the counts behind them."""
+        """The figures of merit, the sensitivities, and the counts behind them."""
         summary, rule, level = self.summary, RULES[self.rule], self.options["confidence_level"]
         is_system = (summary["modality"] == summary["reader"]).all()
         labels = ["reader"] if is_system else ["modality", "reader"]
         without = [] if self.options["draws"] else ["^.*(lower|upper)$"]
+        names = ["cases", "lesions", "marks", "hits", "^false_marks.*$", "duplicates", "ignored"]
+        rows = summary.select(*labels, *names, *(["capped"] if rule.cap else []))
+        note = "Capped marks were beyond the limit for their case." if rule.cap else ""
+        counts = SUMMARY.section("Counts", rows, note)
+        if not self._inputs.is_rated:
+            return [counts]
 
         rows = summary.select(*labels, "^(cpm.*|average_precision|auc|challenge_score)$")
         name, meaning, _ = rule.challenge or ("", "", None)
@@ -126,13 +134,12 @@ class Scoring(Result):
                 "Sensitivity", rows.with_columns(rate=pl.Series(rates)), "", level
             )
 
-        counts = ["cases", "lesions", "marks", "hits", "false_marks", "duplicates", "ignored"]
-        rows = summary.select(*labels, *counts, *(["capped"] if rule.cap else []))
-        note = "Capped marks were beyond the limit for their case." if rule.cap else ""
-        return [detection, by_rate, SUMMARY.section("Counts", rows, note)]
+        return [detection, by_rate, counts]
 
     def charts(self) -> list[Chart]:
         """The FROC curves over the rates of the CPM."""
+        if not self._inputs.is_rated:
+            return []
 
         def draw(ax: "Axes") -> None:
             draw_froc(ax, self._families())

@@ -1,5 +1,7 @@
 """`rocular.score`: from marks with coordinates to hits, false marks and a study."""
 
+import polars as pl
+
 from rocular.commands.public import public
 from rocular.commands.score import text
 from rocular.commands.score.inputs import Inputs, read_inputs
@@ -10,6 +12,7 @@ from rocular.data.study import Study
 from rocular.empirical.heights import CPM_RATES
 from rocular.io.schemas.marks import with_listed_columns
 from rocular.io.scoring_sources import open_sources
+from rocular.report.document import Methods
 from rocular.scoring.criteria import MatchPolicy
 from rocular.scoring.outcome import Outcome, score_marks
 from rocular.scoring.performance import Sensitivities, bootstrap, summary_rows
@@ -40,7 +43,15 @@ def score(spec: ScoreSpec) -> Scoring:
     """
     policy = MatchPolicy(spec)
     check_outputs(spec.out, spec.fates, overwrite=spec.overwrite)
-    sources = open_sources(spec.marks, spec.lesions, spec.cases, spec.ignore, spec.readings, spec)
+    sources = open_sources(
+        spec.marks,
+        spec.lesions,
+        spec.cases,
+        spec.ignore,
+        spec.readings,
+        spec,
+        listed_only=spec.listed_cases_only,
+    )
     inputs, listed = read_inputs(sources, policy, spec), sources.readings
     del sources
     protect_inputs(spec.out, spec.fates, inputs)
@@ -84,12 +95,20 @@ def _summarise(
             strict=True,
         )
     )
+    if not inputs.is_rated:
+        # One operating point is no curve, so nothing may be read off it.
+        summary = summary.with_columns(
+            pl.col("^(cpm.*|average_precision|auc|challenge_score)$") * None
+        )
+        summary, sensitivities = summary.drop("sensitivities"), sensitivities.clear()
     in_force = policy.in_force([criterion for _, criterion in inputs.marks], inputs.lesions.places)
     options = spec.record(**in_force, rng=spec.seed if spec.draws else None)
     criterion = text.state_rule(policy, inputs)
     unused = [] if spec.draws else ["rng", "confidence_level", "classic"]
     return Scoring(
-        finding=text.state_finding(summary, policy.rule, level),
+        finding=text.state_finding(summary, policy.rule, level)
+        if inputs.is_rated
+        else text.state_points(summary),
         counts=(*text.state_counts(study, inputs), criterion),
         warnings=(
             *inputs.provenance.warnings,
@@ -102,7 +121,9 @@ def _summarise(
         criterion=criterion,
         summary=summary,
         sensitivities=sensitivities,
-        _methods=text.describe_methods(criterion, options, study),
+        _methods=text.describe_methods(criterion, options, study)
+        if inputs.is_rated
+        else Methods(criterion),
         _study=study,
         _inputs=inputs,
         _outcome=outcome,

@@ -19,11 +19,16 @@ class ScoreSpec(MatchOptions, Inference, Seeded, Writing, RatingOptions):
         kw_only=False,
     )
     lesions: Any = source("A table of discs, spheres or boxes, a COCO file, or masks.")
-    cases: Any = source("Every case: a table, or a list of labels.", default=None)
+    cases: Any = source(
+        "Every case: a table, which may be that of the lesions, or a list of labels.", default=None
+    )
     ignore: Any = source("Regions in which marks are neither true nor false.", default=None)
     readings: Any = source("Who read what: modality, reader, case.", default=None)
     out: Any = source("A marks folder to write, for analyze and fit.", default=None)
     fates: Any = source("A .csv file to write, with what became of each mark.", default=None)
+    listed_cases_only: bool = option(
+        False, "Leave out lesions and marks on cases that are not listed."
+    )
     draws: int = option(1_000, "Bootstrap draws; 0 for no intervals.", ge=0, le=MOST_DRAWS)
 
     def __post_init__(self) -> None:

@@ -38,9 +38,20 @@ def state_finding(summary: pl.DataFrame, rule: Rule, level: float) -> str:
     return finding
 
 
+def state_points(summary: pl.DataFrame) -> str:
+    """Give the one operating point of each reading whose marks have no ratings."""
+    points = [
+        f"{row['hits']:,} of {count_of(row['lesions'], 'lesion')} found, with "
+        f"{row['false_marks'] / row['cases']:.3g} false marks per case"
+        + (f" ({named('reader', row['reader'])})" if summary.height > 1 else "")
+        for row in summary.iter_rows(named=True)
+    ]
+    return f"The marks have no ratings, so there is no curve: {listing(points, most=4)}."
+
+
 def state_counts(study: Study, inputs: Inputs) -> list[str]:
     """Count the data, and say what was left out or renamed."""
-    counts = [study.describe(), *inputs.notes]
+    counts = [study.describe(), *inputs.provenance.notes, *inputs.notes]
     if missing := recognise_design(study.readings).missing:
         counts.append(describe_missing(missing))
     if unread := study.truth.cases.height - len(cases_read(study.readings)):
@@ -137,13 +148,13 @@ def describe_methods(criterion: str, options: Mapping[str, Any], study: Study) -
 def _compare(summary: pl.DataFrame) -> str:
     by = "modality" if summary["modality"].n_unique() > 1 else "reader"
     means = summary.group_by(by, maintain_order=True).agg(pl.col("cpm").mean(), pl.len())
-    figures = [
+    values = [
         f"{number(cpm)} for {named(by, label)}"
         + (f" (mean of {readers} readers)" if readers > 1 else "")
         for label, cpm, readers in means.iter_rows()
     ]
     return (
-        f"The CPM, the mean sensitivity at 1/8 to 8 false marks per case, is {listing(figures)}. "
+        f"The CPM, the mean sensitivity at 1/8 to 8 false marks per case, is {listing(values)}. "
         "No difference is tested here: that is the job of analyze."
     )
 

@@ -1,5 +1,6 @@
 """The result of `rocular.thresholds`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import polars as pl
 
 from rocular.commands.keys import MODALITY, READER, Key, Keys
 from rocular.commands.result import Result
-from rocular.report.cells import decimals_needed, number
+from rocular.report.cells import as_ratings
 from rocular.report.document import Chart, Section
 from rocular.words import percent
 
@@ -38,6 +39,7 @@ class Thresholds(Result):
     points: Annotated[pl.DataFrame, POINTS]
     average_points: Annotated[pl.DataFrame, AVERAGES]
     _chart: Chart
+    _categories: Mapping[float, str]
 
     def sections(self) -> list[Section]:
         """The measures in pairs: the modalities', or the readers' where each modality has one."""
@@ -62,15 +64,9 @@ class Thresholds(Result):
         return [self._chart]
 
     def _section(self, title: str, rows: pl.DataFrame) -> Section:
-        places, sign = (
-            decimals_needed(rows["threshold"]),
-            "≤" if self.options["lower_is_positive"] else "≥",
+        sign = "≤" if self.options["lower_is_positive"] else "≥"
+        rows = rows.with_columns(
+            as_ratings(rows["threshold"], self._categories).fill_null("decision")
         )
-        labels = [
-            "decision" if each is None else number(each, places) for each in rows["threshold"]
-        ]
-        rows, level = (
-            rows.with_columns(threshold=pl.Series(labels)),
-            self.options["confidence_level"],
-        )
+        level = self.options["confidence_level"]
         return POINTS.section(title, rows, "", level, threshold=f"Rating {sign}")

@@ -1,15 +1,19 @@
 """`rocular.thresholds`: a table of operating points."""
 
+from itertools import islice
+
 import numpy as np
 import polars as pl
 
 from rocular import citations
+from rocular.commands.opening import open_for_curves
 from rocular.commands.public import public
 from rocular.commands.thresholds.result import AVERAGES, COUNTS, POINTS, Thresholds
 from rocular.commands.thresholds.spec import ThresholdsSpec
-from rocular.commands.tracing import Banding, Tracing, open_for_curves
+from rocular.commands.tracing import Banding, Tracing
 from rocular.data.arrays import Row
 from rocular.data.study import Study
+from rocular.data.thresholds import as_rating, category_names
 from rocular.errors import RocularError
 from rocular.io.plausibility.readers import refuse_threshold_off_scale
 from rocular.mrmc.operating import Calls, OperatingPoint, count_calls, positive_calls
@@ -17,6 +21,11 @@ from rocular.mrmc.readings import below_chance, has_few_readers
 from rocular.report.cells import number
 from rocular.report.document import Methods
 from rocular.words import count_of, listing, named, percent
+
+_RATED_ONLY = (
+    "Decisions on cases without a rating were left out. To count them, give "
+    "`columns=dict(rating='')`."
+)
 
 
 @public(ThresholdsSpec)
@@ -35,8 +44,10 @@ def thresholds(spec: ThresholdsSpec) -> Thresholds:
         >>> points.select("sensitivity", "specificity", "positive_lr", "ppv").row(0)
         (1.0, 0.75, 4.0, 0.5)
     """
-    study = open_for_curves(spec.study, spec, intervals=True)
-    given = sorted(set(spec.threshold))
+    study = open_for_curves(
+        spec.study, spec, "ratings" if spec.threshold else "neither", intervals=True
+    )
+    given = sorted({as_rating(study, each) for each in spec.threshold})
     for threshold in given:
         refuse_threshold_off_scale(study, threshold)
     usable = [each for each in study.readings if 0 < each.diseased.sum() < len(each.cases)]
@@ -51,7 +62,9 @@ def thresholds(spec: ThresholdsSpec) -> Thresholds:
     points, averages, sign = [], [], -1 if study.reversed_scale else 1
     for modality in dict.fromkeys(each.modality for each in usable):
         panel = [each for each in usable if each.modality == modality]
-        for threshold, positive in positive_calls(panel, np.sort(sign * np.array(given))):
+        every = positive_calls(panel, np.sort(sign * np.array(given)))
+        # The decisions come first, and are all there is if the ratings cannot be used.
+        for threshold, positive in islice(every, 1 if "ratings" in study.unreadable else None):
             calls = count_calls(study.truth, panel, positive)
             key = {"modality": modality, "threshold": sign * threshold + 0.0}
             averages.append(key | measures(calls))
@@ -63,12 +76,14 @@ def thresholds(spec: ThresholdsSpec) -> Thresholds:
                 )
 
     warnings = [*study.provenance.warnings, *below_chance(usable)]
+    if not given and (study.unreadable or study.of_calls):
+        warnings += [*map(str, study.unreadable.values())] or [_RATED_ONLY]
     if left_out := listing(each.name for each in study.readings if each not in usable):
         warnings.append(f"Left out, for want of cases of both classes: {left_out}.")
     average_points = AVERAGES.frame(averages)
     return Thresholds(
         finding=_finding(study, average_points),
-        counts=(study.describe(),),
+        counts=(study.describe(), *study.provenance.notes),
         warnings=tuple(warnings),
         options=spec.record(threshold=tuple(given), lower_is_positive=study.reversed_scale),
         sources=study.provenance.sources,
@@ -76,6 +91,7 @@ def thresholds(spec: ThresholdsSpec) -> Thresholds:
         average_points=average_points,
         _methods=_describe_methods(spec, study),
         _chart=Tracing(study, "roc", Banding(spec.confidence_level, None, 0, spec.classic)).chart(),
+        _categories=category_names(study),
     )
 
 

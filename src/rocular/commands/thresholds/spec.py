@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from rocular.options.phrases import parse_thresholds
 from rocular.options.reading import ReadOptions
 from rocular.options.shared import FRACTION, STUDY_OR_COUNTS, Inference, Selection
 from rocular.options.spec import option, source
@@ -11,9 +12,12 @@ from rocular.options.spec import option, source
 class ThresholdsSpec(Selection, Inference, ReadOptions):
     """Tabulate sensitivity, specificity and more by threshold."""
 
-    study: Any = source(STUDY_OR_COUNTS, kw_only=False)
-    threshold: Sequence[float] = option(
-        (), "The lowest ratings that count as positive; by default each rating, or 101 of them."
+    study: Any | Sequence[Any] = source(STUDY_OR_COUNTS, kw_only=False)
+    threshold: Sequence[float | str] = option(
+        (),
+        "The lowest ratings that count as positive; by default each rating, or 101 of them.",
+        parse=parse_thresholds,
+        metavar="RATING",
     )
     prevalence: float | None = option(
         None, "Add predictive values at the prevalence where the test will be used.", **FRACTION

@@ -42,7 +42,7 @@ def _narrowed(wide: pl.Series) -> pl.Series:
 def _from_objects(cells: Sequence[Any]) -> pl.Series:
     kinds = set(map(type, cells)) - {type(None)}
     if any(issubclass(kind, list | tuple | np.ndarray | dict) for kind in kinds):
-        raise RocularError("Expected one value per row, but got a row that holds several.")
+        return pl.Series([None if cell is None else [str(cell)] for cell in cells])
     if kinds <= {str}:
         return pl.Series(cells, dtype=pl.String)
     if all(issubclass(kind, bool | np.bool_) for kind in kinds):

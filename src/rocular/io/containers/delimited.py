@@ -28,7 +28,18 @@ def text_grids(name: str, data: bytes, provenance: Provenance) -> list[Grid]:
     separators = [each for each in SEPARATORS if each.encode() in sample] or [","]
     grids = [TextGrid(name, data, each, provenance) for each in separators]
     grids.sort(key=TextGrid.regularity, reverse=True)
-    return [*grids, TextGrid(name, data, " ", provenance)]
+    spaced = TextGrid(name, data, " ", provenance)
+    return [*grids, spaced] if _may_be_spaced(spaced, grids[0]) else list(grids)
+
+
+def _may_be_spaced(spaced: "TextGrid", likeliest: "TextGrid") -> bool:
+    """Spaces do not separate in a table whose header has another separator."""
+    widths = {len(row) for row in likeliest.top if row}
+    if len(widths) == 1:
+        return widths == {1}
+    ((width, _),) = Counter(len(row) for row in spaced.top if row).most_common(1) or [(0, 0)]
+    header = next((row for row in spaced.top if len(row) == width), [])
+    return not re.search("[,;|]", "".join(header))
 
 
 class TextGrid(Grid):
@@ -76,7 +87,7 @@ class TextGrid(Grid):
             lines_above = self._first_records[header][0]
             # Clean numbers are parsed at once. Any other are kept as text, for a closer look.
             # So are those of a file with decimal commas, where a point may mark thousands.
-            for number_type in (pl.Float64, pl.String)[self.decimal_comma :]:
+            for number_type in [pl.String] if self.decimal_comma else [pl.Float64, pl.String]:
                 types = {name: number_type if name in numeric else pl.String for name in names}
                 try:
                     return self._parse(lines_above, pl.Schema(types), numeric)

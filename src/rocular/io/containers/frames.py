@@ -1,15 +1,17 @@
 """Tables that come with typed columns: data frames, mappings of arrays and Parquet files."""
 
 import io
+import re
 from collections.abc import Collection, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from rocular.errors import RocularError
-from rocular.io.containers.cells import as_series
-from rocular.io.containers.grid import Grid
+from rocular.io.containers.cells import as_series, as_text
+from rocular.io.containers.grid import ROWS_SEARCHED_FOR_HEADER, Grid
 from rocular.io.containers.text import provenance_of
 from rocular.io.limits import check_shape
 
@@ -30,6 +32,7 @@ class FrameGrid(Grid):
                     f"{name} is a {type(source).__name__}. Give a path, a data frame or a dict "
                     "of columns."
                 )
+            source = _with_one_level(source)
             levels = [each for each in source.index.names if each and each not in source.columns]
             source = source.reset_index(levels) if levels else source
         else:
@@ -41,6 +44,13 @@ class FrameGrid(Grid):
         """The columns' names."""
         return [[str(key) for key, _ in self._columns]]
 
+    def below(self, header: int) -> list[list[str]]:
+        """The first rows."""
+        columns = (
+            map(as_text, islice(values, ROWS_SEARCHED_FOR_HEADER)) for _, values in self._columns
+        )
+        return list(map(list, zip(*columns, strict=False)))
+
     def body(self, header: int, names: list[str], numeric: Collection[str]) -> pl.DataFrame:
         """The columns, which must be equally long."""
         series = [as_series(values) for _, values in self._columns]
@@ -51,6 +61,21 @@ class FrameGrid(Grid):
             )
         check_shape(self.name, len(series[0]), len(series))
         return pl.DataFrame(dict(zip(names, series, strict=True)))
+
+
+def _with_one_level(frame: Any) -> Any:
+    """Flatten pandas' levels of columns: into rows if they are named, else into 'aided: Ann'."""
+    if frame.columns.nlevels == 1:
+        return frame
+    named = [name for name in frame.columns.names if name]
+    keys = [key for key in frame.columns if not any(key[1:])]
+    if len(named) > 1:
+        frame = frame.set_index(keys, append=any(frame.index.names)) if keys else frame
+        frame = frame.rename_axis([n[0] if isinstance(n, tuple) else n for n in frame.index.names])
+        long = frame.stack(named, future_stack=True).dropna(how="all")
+        return long if hasattr(long, "columns") else long.to_frame("rating")
+    parts = ([str(p) for p in key if not re.match("$|Unnamed: ", str(p))] for key in frame.columns)
+    return frame.set_axis([": ".join(each[-2:]) for each in parts], axis="columns")
 
 
 def _aligned(columns: Mapping[Any, Any], name: str) -> Mapping[Any, Any]:

@@ -36,6 +36,10 @@ class Grid(ABC):
     def body(self, header: int, names: list[str], numeric: Collection[str]) -> pl.DataFrame:
         """The cells below a row of `top`, under these names."""
 
+    def below(self, header: int) -> Sequence[Sequence[str]]:
+        """Some rows below a row of `top`, to show the user what the columns hold."""
+        return self.top[header + 1 :]
+
     @property
     def file(self) -> str:
         """The file that it comes from."""

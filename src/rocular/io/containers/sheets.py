@@ -84,8 +84,9 @@ class SheetGrid(Grid):
             check_shape(self.name, height, width)
             rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
         for (top, left), (bottom, _) in merged:
-            for row in rows[top + 1 : bottom + 1] if left < width else ():
-                row[left] = rows[top][left]
+            if left < width:
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left] = rows[top][left]
         return rows
 
     @cached_property

@@ -9,16 +9,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Flags
 from rocular.data.provenance import Provenance
 from rocular.data.study import Study
 from rocular.errors import RocularError
 from rocular.io.answers import read_classes
-from rocular.io.columns import CASE, MODALITY, RATING, READER, plain
-from rocular.io.containers.cells import categorical, distinct_text
+from rocular.io.columns import CASE, CLUSTER, MODALITY, RATING, READER, plain
 from rocular.io.containers.delimited import write_csv
 from rocular.io.containers.grid import Grid
 from rocular.io.foreign.lossy_export import LossyExport, Writer
+from rocular.io.prepare.labels import truth_rows
 from rocular.io.prepare.tables import reconcile
 from rocular.io.prepare.tidy import read_table_below
 from rocular.io.schemas.ratings import RATINGS_COLUMNS, ratings_table, study_from_ratings
@@ -44,8 +43,8 @@ def _start_of_data(grid: Grid) -> int | None:
 def read_imrmc(grids: Sequence[Grid], options: ReadOptions) -> Study:
     """Read the text file, and check it against the counts that it states."""
     grid, start = grids[0], _start_of_data(grids[0]) or 0
-    columns = (READER, CASE, MODALITY, RATING)
-    table = read_table_below(grid, start, [column.name for column in columns], columns, options)
+    columns = (READER, CASE, MODALITY, RATING, CLUSTER.optional())
+    table = read_table_below(grid, start, [column.name for column in columns[:4]], columns, options)
     table.require_rows()
     study = study_from_truth_rows(reconcile([table], options)[0], options)
     preamble = "\n".join(" ".join(row) for row in grid.top[:start])
@@ -53,7 +52,7 @@ def read_imrmc(grids: Sequence[Grid], options: ReadOptions) -> Study:
     warnings = tuple(
         f"{grid.name} states {number} {_STATED[key]} and holds {found[key]}. Is it whole?"
         for key, number in re.findall(r"(?m)^\s*(N[01RM])\s*:\s*([0-9]{1,9})", preamble.upper())
-        if int(number) != found[key]
+        if int(number) != found[key] and not options.where
     )
     return replace(study, provenance=study.provenance + Provenance(warnings=warnings))
 
@@ -62,23 +61,6 @@ def _counts(study: Study) -> dict[str, int]:
     diseased = int(study.truth.diseased.sum())
     healthy = study.truth.cases.height - diseased
     return {"N0": healthy, "N1": diseased, "NR": len(study.readers), "NM": len(study.modalities)}
-
-
-def truth_rows(table: Table) -> Flags:
-    """Flag the rows that give a truth. Beside a truth column, both labels must say so."""
-    if "truth" in table:
-        return _says(table, "reader", ["truth"]) & _says(table, "modality", ["truth"])
-    return _says(table, "reader", ["-1", "truth"])
-
-
-def _says(table: Table, column: str, words: list[str]) -> Flags:
-    if column not in table:
-        return np.zeros(len(table), bool)
-    labels = categorical(table.frame[column])
-    matches = distinct_text(labels).str.to_lowercase().is_in(words)
-    if not matches.any():
-        return np.zeros(len(table), bool)
-    return matches.gather(labels.to_physical()).fill_null(False).to_numpy()
 
 
 def study_from_truth_rows(table: Table, options: ReadOptions) -> Study:

@@ -1,7 +1,7 @@
 """Read a JAFROC workbook: the sheets Truth, FP (or NL) and TP (or LL)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -26,7 +26,10 @@ from rocular.io.columns import (
 from rocular.io.containers.cells import as_labels, categorical
 from rocular.io.containers.grid import Grid
 from rocular.io.limits import check_shape
+from rocular.io.prepare.assembly import stacked
 from rocular.io.prepare.headers import find_sheet, require_sheet
+from rocular.io.prepare.labels import unify_spellings
+from rocular.io.prepare.steps import recoded
 from rocular.io.prepare.tables import load_table, reconcile
 from rocular.io.prepare.tidy import read_table, read_table_below, without_empty_cells
 from rocular.io.schemas.marks import READINGS_COLUMNS, study_from_marks
@@ -70,15 +73,16 @@ def read_jafroc(grids: Sequence[Grid], options: ReadOptions) -> Study:
     truth.require_rows()
     false = _load_sheet(false_grid, _FP_SHEET, 4, options)
     true = _load_sheet(true_grid, _TP_SHEET, 5, options)
-    truth, false, true = reconcile([truth, false, true], options)
+    sheets = recoded([truth, false, true], options)
+    truth, false, true = sheets if options.exact_labels else unify_spellings(sheets)
     marks, paradigm = _stacked(false, true), stated_paradigm(truth)
-    readings = _listed_readings(truth, marks)
-    if readings is not None:
-        marks, readings = reconcile(
-            [marks, readings], TableOptions(exact_labels=options.exact_labels)
-        )
-        truth = _without_repeats(truth)
-    truth = replace(truth, frame=truth.frame.drop("reader", "modality", strict=False))
+    listed = _listed_readings(truth, marks)
+    truth = truth if listed is None else _without_repeats(truth)
+    truth = replace(truth, frame=truth.frame.drop("reader", "modality", strict=False), is_list=True)
+    truth, marks, *rest = reconcile(
+        [truth, marks] if listed is None else [truth, marks, listed], options
+    )
+    readings = rest[0] if rest else None
     study = study_from_marks(truth, marks, readings, options, paradigm or "froc")
     if paradigm is None and _is_roc(study, marks.name):
         study = study_from_marks(truth, marks, readings, options, "roc")
@@ -122,43 +126,20 @@ def _load_sheet(grid: Grid, columns: Sequence[Column], placed: int, options: Rea
     return without_empty_cells(replace(table, frame=table.frame.drop(notes)))
 
 
-@dataclass(frozen=True, eq=False)
-class _BothSheets(Table):
-    """The false marks and then the hits. An error names the sheet that its row is on."""
-
-    sheets: tuple[Table, ...] = ()
-
-    def error(self, position: int, message: str) -> RocularError:
-        false, true = self.sheets
-        if position < len(false):
-            return false.error(position, message)
-        return true.error(position - len(false), message)
-
-
 def _stacked(false: Table, true: Table) -> Table:
     true.refuse(
         read_lesion_labels(true).codes == BLANK,
         "no lesion is named. Give the lesion that was marked, or move the row to FP.",
     )
-    frames = []
-    for table in (false, true):
+    sheets = []
+    for table in (true, false):
         ratings = table.numbers("rating", rating=True)
         table.refuse(
             np.isinf(ratings),
             "the rating {rating} is not a mark. Delete the row if it is unmarked.",
         )
-        frames.append(
-            pl.DataFrame([as_labels(c) for c in table.frame]).with_columns(rating=ratings)
-        )
-    frame = pl.concat(frames, how="diagonal")
-    return _BothSheets(
-        str(true.provenance.sources[0].path),
-        pl.DataFrame([c if c.name == "rating" else categorical(c) for c in frame]),
-        np.append(false.rows, true.rows).astype(np.intp),
-        _TP_SHEET,
-        false.provenance + true.provenance,
-        sheets=(false, true),
-    )
+        sheets.append(replace(table, frame=table.frame.with_columns(rating=ratings)))
+    return stacked(sheets, str(true.provenance.sources[0].path))
 
 
 def _listed_readings(truth: Table, marks: Table) -> Table | None:
@@ -189,7 +170,7 @@ def _listed_readings(truth: Table, marks: Table) -> Table | None:
         lists = lists.explode(name)
     lists = lists.unique(["case", *names], keep="first", maintain_order=True)
     frame = pl.DataFrame([categorical(column) for column in lists.drop("row")])
-    return Table(truth.name, frame, lists["row"].to_numpy(), READINGS_COLUMNS)
+    return Table(truth.name, frame, lists["row"].to_numpy(), READINGS_COLUMNS, is_list=True)
 
 
 def _split(lists: pl.Series) -> pl.Series:

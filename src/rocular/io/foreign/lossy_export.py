@@ -39,6 +39,13 @@ class LossyExport:
             self.losses.append(
                 f"{_columns(unused)}, as a study keeps none that describes single marks"
             )
+        self.losses += [
+            f"the {what}, which cannot be read ({error})"
+            for what, error in self.study.unreadable.items()
+            if error.place
+        ]
+        if self.study.of_calls:
+            self.losses.append("the decisions on cases that have no rating")
 
     def drop_locations(self) -> None:
         """Note that one rating per case is all that `ratings_table` will keep."""
@@ -191,7 +198,7 @@ class LossyExport:
         return sum(len(reading.cases) for reading in study.readings) == everything
 
     def require_crossed(self, format_name: str, alternative: str) -> None:
-        """Refuse a design that the format would turn into another, with other figures."""
+        """Refuse a design that the format would turn into another, with other estimates."""
         if not self.is_crossed():
             raise RocularError(
                 f"{format_name} cannot say that a case was not read, and in this study not every "

@@ -74,12 +74,16 @@ def is_image_set(source: object) -> bool:
     return isinstance(source, Mapping) and bool(source) and all(map(_is_image, source.values()))
 
 
-def open_image_set(source: Any, name: str) -> ImageSet:
-    """List the images. A file's name is its case, less `_mask`, `_label` or `_detection_map`."""
+def open_image_set(source: Any, name: str, *, maps: bool = False) -> ImageSet:
+    """List the images. A file's name is its case, less `_mask`, `_label` or `_detection_map`.
+
+    A folder may hold both kinds, as picai_eval's does. Then either the `maps` or the masks are
+    listed.
+    """
     if isinstance(source, Mapping):
         found = list(zip(as_labels(as_series(list(source))), source.values(), strict=True))
     else:
-        name, found = str(source), _list_folder(Path(source))
+        name, found = str(source), _list_folder(Path(source), maps=maps)
     items = {}
     for label, item in found:
         if label.strip() in items:
@@ -131,15 +135,21 @@ def _is_image(item: object) -> bool:
     return getattr(item, "ndim", 0) >= 2 and not hasattr(item, "columns")
 
 
-def _list_folder(folder: Path) -> list[tuple[str, Path]]:
+def _list_folder(folder: Path, *, maps: bool) -> list[tuple[str, Path]]:
     if not folder.is_dir():
         raise RocularError(f"{folder} is not a folder. Give one that has an image for each case.")
     files = sorted(file for file in folder.iterdir() if not file.name.startswith("."))
     # To pass over a mask would turn a diseased case into a non-diseased one.
     if other := next((file for file in files if _OTHER_IMAGE_FILE.fullmatch(file.name)), None):
         raise RocularError(f"Cannot read {other}. Save it as .npy or NIfTI, or move it away.")
-    named = [(_IMAGE_FILE.fullmatch(file.name), file) for file in files]
-    found = [(_POSTFIX.sub("", match[1]), file) for match, file in named if match]
+    stems = {file: match[1] for file in files if (match := _IMAGE_FILE.fullmatch(file.name))}
+    is_map = {file: stem.casefold().endswith("_detection_map") for file, stem in stems.items()}
+    both = len(set(is_map.values())) == 2
+    found = [
+        (_POSTFIX.sub("", stem), file)
+        for file, stem in stems.items()
+        if not both or is_map[file] == maps
+    ]
     if not found:
         raise RocularError(
             f"{folder} holds no .npy, .npz, .nii or .nii.gz file. Give a table, or a folder that "

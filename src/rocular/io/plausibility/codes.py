@@ -32,11 +32,13 @@ def refuse_rating_codes(table: Table, ratings: Floats) -> None:
     # A 9 is far only from a short scale of categories, such as 1 to 5.
     is_short = len(scale) > 2 and np.isin(scale, range(6)).all()
     far = np.where(codes == 9, is_short, far | ((codes < 0) & (lowest >= 0)))
+    first = f"{codes[far.argmax()]:g}" if len(codes) else ""
     table.refuse(
         np.isin(ratings, codes[far]),
         f"the rating {{rating}} lies far from the others, which run from {lowest:g} to "
-        f"{highest:g}. If it is a code for a missing value, leave the cell blank. If it is a "
-        "rating, give it a value next to theirs, which changes no area.",
+        f"{highest:g}. If it is a code for a missing value, make it blank with "
+        f"`recode='rating:{first}='`. If it is a rating, recode it to a value next to theirs, "
+        "which changes no area.",
     )
 
 
@@ -47,10 +49,13 @@ def refuse_incomplete_assessment(table: Table, column: str, ratings: Floats) -> 
         named = cells.unique().cast(pl.String).str.contains(r"(?i)rads|^4[abc]\b").any()
     # A column of 0 and 1 holds calls, and one that passes 6 is on some other scale.
     if named and 1 < np.fmax.reduce(ratings, initial=0) <= 6 and np.any(ratings == 0):
+        at = int(np.argmax(ratings == 0))
+        phrase = f"rating:{table.cell(at, column)}="
         raise table.error(
-            int(np.argmax(ratings == 0)),
+            at,
             "BI-RADS 0 means incomplete, and has no place in the order of the other categories. "
-            "Give it the rating that it counts as, such as 3.5 for a recall, or leave it blank.",
+            f"Give it the rating that it counts as, as `recode='{phrase}3.5'` does for a recall, "
+            f"or count it as unread with `recode='{phrase}'`.",
         )
 
 
@@ -67,5 +72,6 @@ def refuse_unknown_cluster(table: Table, clusters: Labels) -> None:
     table.refuse(
         wrong[clusters.codes],
         "the cluster {cluster} seems to mean that it is not known, and would join unrelated cases. "
-        "Give each such case a cluster of its own.",
+        "Make each such case a cluster of its own with `recode=`, by giving that label an empty "
+        "value; or leave them out with `where=`.",
     )

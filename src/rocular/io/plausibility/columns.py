@@ -68,7 +68,7 @@ def grouping_warnings(table: Table, options: TableOptions) -> Provenance:
             f"{table.name}: cases were taken as independent, though some share a {name!r}. If "
             f"that makes a cluster, give `columns=dict(cluster={name!r})`."
             for name in table.attributes
-            if _names_clusters(name)
+            if (_names_clusters(name) or name == table.heading("case").partition("+")[0])
             and 1 < table.frame[name].n_unique() < table.frame["case"].n_unique()
         ]
     return Provenance(warnings=tuple(warnings))
@@ -106,21 +106,41 @@ def _follows_the_outcome(table: Table, name: str) -> bool:
 
 
 def hint_for_repeat(table: Table, earlier: int, later: int) -> str:
-    """Point to a further column that tells two rows apart, which may be their reader."""
-    differing = [
+    """Say what would tell two rows of one reading apart, by the further columns they differ in."""
+    differing = sorted(
         (table.frame[name].n_unique(), name)
         for name in table.attributes
         if table.cell(earlier, name) != table.cell(later, name)
         and not CALL_NAME.search(plain(name))
-    ]
-    if not differing or min(differing)[0] > MOST_GROUPS:
-        return ""
-    name = min(differing)[1]
-    role = "reader" if "reader" not in table else "modality"
-    return (
-        f" The two rows differ in {name!r}; if that is the reader or the modality, say so: "
-        f"`columns=dict({role}={name!r})`."
     )
+    groupings = [name for values, name in differing if values <= MOST_GROUPS]
+    if (
+        table.origins is not None
+        and table.origins[earlier] != table.origins[later]
+        and "lesion" not in table
+    ):
+        return (
+            " To make each file or sheet a reader, give `sheets_as='reader'`; or likewise a "
+            "modality."
+        )
+    if not groupings:
+        return " Keep one row, or give `average_repeats=True`." if "lesion" not in table else ""
+    name, case = groupings[0], table.heading("case")
+    remedies = [
+        f"if it is the {role}, give `columns=dict({role}={name!r})`"
+        for role in ("reader", "modality")
+        if role not in table
+    ]
+    if "modality" in table:
+        both = f"{table.heading('modality')}+{name}"
+        remedies.append(f"if it is a further factor, give `columns=dict(modality={both!r})`")
+    remedies.append(
+        f"if it is part of the case, as a side is, give `columns=dict(case={f'{case}+{name}'!r})`"
+    )
+    remedies.append(f"to keep one part, give `where={f'{name}={table.cell(earlier, name)}'!r}`")
+    if "lesion" not in table:
+        remedies.append("for true repeats, give `average_repeats=True`")
+    return f" The rows differ in {quoted(groupings)}. For {name!r}: {'; '.join(remedies)}."
 
 
 def refuse_possible_ratings(table: Table, rated: list[str], others: list[str]) -> None:

@@ -116,7 +116,7 @@ def rating_warnings(table: Table, options: TableOptions) -> list[str]:
             )
     warnings += [
         f"cases whose {name!r} says that they were used for training were counted with the "
-        "others, which flatters a model. Keep only the test cases, or give `by=`."
+        "others, which flatters a model. Keep only the test cases with `where=`, or give `by=`."
         for name in table.attributes
         if _mixes_in_training(table.frame[name])
     ]

@@ -3,10 +3,13 @@
 import math
 import re
 from collections.abc import Collection, Sequence
-from typing import Protocol
+from dataclasses import replace
+from typing import Any, Protocol
 
-from rocular.data.study import Study
+from rocular.data.study import Reading, Study
+from rocular.data.thresholds import thresholds_of
 from rocular.errors import RocularError
+from rocular.words import listed_names
 
 SUMMARY_NAME = re.compile(
     r"(?<![a-z])(average[ds]?|avg|mean|median|consensus|majority|pooled|overall|total|combined|"
@@ -42,12 +45,13 @@ def refuse_false_readers(
     `vouched` holds the readers that the user has named, and so knows to be there.
     """
     panels: dict[str, list[str]] = {}
+    named = {*vouched, *listed_names(filter(None, vouched))}
     for reading in readings:
-        if reading.reader not in vouched:
+        if reading.reader not in named:
             panels.setdefault(reading.modality, []).append(reading.reader)
     choose = "name the readers to keep with `readers=`, which may include it if it is a person"
     if not can_choose:
-        choose = "rename it if it is a person"
+        choose = "leave it out with `where=`, or rename it with `recode=` if it is a person"
     for panel in panels.values():
         summaries = [reader for reader in panel if SUMMARY_NAME.search(reader)]
         if 0 < len(summaries) < len(panel):
@@ -64,10 +68,16 @@ def refuse_false_readers(
             )
 
 
-def refuse_threshold_off_scale(study: Study, threshold: float | None) -> None:
+def refuse_threshold_off_scale(study: Study, given: Any) -> None:
     """Refuse one threshold for readings on different scales, or one that is far from all."""
-    if threshold is None:
-        return
+    sharing: dict[float, list[Reading]] = {}
+    for reading, threshold in thresholds_of(study, given).items():
+        sharing.setdefault(threshold, []).append(reading)
+    for threshold, readings in sharing.items():
+        _refuse_off_scale(replace(study, readings=tuple(readings)), threshold)
+
+
+def _refuse_off_scale(study: Study, threshold: float) -> None:
     sign = -1 if study.reversed_scale else 1
     ranges = {
         reading.name: (float(ratings.min()), float(ratings.max()))
@@ -103,6 +113,6 @@ def refuse_threshold_off_scale(study: Study, threshold: float | None) -> None:
     else:
         return
     raise RocularError(
-        f"`threshold={threshold:g}` does not suit every scale: {problem}. Put all ratings on one "
-        "scale, or record each call in a decision column and leave out `threshold=`."
+        f"`threshold={threshold:g}` does not suit every scale: {problem}. Give a reader or "
+        "modality its own, as in `threshold='AI=0.5'`, beside one for the rest."
     )

@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
+from rocular.data.arrays import Flags
 from rocular.errors import RocularError
 from rocular.io.columns import bare, plain
 from rocular.io.containers.cells import categorical, distinct_text, respelt
@@ -22,15 +24,16 @@ _PERSON_LABEL = re.compile(
 _NAMED_BY_HAND = ("modality", "reader", "cluster", "device")
 
 
-def unify_spellings(tables: Sequence[Table]) -> list[Table]:
-    """Give each label its commonest spelling in all these tables, with a warning."""
+def unify_spellings(tables: Sequence[Table], names: Sequence[str] = ()) -> list[Table]:
+    """Give each label, or those of some columns, its commonest spelling, with a warning."""
     tables = list(tables)
     groupings = [name for table in tables for name in table.attributes if _has_text(table, name)]
-    for name in dict.fromkeys([*IDENTIFIERS, *groupings]):
+    for name in names or dict.fromkeys([*IDENTIFIERS, *groupings]):
         holders = [at for at, table in enumerate(tables) if _has_text(table, name)]
         changes = _changes([tables[at].frame[name] for at in holders])
-        for at in holders if changes else ():
-            tables[at] = _respell(tables[at], name, changes)
+        if changes:
+            for at in holders:
+                tables[at] = _respell(tables[at], name, changes)
         if name in _NAMED_BY_HAND and holders:
             _refuse_near_twins(name, [tables[at] for at in holders])
     return tables
@@ -123,7 +126,8 @@ def cluster_by_person(table: Table, options: TableOptions) -> Table:
                 "give `columns=dict(cluster='')`."
             )
             frame = table.frame.with_columns(cluster=categorical(table.frame[name]))
-            return replace(table, frame=frame).assuming(note)
+            headings = {**table.headings, "cluster": name}
+            return replace(table, frame=frame, headings=headings).assuming(note)
     return table
 
 
@@ -131,3 +135,20 @@ def could_have_clusters(table: Table, options: TableOptions) -> bool:
     """Whether the table takes a cluster column, has none, and was not told that there is none."""
     allowed = any(column.name == "cluster" for column in table.known) and "case" in table
     return allowed and "cluster" not in table and not options.settles("cluster")
+
+
+def truth_rows(table: Table) -> Flags:
+    """Flag iMRMC's rows of truth. Beside a truth column, both labels must say so."""
+    if "truth" in table:
+        return _says(table, "reader", ["truth"]) & _says(table, "modality", ["truth"])
+    return _says(table, "reader", ["-1", "truth"])
+
+
+def _says(table: Table, column: str, words: list[str]) -> Flags:
+    if column not in table:
+        return np.zeros(len(table), bool)
+    labels = categorical(table.frame[column])
+    matches = distinct_text(labels).str.to_lowercase().is_in(words)
+    if not matches.any():
+        return np.zeros(len(table), bool)
+    return matches.gather(labels.to_physical()).fill_null(False).to_numpy()

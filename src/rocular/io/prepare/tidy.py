@@ -1,16 +1,17 @@
 """From the cells below a header to a table, without what is plainly not data."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from rocular.errors import RocularError
-from rocular.io.columns import Column, candidates, find_header, plain, unnamed
-from rocular.io.containers.cells import categorical, distinct_text, respelt
+from rocular.io.columns import Column, candidates, name_cells, named_by_user, plain, quoted, unnamed
+from rocular.io.containers.cells import as_text, categorical, distinct_text, respelt
 from rocular.io.containers.grid import Grid
+from rocular.io.prepare.headers import find_header, lacking_error
 from rocular.io.table import Table
 from rocular.options.reading import TableOptions
 
@@ -24,9 +25,40 @@ _STATISTIC = re.compile("(n|count|avg|media|median|sd|std|stdev|min|max|auc|all)
 _FOOTER_ROWS = 5
 
 
+class TableGrid(Grid):
+    """A table that was stacked or joined, under the user's headings again, for a schema to read."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self.name, self.provenance = table.name, table.provenance
+        self.decimal_comma = table.decimal_comma
+
+    @property
+    def top(self) -> list[list[str]]:
+        """The headings."""
+        return [list(map(self._table.heading, self._table.frame.columns))]
+
+    def below(self, header: int) -> list[list[str]]:
+        """The first rows."""
+        return [list(map(as_text, row)) for row in self._table.frame.head(100).rows()]
+
+    def body(self, header: int, names: list[str], numeric: Collection[str]) -> pl.DataFrame:
+        """The cells."""
+        return pl.DataFrame(dict(zip(names, self._table.frame, strict=True)))
+
+    def clean(self, text: pl.Series) -> pl.Series:
+        """The text was cleaned when it was first read."""
+        return text
+
+    def placed(self, table: Table) -> Table:
+        """Give what was read from here the rows and the history that it had in its files."""
+        own, used = self._table, table.options_used | self._table.options_used
+        return replace(table, rows=own.rows, origins=own.origins, options_used=used)
+
+
 def read_table(grid: Grid, columns: Sequence[Column], options: TableOptions) -> Table:
     """Read from the first row that names the required columns."""
-    header, _ = find_header(grid.name, grid.top, columns, options.renamed)
+    header = find_header(grid, columns, options)
     return read_table_below(grid, header, grid.top[header], columns, options)
 
 
@@ -34,12 +66,15 @@ def read_table_below(
     grid: Grid, row: int, header: Sequence[str], columns: Sequence[Column], options: TableOptions
 ) -> Table:
     """Read what is below a row of `top`, as if that row held this header."""
-    renamed = options.renamed
     header = grid.clean(pl.Series(header, dtype=pl.String)).fill_null("").to_list()
-    _, names = find_header(grid.name, [header], columns, renamed)
+    found = candidates(header, columns, options.renamed)
+    if any(column.required and not found[column.name] for column in columns):
+        raise lacking_error(grid, columns, options)
+    names = name_cells(grid.name, header, found)
     numeric = {column.name for column in columns if column.numeric}
     frame = grid.body(row, names, numeric)
-    frame = pl.DataFrame([_tidy(grid, column, column.name in numeric) for column in frame])
+    nested = [each.name for each in frame if _is_nested(each) and each.name not in found]
+    frame = pl.DataFrame([_tidy(grid, each, each.name in numeric) for each in frame.drop(nested)])
     start = grid.first_row + row + 1
     table = Table(
         grid.name,
@@ -54,6 +89,12 @@ def read_table_below(
         },
         options_used=_options_used(grid, header, options),
     )
+    if nested:
+        table = table.warning(
+            f"{quoted(nested)} was passed over, as its cells hold several values."
+        )
+    if isinstance(grid, TableGrid):
+        return without_empty_cells(grid.placed(table))
     table = _without_side_notes(_without_repeated_header(table), header)
     table = _without_index(without_empty_cells(table))
     _refuse_footer(table)
@@ -64,9 +105,13 @@ def _options_used(grid: Grid, header: Sequence[str], options: TableOptions) -> f
     used = {
         f"column {plain(ours)}"
         for ours, theirs in options.renamed.items()
-        if candidates(header, [Column("?")], {"?": theirs})["?"]
+        if named_by_user([cell or unnamed(at) for at, cell in enumerate(header)], theirs)
     }
     return frozenset(used if grid.sheet is None else used | {"sheet"})
+
+
+def _is_nested(column: pl.Series) -> bool:
+    return column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object)
 
 
 def _tidy(grid: Grid, column: pl.Series, numeric: bool) -> pl.Series:
@@ -82,7 +127,7 @@ def _tidy(grid: Grid, column: pl.Series, numeric: bool) -> pl.Series:
     except pl.exceptions.PolarsError:
         raise RocularError(
             f"{grid.name}: the column {column.name!r} holds {column.dtype} values. Give one "
-            "number or label in each cell, or leave the column out."
+            "value per row."
         ) from None
     text = distinct_text(column)
     cleaned = grid.clean(text).replace("", None)

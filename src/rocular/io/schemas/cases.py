@@ -13,10 +13,12 @@ from rocular.data.study import Truth
 from rocular.io.columns import CASE, CLUSTER, bare, nearest_header, plain
 from rocular.io.containers.cells import as_labels, as_series, categorical
 from rocular.io.containers.grid import Grid
-from rocular.io.containers.opening import TableLike, open_grids
+from rocular.io.containers.opening import TableLike
+from rocular.io.prepare.derived import open_table
 from rocular.io.prepare.headers import choose_grid
 from rocular.io.prepare.tables import load_table
 from rocular.io.prepare.tidy import read_table_below
+from rocular.io.schemas.places import placeholders
 from rocular.io.schemas.study_tables import read_case_attributes
 from rocular.io.schemas.truth import LISTED_AGAIN, TRUTH_COLUMNS
 from rocular.io.table import Table
@@ -35,14 +37,32 @@ def load_case_list(source: TableLike, options: TableOptions) -> Table:
         source = {"case": as_series(list(source))}
     elif isinstance(source, pl.Series):
         source = {"case": source}
-    grids = open_grids(source, options, _NAME)
+    grids = open_table(source, options, _NAME)
     grid = choose_grid(grids, [CASE_LIST_COLUMNS], options)
     if is_file and not _has_header(grid, options.renamed):
         grid = grids[0] if grid.sheet is None else grid
         filled = [row for row in grid.top if any(map(str.strip, row))]
         if filled and not any(cell.strip() for row in filled for cell in row[1:]):
-            return _bare_list(grid, grid.top.index(filled[0]), options)
-    return load_table(grid, CASE_LIST_COLUMNS, options, alone=False)
+            return replace(_bare_list(grid, grid.top.index(filled[0]), options), is_list=True)
+    return load_table(grid, CASE_LIST_COLUMNS, options, alone=False, is_list=True)
+
+
+def cases_of_lesions(lesions: Table) -> Table:
+    """List the cases of a table that also has a row for each case without a lesion.
+
+    The columns that are filled in on those rows, and never vary within a case, describe the cases.
+    """
+    frame, healthy = lesions.frame, placeholders(lesions)
+    about_cases = [
+        name
+        for name in lesions.attributes
+        if frame[name].filter(healthy).is_not_null().any()
+        and frame.select("case", name).n_unique() == frame["case"].n_unique()
+    ]
+    cases = replace(
+        lesions, frame=frame.select("case", *about_cases), known=CASE_LIST_COLUMNS, is_list=True
+    )
+    return cases.subset(np.flatnonzero(frame["case"].is_first_distinct().to_numpy()))
 
 
 def read_cases(table: Table) -> Truth:

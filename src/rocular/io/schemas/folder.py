@@ -34,11 +34,11 @@ def load_marks(
     """Make a study from its tables, each a file or a data frame."""
     load = partial(load_table, options=options, alone=False)
     tables = [
-        load(truth, TRUTH_COLUMNS, name="the truth table"),
+        load(truth, TRUTH_COLUMNS, name="the truth table", is_list=True),
         load(marks, MARKS_COLUMNS, name="the marks table", allow_empty=True),
     ]
     if readings is not None:
-        tables.append(load(readings, READINGS_COLUMNS, name="the readings table"))
+        tables.append(load(readings, READINGS_COLUMNS, name="the readings table", is_list=True))
     truth_rows, mark_rows, *listed = reconcile(tables, options)
     return study_from_marks(truth_rows, mark_rows, listed[0] if listed else None, options)
 

@@ -1,7 +1,7 @@
 """The tables of a marks study: truth, marks and, optionally, who read what."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -19,10 +19,10 @@ from rocular.io.plausibility.columns import grouping_warnings, hint_for_repeat
 from rocular.io.plausibility.readings import refuse_separate_blocks, refuse_unfinished_readings
 from rocular.io.schemas.paradigms import check_one_mark, check_ratings_only, stated_paradigm
 from rocular.io.schemas.study_tables import (
+    decisions_or_fault,
     in_case_order,
     is_reversed,
     on_own_scale,
-    read_decisions,
     read_pairs,
     read_ratings,
     readings_table,
@@ -69,7 +69,9 @@ def study_from_marks(
     Without `readings`, each reader who has marks in a modality read every case in it. The
     paradigm is the one that the truth table states, and otherwise FROC.
     """
-    options.refuse(["positive", *WIDE_OPTIONS], "the study has marks and lesions")
+    options.refuse(
+        ["positive", "average_repeats", *WIDE_OPTIONS], "the study has marks and lesions"
+    )
     truth, paradigm = read_truth(truth_rows), paradigm or stated_paradigm(truth_rows) or "froc"
     pairs, case = read_pairs(marks), find_cases(marks, truth, truth_rows.name)
     lesions = _LesionFinder(marks, case, truth, truth_rows.name)
@@ -132,6 +134,13 @@ def study_from_marks(
         unused_columns=tuple(marks.attributes),
         readings_assumed=readings is None and paradigm != "roc",
     )
+    if readings is None:
+        # Of the marks' further columns, only what describes a reader or a modality can be kept.
+        columns = {name: marks.labels(name, allow_blank=True) for name in marks.attributes}
+        study = with_reading_columns(study, columns, rows_of, of_marks=True)
+        return replace(
+            study, unused_columns=tuple(n for n in columns if n not in study.reading_columns)
+        )
     return with_listed_columns(study, readings, listed)
 
 
@@ -143,6 +152,7 @@ def with_listed_columns(
     if readings is None or len(rows_of) < len(listed):
         return study
     columns = {name: readings.labels(name, allow_blank=True) for name in readings.attributes}
+    study = replace(study, unreadable=decisions_or_fault(readings)[1])
     return with_reading_columns(study, columns, rows_of)
 
 
@@ -185,10 +195,14 @@ def find_cases(table: Table, truth: Truth, truth_name: str) -> Indices:
     case = table.labels("case").positions_in(truth.cases["case"])
     if np.any(case == BLANK):
         at = int(case.argmin())
+        is_located = any(column.name == "xmin" for column in table.known)
+        remedy = (
+            " To score only the cases listed, give `listed_cases_only=True`." if is_located else ""
+        )
         raise table.error(
             at,
             f"case {table.cell(at, 'case')!r} is not in {truth_name}. Add it there, or correct "
-            "the label; labels are text, so 007 is not 7.",
+            "the label; labels are text, so 007 is not 7." + remedy,
         )
     return case
 
@@ -226,7 +240,7 @@ class _LesionFinder:
 def read_readings(table: Table, truth: Truth, truth_name: str) -> dict[tuple[str, str], CasesRead]:
     """Read which cases each modality and reader pair read, with any decisions."""
     pairs, case = read_pairs(table), find_cases(table, truth, truth_name)
-    decisions = read_decisions(table)
+    decisions, _ = decisions_or_fault(table)
     listed = {}
     for pair, rows in pairs.rows().items():
         rows = in_case_order(table, rows, case)

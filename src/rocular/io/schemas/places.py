@@ -66,7 +66,8 @@ def read_places(table: Table, case: Indices, anchor: Anchor | None) -> Places:
         raise RocularError(
             f"{table.name} has no coordinates; its columns are "
             f"{listing(map(repr, table.frame.columns), most=12)}. Name them x, y and z, or xmin, "
-            "xmax and so on for boxes, or give their names with `columns=dict(x='NAME')`."
+            "xmax and so on for boxes, or give their names with `columns=dict(x='NAME')`, or that "
+            "of a cell with four corners with `columns=dict(corners='NAME')`."
         )
     if not high and (sides := _read_axes(table, _SIDES)):
         _check_axes(table, point, centre, low, sides)

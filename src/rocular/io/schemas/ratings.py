@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Flags
+from rocular.data.arrays import Flags, Floats
 from rocular.data.build import make_rated_reading, make_truth
 from rocular.data.provenance import Provenance
 from rocular.data.study import Study
@@ -31,14 +31,16 @@ from rocular.io.plausibility.ratings import (
     refuse_rival_truth,
     refuse_unpaired_cases,
 )
+from rocular.io.schemas.repeats import with_repeats_averaged
 from rocular.io.schemas.study_tables import (
     check_one_truth,
     clear_of,
+    decisions_or_fault,
+    has_decisions,
     in_case_order,
     is_reversed,
     on_own_scale,
     read_case_attributes,
-    read_decisions,
     read_pairs,
     read_ratings,
     readings_table,
@@ -63,20 +65,77 @@ def study_from_ratings(
     """
     _refuse_counts(table)
     table = _with_truth_on_every_row(table)
-    pairs, case = read_pairs(table), table.labels("case")
-    refuse_unpaired_cases(table, pairs.codes, case, options)
-    classes = read_classes(table, "truth", options.positive)
-    refuse_rival_truth(table, classes, options)
-    diseased = check_one_truth(table, case, classes)
-    ratings = read_ratings(table, options, allow_blank=True)
+    if options.average_repeats:
+        table, truth_only = with_repeats_averaged(table), None
+    try:
+        ratings = _read_ratings(table, options)
+    except RocularError as error:
+        if not has_decisions(table):
+            raise
+        study = _study_of_calls(table, options)
+        study = replace(study, unreadable={"ratings": error})
+        return study.noting(f"Only the decisions in {table.heading('decision')!r} can be used.")
     rated = ~np.isnan(ratings)
-    if not rated.any():
+    decisions, unreadable = decisions_or_fault(table, rated)
+    study = replace(
+        _make_study(table, options, ratings, decisions, truth_only), unreadable=unreadable
+    )
+    if decisions is not None and table.frame["decision"].filter(~rated).is_not_null().any():
+        # A rating may have been asked for only after a recall, and the other calls count too.
+        try:
+            return replace(study, of_calls=_study_of_calls(table, options))
+        except RocularError as error:
+            return replace(study, unreadable={"calls": error})
+    return study
+
+
+def _read_ratings(table: Table, options: ReadOptions) -> Floats:
+    if "rating" not in table:
+        raise RocularError(
+            f"{table.name} has decisions and no ratings, so it has no curve or area. Give "
+            "`metric='sensitivity'` or `metric='specificity'`, or name the column of ratings with "
+            "`columns=dict(rating='NAME')`."
+        )
+    ratings = read_ratings(table, options, allow_blank=True)
+    if np.isnan(ratings).all():
         raise RocularError(f"{table.name}: every rating is blank. Fill in the rating column.")
     refuse_confidence_in_call(table, ratings, options)
     refuse_call_as_rating(table, ratings, options)
-    decisions = read_decisions(table, rated)
+    return ratings
+
+
+def _study_of_calls(table: Table, options: ReadOptions) -> Study:
+    """Make a study of the decisions alone, in which they stand in for the ratings."""
+    made = table.frame["decision"].is_not_null().to_numpy()
+    decisions = read_classes(table, "decision", needed=made)
+    if len(np.unique(decisions[made])) == 1:
+        table.refuse(
+            ~made,
+            "the decision is blank, and the others are all alike, so a blank may be the other "
+            "call. Say which with `recode='decision:=no'`, or leave such rows out with "
+            "`where='decision!='`.",
+        )
+    no, yes = (-1.0, 0.0) if is_reversed(table, options) else (0.0, 1.0)
+    ratings = np.where(made, np.where(decisions, yes, no), np.nan)
+    return _make_study(table, options, ratings, decisions, None)
+
+
+def _make_study(
+    table: Table,
+    options: ReadOptions,
+    ratings: Floats,
+    decisions: Flags | None,
+    truth_only: Flags | None,
+) -> Study:
+    pairs, case, rated = read_pairs(table), table.labels("case"), ~np.isnan(ratings)
+    refuse_unpaired_cases(table, pairs.codes, case, options)
+    # Agreement between readers needs no truth.
+    classes = np.zeros(len(table), bool)
+    if "truth" in table:
+        classes = read_classes(table, "truth", options.positive)
+    refuse_rival_truth(table, classes, options)
     cases, varying = read_case_attributes(table, case)
-    truth = make_truth(diseased, cases)
+    truth = make_truth(check_one_truth(table, case, classes), cases)
 
     readings, rows_of, warnings = [], {}, rating_warnings(table, options)
     for (modality, reader), rows in pairs.rows().items():
@@ -118,9 +177,9 @@ def _with_truth_on_every_row(table: Table) -> Table:
     REDCap exports the second kind, which has no reader and no rating.
     """
     frame = table.frame
-    if not frame["truth"].has_nulls() or frame["case"].has_nulls():
+    if "truth" not in table or not frame["truth"].has_nulls() or frame["case"].has_nulls():
         return table
-    unread = [pl.col(name).is_null() for name in ("reader", "rating") if name in table]
+    unread = [pl.col(name).is_null() for name in ("reader", "rating", "decision") if name in table]
     own_row = pl.all_horizontal(unread) & pl.col("truth").is_not_null() & ("reader" in table)
     spare = frame.select(own_row & (~own_row).any().over("case")).to_series()
     names = ["truth"]

@@ -9,10 +9,11 @@ import polars as pl
 from rocular.data.arrays import Flags, Floats, Indices, first_repeat, rows_by
 from rocular.data.design import cases_read
 from rocular.data.places import Pair
-from rocular.data.study import Reading, Study, Truth
+from rocular.data.study import Needs, Reading, Study, Truth
 from rocular.errors import RocularError
-from rocular.io.answers import read_classes
+from rocular.io.answers import ratings_or_calls, read_classes
 from rocular.io.columns import DIRECTION, Column, candidates
+from rocular.io.containers.cells import as_labels
 from rocular.io.limits import MAX_READINGS
 from rocular.io.plausibility.codes import (
     refuse_incomplete_assessment,
@@ -59,7 +60,9 @@ def read_pairs(table: Table) -> Pairs:
 
 def read_ratings(table: Table, options: RatingOptions, *, allow_blank: bool = False) -> Floats:
     """Read the ratings, turned so that higher means more suspicious."""
-    ratings = table.numbers("rating", allow_blank=allow_blank, rating=True)
+    if "rating" not in table:
+        return np.ones(len(table))
+    ratings = ratings_or_calls(table, "rating", allow_blank=allow_blank)
     refuse_rating_codes(table, ratings)
     refuse_incomplete_assessment(table, "rating", ratings)
     return -ratings if is_reversed(table, options) else ratings
@@ -75,11 +78,19 @@ def is_reversed(table: Table, options: RatingOptions) -> bool:
     return asked or bool(stated[0])
 
 
-def read_decisions(table: Table, needed: Flags | None = None) -> Flags | None:
-    """Read the readers' own calls, if the table records any."""
-    if "decision" not in table or table.frame["decision"].is_null().all():
-        return None
-    return read_classes(table, "decision", needed=needed)
+def has_decisions(table: Table) -> bool:
+    """Whether the table records any of the readers' own calls."""
+    return "decision" in table and not table.frame["decision"].is_null().all()
+
+
+def decisions_or_fault(
+    table: Table, needed: Flags | None = None
+) -> tuple[Flags | None, dict[Needs, RocularError]]:
+    """Read any decisions, or keep the error for an analysis that uses them."""
+    try:
+        return read_classes(table, "decision", needed=needed) if has_decisions(table) else None, {}
+    except RocularError as error:
+        return None, {"calls": error}
 
 
 def in_case_order(table: Table, rows: Indices, case: Indices) -> Indices:
@@ -93,8 +104,7 @@ def in_case_order(table: Table, rows: Indices, case: Indices) -> Indices:
             later,
             f"reader {table.cell(later, 'reader')!r} read case {table.cell(later, 'case')!r} in "
             f"modality {table.cell(later, 'modality')!r} more than once (also on row "
-            f"{table.rows[earlier]}). Keep one row, or give the repeat its own modality or reader."
-            + hint_for_repeat(table, earlier, later),
+            f"{table.rows[earlier]})." + hint_for_repeat(table, earlier, later),
         )
     return rows[np.argsort(cases)]
 
@@ -112,12 +122,12 @@ def check_one_truth(table: Table, case: Labels, diseased: Flags) -> Flags:
     differs = diseased != diseased[first][case.codes]
     if differs.any():
         at = int(differs.argmax())
-        here, there = ("diseased", "non-diseased")[:: 1 if diseased[at] else -1]
+        here, there = ("diseased", "non-diseased") if diseased[at] else ("non-diseased", "diseased")
         raise table.error(
             at,
             f"case {table.cell(at, 'case')!r} has two truths: {here} here and {there} on row "
             f"{table.rows[first[case.codes[at]]]}. Correct one, or give different cases "
-            "different labels.",
+            "different labels, as `columns=dict(case='patient+side')` does.",
         )
     return diseased[first]
 
@@ -134,7 +144,7 @@ def read_case_attributes(table: Table, case: Labels) -> tuple[pl.DataFrame, dict
         names = ["cluster", *names]
     first = first_rows(case) if names else case.codes
     for name in names:
-        labels = table.labels(name, allow_blank=name != "cluster")
+        labels = _clusters(table) if name == "cluster" else table.labels(name, allow_blank=True)
         differs = labels.codes != labels.codes[first][case.codes]
         if name == "cluster":
             refuse_unknown_cluster(table, labels)
@@ -146,14 +156,29 @@ def read_case_attributes(table: Table, case: Labels) -> tuple[pl.DataFrame, dict
     return cases, varying
 
 
+def _clusters(table: Table) -> Labels:
+    """A case whose cluster the user has recoded to a blank is a cluster of its own."""
+    recoded = {f"recode {name}" for name in ("cluster", table.heading("cluster"))}
+    if recoded & table.options_used:
+        cluster, case = (as_labels(table.frame[name]) for name in ("cluster", "case"))
+        own = cluster.fill_null("case " + case)
+        table = replace(table, frame=table.frame.with_columns(own))
+    return table.labels("cluster")
+
+
 def with_reading_columns(
-    study: Study, columns: Mapping[str, Labels], rows_of: Mapping[Pair, Indices]
+    study: Study,
+    columns: Mapping[str, Labels],
+    rows_of: Mapping[Pair, Indices],
+    *,
+    of_marks: bool = False,
 ) -> Study:
     """Keep further columns as attributes of readers, factors of modalities, or values of readings.
 
-    `rows_of` gives each reading's rows, one for each case read and in that order.
+    `rows_of` gives each reading's rows, one for each case read and in that order; or else its
+    marks.
     """
-    if not columns:
+    if not columns or len(rows_of) < len(study.readings):
         return study
     rest = dict(columns)
 
@@ -173,7 +198,7 @@ def with_reading_columns(
         return replace(reading, values=pl.DataFrame(values)) if values else reading
 
     attributes, factors = constant_within("reader"), constant_within("modality")
-    readings = tuple(map(with_values, study.readings))
+    readings = study.readings if of_marks else tuple(map(with_values, study.readings))
     return replace(study, readings=readings, reader_attributes=attributes, factors=factors)
 
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 import numpy as np
 import polars as pl
 
 from rocular.errors import RocularError
+from rocular.io.answers import ratings_or_calls
 from rocular.io.columns import (
     CASE,
     CLUSTER,
@@ -17,9 +17,10 @@ from rocular.io.columns import (
     READER,
     READER_HEADING,
     TRUTH,
+    Column,
     MissingColumnError,
     candidates,
-    find_header,
+    named_by_user,
     nearest_header,
     plain,
     quoted,
@@ -29,13 +30,19 @@ from rocular.io.containers.grid import Grid
 from rocular.io.limits import check_shape
 from rocular.io.numbers import parse_numbers
 from rocular.io.plausibility.codes import refuse_incomplete_assessment
-from rocular.io.plausibility.columns import NOT_A_RATING, refuse_possible_ratings
-from rocular.io.prepare.headers import lacking
-from rocular.io.prepare.tidy import read_table_below
+from rocular.io.plausibility.columns import (
+    NOT_A_RATING,
+    is_usual_attribute,
+    refuse_possible_ratings,
+)
+from rocular.io.prepare.headers import find_header, lacking, whole_header, with_examples
+from rocular.io.prepare.steps import recoded
+from rocular.io.prepare.tables import prepared
+from rocular.io.prepare.tidy import TableGrid, read_table_below
 from rocular.io.schemas.ratings import RATINGS_COLUMNS
 from rocular.io.table import Table
 from rocular.options.reading import WIDE_OPTIONS, ReadOptions
-from rocular.words import listing
+from rocular.words import listed_names, listing, matching
 
 WIDE_COLUMNS = (MODALITY, READER, CASE.optional(), TRUTH, CLUSTER, DIRECTION)
 
@@ -52,45 +59,32 @@ _RATING_WORD = re.compile(
 )
 
 
-def load_wide(grid: Grid, options: ReadOptions) -> Table:
+def load_wide(grid: Grid, options: ReadOptions, *, truth: bool = True) -> Table:
     """Load a wide table, whose header may take two rows: modalities above their readers."""
     renamed = options.renamed
-    anchors = (TRUTH,) if lacking(grid, (CASE, TRUTH), options) else (CASE, TRUTH)
-    row, _ = find_header(grid.name, grid.top, anchors, renamed)
+    anchors: Sequence[Column] = (TRUTH,) if lacking(grid, (CASE, TRUTH), options) else (CASE, TRUTH)
+    if not truth and lacking(grid, (TRUTH,), options):
+        anchors = (CASE,)
+    row = find_header(grid, anchors, options)
     header = list(grid.top[row])
     # A column of ratings may well be headed 'radiologist' or 'model'.
-    listed = {plain(name) for option in WIDE_OPTIONS for name in _names(getattr(options, option))}
+    listed = {
+        plain(name) for option in WIDE_OPTIONS for name in listed_names(getattr(options, option))
+    }
     found = candidates(header, WIDE_COLUMNS, renamed)
     columns = [
-        column
+        column if truth else column.optional()
         for column in WIDE_COLUMNS
         if column.required or listed.isdisjoint(plain(header[at]) for at in found[column.name])
     ]
     known = {at for each in candidates(header, columns, renamed).values() for at in each}
-
-    def names_repeat(cells: Sequence[str]) -> bool:
-        names = [cell for at, cell in enumerate(cells) if at not in known and cell.strip()]
-        return len(set(names)) < len(names)
-
-    below = grid.top[row + 1] if row + 1 < len(grid.top) else []
-    continues = all(below[at].strip() in ("", header[at]) for at in known if at < len(below))
-    if continues and names_repeat(below):
-        header, row = _joined(header, below, header, known), row + 1
-    elif row > 0 and (names_repeat(header) or _groups_readers(grid.top[row - 1], header)):
-        header = _joined(grid.top[row - 1], header, header, known)
-    return read_table_below(grid, row, header, columns, options)
+    return read_table_below(grid, *whole_header(grid, row, known), columns, options)
 
 
-def _groups_readers(upper: Sequence[str], header: Sequence[str]) -> bool:
-    """Whether the row above puts the readers in several groups, as a title would not."""
-    pairs = zip(upper, header, strict=False)
-    return len({above.strip() for above, name in pairs if READER_HEADING.search(name)} - {""}) > 1
-
-
-def looks_wide(grid: Grid, options: ReadOptions) -> bool:
+def looks_wide(grid: Grid, options: ReadOptions, *, truth: bool = True) -> bool:
     """Whether there is a truth, and headings that name readers instead of one rating column."""
     renamed = options.renamed
-    row, missing = nearest_header(grid.top, (TRUTH,), renamed)
+    row, missing = nearest_header(grid.top, (TRUTH if truth else CASE,), renamed)
     if missing:
         return False
     ratings = len(candidates(grid.top[row], RATINGS_COLUMNS, renamed)["rating"])
@@ -98,22 +92,9 @@ def looks_wide(grid: Grid, options: ReadOptions) -> bool:
     return ratings != 1 and sum(bool(READER_HEADING.search(cell)) for cell in headings) > 1
 
 
-def _joined(
-    upper: Sequence[str], lower: Sequence[str], own: Sequence[str], known: set[int]
-) -> list[str]:
-    """Join two rows of headings. One in the upper row spans the blanks to its right."""
-    header, group = [], ""
-    for at in range(max(len(upper), len(lower))):
-        above, name = (row[at].strip() if at < len(row) else "" for row in (upper, lower))
-        group = "" if at in known else above or group
-        header.append(
-            own[at] if at in known else f"{group}: {name}" if group and name else name or above
-        )
-    return header
-
-
 def lengthen(table: Table, options: ReadOptions) -> Table:
     """Turn a wide table into a ratings table."""
+    (table,) = prepared([table], options)
     if options.given(WIDE_OPTIONS):
         roles = _chosen_roles(table, options)
     else:
@@ -126,10 +107,11 @@ def lengthen(table: Table, options: ReadOptions) -> Table:
                 f"{quoted(others)} did not count as ratings. If that is wrong, list every column "
                 "of ratings with `reader_columns=` or `modality_columns=`."
             )
+    (table,) = recoded([table], options, list(roles))
     check_shape(table.name, len(table) * len(roles), table.frame.width - len(roles) + 3)
     rows = np.tile(np.arange(len(table)), len(roles))
     column = np.repeat(np.arange(len(roles)), len(table))
-    ratings = [table.numbers(name, allow_blank=True, rating=True) for name in roles]
+    ratings = [ratings_or_calls(table, name, allow_blank=True) for name in roles]
     for name, own in zip(roles, ratings, strict=True):
         refuse_incomplete_assessment(table, name, own)
     added = [pl.Series("rating", np.concatenate(ratings))]
@@ -178,18 +160,24 @@ def _evident_roles(table: Table) -> dict[str, _Role]:
             return roles
     if table.frame["case"].is_unique().all():
         names = [name for name in ("modality", "reader") if name in table] + names
-    numbers = [table.headings[name] for name in _number_columns(table, names)]
-    example = ",".join(numbers) if len(numbers) < 9 else "A,B,..."
-    raise MissingColumnError(
-        f"{table.name} has no column named rating; its columns are "
-        f"{quoted(list(table.headings.values()))}. Give its name with "
-        "`columns=dict(rating='NAME')`."
-        + (
+    # Times and ages are numbers too, and to list them as readers would give a wrong answer.
+    numbers = [
+        table.heading(name)
+        for name in _number_columns(table, names)
+        if not is_usual_attribute(name) and not NOT_A_RATING.search(name.replace("pred", ""))
+    ]
+    example, wide = ",".join(numbers) if len(numbers) < 9 else "A,B,...", ""
+    if len(numbers) > 1 and not {"modality", "reader"} <= {*table.frame.columns} - {*names}:
+        wide = (
             " Or, if each reader or model has a column, list those: "
             f"`reader_columns={example!r}` or `modality_columns={example!r}`."
-            if len(numbers) > 1
-            else ""
         )
+    grid = TableGrid(table)
+    raise MissingColumnError(
+        f"{table.name} has no column named rating; its columns are "
+        f"{with_examples(grid.top[0], grid.below(0))}. Give its name with "
+        "`columns=dict(rating='NAME')`, or that of the calls with "
+        f"`columns=dict(decision='NAME')`.{wide}"
     )
 
 
@@ -224,20 +212,14 @@ def _chosen_roles(table: Table, options: ReadOptions) -> dict[str, _Role]:
     return _reader_roles(names) or {name: {"reader": name} for name in names}
 
 
-def _names(wanted: Sequence[str]) -> list[str]:
-    """One text may list several columns, with commas between."""
-    return wanted[0].split(",") if len(wanted) == 1 else list(wanted)
-
-
 def _select(table: Table, wanted: Sequence[str]) -> list[str]:
     """Find the columns that the user listed. A * stands for any text."""
     selected = []
-    for each in _names(wanted):
-        pattern = each.strip().casefold()
+    for each in listed_names(wanted, table.attributes):
         found = [
-            name for name in table.attributes if plain(name) == plain(each) and "*" not in each
+            table.attributes[at] for at in named_by_user(table.attributes, each) if "*" not in each
         ]
-        found = found or [n for n in table.attributes if fnmatchcase(n.casefold(), pattern)]
+        found = found or matching(each, table.attributes)
         if not found:
             raise RocularError(
                 f"{table.name} has no column of ratings named {each!r}. Choose among "

@@ -1,0 +1,28 @@
+"""Open the part of a study that a command was asked about."""
+
+from rocular.data.study import Needs, Study
+from rocular.data.subsets import select_readings
+from rocular.errors import RocularError
+from rocular.io.containers.opening import TableLike
+from rocular.io.plausibility.readers import refuse_false_readers
+from rocular.io.registry import open_study_or_counts
+from rocular.options.reading import ReadOptions
+from rocular.options.shared import Selection
+from rocular.options.spec import Spec
+
+
+def open_for_curves(
+    source: Study | TableLike, spec: Spec, needs: Needs = "ratings", *, intervals: bool
+) -> Study:
+    """Read a study or a counts table, and keep some of its readings."""
+    data, chosen = open_study_or_counts(source, spec.part(ReadOptions), needs), spec.part(Selection)
+    if not isinstance(data, Study):
+        chosen.refuse(["shared_cases"], "a counts table has no cases")
+    study = select_readings(data if isinstance(data, Study) else data.to_study(), chosen)
+    refuse_false_readers(study.readings, chosen.readers)
+    if intervals and not isinstance(data, Study) and len(study.readings) > len(study.modalities):
+        raise RocularError(
+            "A counts table does not say how the readers rated the same case, so their average "
+            "has no interval. Choose one with `readers=`, or give one row for each case."
+        )
+    return study

@@ -1,0 +1,63 @@
+"""Thresholds as users give them: for all or by name, and as numbers or as BI-RADS 4A, 4B and 4C."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rocular.data.study import Reading, Study
+from rocular.errors import RocularError
+from rocular.options.phrases import EVERY_OTHER
+from rocular.words import listing
+
+# These are kept as numbers between 4 and 5.
+SUBCATEGORIES = {"4A": 4.1, "4B": 4.2, "4C": 4.3}
+
+
+def category_names(study: Study) -> dict[float, str]:
+    """Name the subcategories, on a scale of categories from 0 to 6 that has no plain 4."""
+    scale = [*SUBCATEGORIES.values(), *(half / 2 for half in range(13) if half != 8)]
+    ratings = [np.abs(reading.ratings) for reading in study.readings]
+    if not all(np.isin(own[:1_000], scale).all() and np.isin(own, scale).all() for own in ratings):
+        return {}
+    is_divided = any(np.isin(own, list(SUBCATEGORIES.values())).any() for own in ratings)
+    return {rating: name for name, rating in SUBCATEGORIES.items() if is_divided}
+
+
+def as_rating(study: Study, threshold: float | str) -> float:
+    """Give a threshold as a number on the user's own scale."""
+    if not isinstance(threshold, str):
+        return threshold
+    if not category_names(study):
+        raise RocularError(
+            f"`threshold=` is {threshold}, and the ratings have no 4A, 4B or 4C. Give a number."
+        )
+    return SUBCATEGORIES[threshold]
+
+
+def thresholds_of(study: Study, given: Any) -> dict[Reading, float]:
+    """Give each reading its threshold: its reader's, or its modality's, or else the one for all."""
+    if given is None:
+        return {}
+    own = given if isinstance(given, Mapping) else {EVERY_OTHER: given}
+    for name in own.keys() - {EVERY_OTHER, *study.readers, *study.modalities}:
+        raise RocularError(
+            f"`threshold=` names {name!r}, which is no reader or modality. Choose among "
+            f"{listing(map(repr, (*study.modalities, *study.readers)), most=20)}."
+        )
+    for name in own.keys() & {*study.readers} & {*study.modalities}:
+        if any((each.reader == name) != (each.modality == name) for each in study.readings):
+            raise RocularError(
+                f"`threshold=` names {name!r}, which is a reader and a modality. Rename one with "
+                "`recode=`."
+            )
+    ratings = {name: as_rating(study, threshold) for name, threshold in own.items()}
+    thresholds = {}
+    for each in study.readings:
+        names = [name for name in (each.reader, each.modality, EVERY_OTHER) if name in own]
+        if not names:
+            raise RocularError(
+                f"There is no threshold for {each.name}. Give one more `threshold=`, for the rest."
+            )
+        thresholds[each] = ratings[names[0]]
+    return thresholds

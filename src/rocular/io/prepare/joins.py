@@ -1,0 +1,160 @@
+"""Add the columns of other tables, by the key that they share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Indices
+from rocular.io.columns import CLUSTER, Column, candidates, plain, quoted
+from rocular.io.containers.cells import as_labels, as_text
+from rocular.io.containers.grid import Grid
+from rocular.io.prepare.derived import open_table
+from rocular.io.prepare.headers import best_header, whole_header
+from rocular.io.prepare.labels import folded
+from rocular.io.prepare.tidy import read_table_below
+from rocular.io.table import Table
+from rocular.options.reading import TableOptions
+from rocular.words import count_of, listing
+
+# What tables are joined by, the likeliest first.
+_KEYS = ("case", "reader", "modality", "item", "person", "device")
+
+
+def read_as_it_is(grid: Grid, row: int, columns: Sequence[Column], options: TableOptions) -> Table:
+    """Read a table of which only the keys need be understood."""
+    header = list(grid.top[row])
+    found = candidates(header, columns, options.renamed)
+    known = {at for name, each in found.items() if name != "rating" for at in each}
+    if "rating" in found and len(found["rating"]) != 1 and known:
+        row, header = whole_header(grid, row, known)
+    keys = [c.optional() for c in columns if c.name in _KEYS and len(found[c.name]) < 2]
+    return read_table_below(grid, row, header, keys, options)
+
+
+def joined(tables: Sequence[Table], options: TableOptions) -> list[Table]:
+    """Apply each `join=` that is still to do, if some table has a key in common with it.
+
+    What is known of cases goes to the list of cases, if there is one. All else goes to every table
+    that has the key.
+    """
+    tables = list(tables)
+    for number, source in enumerate(options.join):
+        step = f"join {number}"
+        if any(step in table.options_used for table in tables):
+            continue
+        other = _load(source, tables, options)
+        takers = [(at, key) for at, each in enumerate(tables) if (key := _shared_key(each, other))]
+        listed = [(at, key) for at, key in takers if tables[at].is_list and key == ["case"]]
+        for at, key in listed[:1] or takers:
+            tables[at] = _join(tables[at], other, key, options).applied(step)
+    return tables
+
+
+def _load(source: object, tables: Sequence[Table], options: TableOptions) -> Table:
+    keys = {c.name: c for t in tables for c in t.known if c.name in _KEYS and c.name in t}
+    columns = [column.optional() for column in keys.values()]
+    own = replace(options, sheet=None)
+    grid, row = best_header(open_table(source, own, "the joined table"), columns, own)
+    if any(CLUSTER in table.known for table in tables):
+        columns.append(CLUSTER)
+    table = read_table_below(grid, row, grid.top[row], columns, own)
+    table.require_rows()
+    return replace(table, options_used=table.options_used - {"sheet"})
+
+
+def _shared_key(table: Table, other: Table) -> list[str]:
+    """The one key that tells the other's rows apart, or all keys, or else shared headings."""
+    ours = [
+        name for name in _KEYS if name in table and name in other and name not in other.attributes
+    ]
+    single = [name for name in ours if other.frame[name].is_unique().all()]
+    return single[:1] or ours or [n for n in other.attributes if _namesake(table, n)]
+
+
+def _namesake(table: Table, name: str) -> str | None:
+    """The column of a table that has this name or heading."""
+    names = table.frame.columns
+    return next((n for n in names if plain(name) in (plain(n), plain(table.heading(n)))), None)
+
+
+def _join(table: Table, other: Table, key: list[str], options: TableOptions) -> Table:
+    own_key = [str(_namesake(table, name)) for name in key]
+    row = _rows_by_key(table, own_key, other, key, options)
+    added, headings = [], dict(table.headings)
+    for column in other.frame.drop(key)[row]:
+        heading = other.heading(column.name)
+        if namesake := _namesake(table, heading):
+            _refuse_conflict(table, namesake, column, other)
+            continue
+        # A column that describes the key, such as who settled a case's truth, is no key itself.
+        roles = candidates([heading], [c for c in table.known if c.name in _KEYS], {})
+        name = column.name
+        if any(roles.values()) and heading not in options.renamed.values():
+            name = heading = f"{heading} of {key[0]}"
+        added.append(column.rename(name))
+        headings[name] = heading
+    unused = len(other) - len(np.unique(row))
+    sentence = (
+        f"Joined {quoted([headings[each.name] for each in added]) or 'no new column'} from "
+        f"{other.name} to the {count_of(len(table), 'row')} of {table.name}, by "
+        f"{listing(map(table.heading, own_key))}"
+    )
+    table = replace(
+        table,
+        frame=table.frame.with_columns(added),
+        headings=headings,
+        provenance=table.provenance + other.provenance,
+        options_used=table.options_used | other.options_used,
+    )
+    return table.applied(
+        "join", f"{sentence}{f'; {unused:,} of its rows matched none' if unused else ''}."
+    )
+
+
+def _rows_by_key(
+    table: Table, own_key: list[str], other: Table, key: list[str], options: TableOptions
+) -> Indices:
+    """Find each row's partner in the other table. Each must have exactly one."""
+
+    def keys_of(each: Table, names: list[str]) -> pl.DataFrame:
+        labels = (each.labels(name) for name in names)
+        return pl.DataFrame(
+            (own.names if options.exact_labels else folded(own.names))
+            .gather(own.codes)
+            .rename(name)
+            for own, name in zip(labels, key, strict=True)
+        )
+
+    def described(each: Table, names: list[str], at: int) -> str:
+        return listing(f"{each.heading(name)} {each.cell(at, name)!r}" for name in names)
+
+    theirs = keys_of(other, key)
+    if not (is_first := theirs.to_struct().is_first_distinct()).all():
+        at = int(is_first.to_numpy().argmin())
+        raise other.error(
+            at, f"{described(other, key, at)} is repeated, and `join=` needs one row for each."
+        )
+    numbered = theirs.with_row_index("(row)")
+    row = keys_of(table, own_key).join(numbered, on=key, how="left", maintain_order="left")["(row)"]
+    if row.has_nulls():
+        at = int(row.is_null().to_numpy().argmax())
+        raise table.error(
+            at,
+            f"{described(table, own_key, at)} is not in {other.name}, which has such as "
+            f"{described(other, key, 0)}. Add it there, or write them alike. "
+            f"({count_of(row.null_count(), 'row')} in all.)",
+        )
+    return row.to_numpy().astype(np.intp)
+
+
+def _refuse_conflict(table: Table, name: str, theirs: pl.Series, other: Table) -> None:
+    differs = folded(as_labels(table.frame[name])).ne_missing(folded(as_labels(theirs)))
+    if differs.any():
+        at = int(differs.to_numpy().argmax())
+        raise table.error(
+            at,
+            f"the column {table.heading(name)!r} holds {table.cell(at, name)!r}, and in "
+            f"{other.name} {as_text(theirs[at])!r}. Rename or delete one of the two columns.",
+        )
