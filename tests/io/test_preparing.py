@@ -121,7 +121,7 @@ def test_each_step_is_counted_and_recorded(tmp_path):
         ({"join": {"town": ["a"], "size": [1]}}, "no case, reader or other heading in common"),
         ({"join": KEY[1:]}, "row 1: case 'c0' is not in the joined table"),
         ({"join": pl.concat([KEY, KEY[:1]])}, "row 41: case 'c0' is repeated"),
-        ({"join": KEY.with_columns(age=0)}, "'age' holds '40', and in the joined table '0'"),
+        ({"join": KEY.with_columns(truth=1)}, "'truth' holds '0', and in the joined table '1'"),
         ({"sheets_as": "reader"}, "has that column already"),
         ({"by": "age:60,50"}, "ascending"),
         ({"by": "site:1"}, "not a number"),
@@ -141,6 +141,12 @@ def test_joins_by_case_and_reader_ignore_order_spelling_and_other_roles():
     same(BLINDED, CLEAN.filter(pl.col("reader") != "Bo"), join=[key, READERS], where="grade=senior")
     one = BLINDED.filter(modality="aided").drop("modality")
     assert rocular.read(one, join=key).modalities == ("1",)
+
+
+def test_a_joined_column_whose_heading_is_taken_is_named_after_its_file():
+    KEY.rename({"truth": "Edema"}).write_csv("key.csv")
+    columns = {"rating": "Edema", "truth": "Edema of key"}
+    same(BLINDED.rename({"rating": "Edema"}), join="key.csv", columns=columns)
 
 
 def test_a_join_reaches_the_cases_of_marks_and_the_readers_of_a_wide_table():
@@ -219,7 +225,7 @@ def test_the_advice_on_blanks_and_unknown_clusters_gives_the_right_result():
 
 def test_a_missing_column_shows_the_others_with_their_values():
     with pytest.raises(
-        RocularError, match=r"'reader' \(Ann, Bo, Cy\), 'case' \(c0, c1, c2, …\).*`join=`"
+        RocularError, match=r"'reader' \(Ann, Bo, Cy, …\), 'case' \(c0, c1, c2, …\).*`join=`"
     ):
         rocular.analyze(BLINDED)
     timed = CLEAN.rename({"rating": "POM"}).drop("decision").with_columns(seconds=pl.col("age"))

@@ -42,6 +42,7 @@ MODALITY = Column(
     ("treatment", "modality id", "treatment id", "condition", "arm", "trt", "imaging modality"),
     required=False,
     fallbacks=("reading condition", "model", "algorithm", "method", "technique", "test"),
+    any_unit=True,
 )
 READER = Column(
     "reader",
@@ -69,7 +70,8 @@ RATING = Column(
     numeric=True,
     fallbacks=(
         "prob", "proba", "y prob", "y proba", "pred prob", "pred proba", "y pred proba",
-        "predicted probability", "pred score", "logit", "prediction", "pred", "y pred",
+        "predicted probability", "pred score", "logit", "confidence score", "prediction", "pred",
+        "y pred",
     ),
     any_unit=True,
 )  # fmt: skip

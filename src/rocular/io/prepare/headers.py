@@ -17,6 +17,9 @@ from rocular.io.containers.grid import Grid
 from rocular.options.reading import TableOptions
 from rocular.words import listing
 
+# Of a longer table only the first rows are at hand, and it may hold other values.
+_ALL_ROWS_SEEN = 90
+
 
 def lacking(grid: Grid, columns: Sequence[Column], options: TableOptions) -> list[str]:
     """Name the required columns that the likeliest header does not have."""
@@ -55,7 +58,9 @@ def with_examples(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     for at, name in enumerate(header):
         values = list(dict.fromkeys(row[at].strip()[:20] for row in rows if at < len(row)))
         values = [value for value in values if value]
-        examples = ", ".join(values[:3] + (["…"] if values[3:] else []))
+        examples = ", ".join(
+            values[:3] + (["…"] if len(values) > 3 or len(rows) > _ALL_ROWS_SEEN else [])
+        )
         if name.strip():
             shown.append(f"{name[:60]!r} ({examples})" if values else repr(name[:60]))
     return listing(shown, most=20)

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from rocular.data.arrays import Indices
-from rocular.io.columns import CLUSTER, Column, candidates, plain, quoted
+from rocular.io.columns import CLUSTER, DECISION, RATING, TRUTH, Column, candidates, plain, quoted
 from rocular.io.containers.cells import as_labels, as_text
 from rocular.io.containers.grid import Grid
 from rocular.io.prepare.derived import open_table
@@ -84,14 +85,14 @@ def _join(table: Table, other: Table, key: list[str], options: TableOptions) -> 
     row = _rows_by_key(table, own_key, other, key, options)
     added, headings = [], dict(table.headings)
     for column in other.frame.drop(key)[row]:
-        heading = other.heading(column.name)
-        if namesake := _namesake(table, heading):
-            _refuse_conflict(table, namesake, column, other)
-            continue
-        # A column that describes the key, such as who settled a case's truth, is no key itself.
+        name, heading = column.name, other.heading(column.name)
         roles = candidates([heading], [c for c in table.known if c.name in _KEYS], {})
-        name = column.name
-        if any(roles.values()) and heading not in options.renamed.values():
+        if namesake := _namesake(table, heading):
+            if not _differs(table, namesake, column, other):
+                continue
+            name = heading = f"{heading} of {Path(other.name.partition(', sheet ')[0]).stem}"
+        elif any(roles.values()) and heading not in options.renamed.values():
+            # A column that describes the key, such as who settled a case's truth, is no key itself.
             name = heading = f"{heading} of {key[0]}"
         added.append(column.rename(name))
         headings[name] = heading
@@ -149,12 +150,15 @@ def _rows_by_key(
     return row.to_numpy().astype(np.intp)
 
 
-def _refuse_conflict(table: Table, name: str, theirs: pl.Series, other: Table) -> None:
+def _differs(table: Table, name: str, theirs: pl.Series, other: Table) -> bool:
+    """Whether two columns of one heading differ. There must not be two truths, or the like."""
     differs = folded(as_labels(table.frame[name])).ne_missing(folded(as_labels(theirs)))
-    if differs.any():
+    roles = candidates([table.heading(name)], [*table.known, TRUTH, RATING, DECISION], {})
+    if differs.any() and any(roles.values()):
         at = int(differs.to_numpy().argmax())
         raise table.error(
             at,
             f"the column {table.heading(name)!r} holds {table.cell(at, name)!r}, and in "
             f"{other.name} {as_text(theirs[at])!r}. Rename or delete one of the two columns.",
         )
+    return differs.any()
