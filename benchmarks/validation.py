@@ -12,6 +12,7 @@ import jinja2
 import numpy as np
 import polars as pl
 import validation_rows as rows
+import validation_studies
 from scipy import special
 
 import rocular
@@ -199,7 +200,16 @@ def measure(studies, backend):
             for name, size in rows.SMALL_PILOTS.items()
         ],
         "gains": [gain_row(simulate, *row) for row in rows.GAINS.items()],
-    }
+    } | whole_studies(studies, backend)
+
+
+def whole_studies(studies, backend):
+    """These go through the public functions, tables and all, so a quarter as many are drawn."""
+    times = max(studies // 4, 2)
+    found = validation_studies.measure(
+        lambda trial, seed: repeat(trial, times, seed, **backend), seed_of
+    )
+    return {"whole_studies": found, "whole_study_trials": times}
 
 
 def render(measured):

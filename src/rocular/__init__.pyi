@@ -2,6 +2,8 @@ from .arrays import Auc as Auc
 from .arrays import AucDifference as AucDifference
 from .arrays import auc as auc
 from .arrays import compare as compare
+from .commands.agreement.result import Agreement as Agreement
+from .commands.agreement.run import agreement as agreement
 from .commands.analyze.result import Analysis as Analysis
 from .commands.analyze.run import analyze as analyze
 from .commands.convert.result import Conversion as Conversion
@@ -17,11 +19,14 @@ from .commands.fit.result import Fits as Fits
 from .commands.fit.run import fit as fit
 from .commands.monte_carlo.result import MonteCarlo as MonteCarlo
 from .commands.monte_carlo.run import monte_carlo as monte_carlo
+from .commands.power.of_plan import PlanPower as PlanPower
 from .commands.power.result import Power as Power
 from .commands.power.run import power as power
 from .commands.rasch.result import Rasch as Rasch
 from .commands.rasch.run import rasch as rasch
 from .commands.result import Result as Result
+from .commands.run.result import Trial as Trial
+from .commands.run.run import run as run
 from .commands.score.result import Scoring as Scoring
 from .commands.score.run import score as score
 from .commands.simulate.result import Simulation as Simulation

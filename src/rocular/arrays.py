@@ -1,10 +1,11 @@
 """`rocular.auc` and `rocular.compare`, for people who hold only arrays."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import combinations
-from typing import Any
+from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,28 +15,26 @@ from rocular.data.threads import MANY_CASES, map_in_threads
 from rocular.empirical.area import Area
 from rocular.empirical.curve_counts import roc_of_ratings
 from rocular.empirical.figure_of_merit import CaseGroups
-from rocular.errors import RocularError, announce
-from rocular.io.answers import read_classes
-from rocular.io.columns import Column
-from rocular.io.prepare.tables import load_table
+from rocular.errors import announce
+from rocular.io.schemas.arrays import read_arrays
 from rocular.mrmc.summaries import estimate_row
-from rocular.options.choices import IntervalKind
-from rocular.options.reading import TableOptions
 from rocular.options.shared import Inference
-from rocular.stats.estimates import Estimate, on_scale
+from rocular.stats.estimates import Estimate, holm, on_scale
 
 
 @dataclass(frozen=True)
 class Auc:
     """An ROC area with DeLong's standard error and interval. `float()` gives the area.
 
-    The interval is None where all scores tie, or where a class has one case.
+    The interval is None where all scores tie, or where a class has one case. With several
+    classes or labels, the area is their macro average, and `classes` holds each one's own.
     """
 
     value: float
     se: float | None
     lower: float | None
     upper: float | None
+    classes: Mapping[str, "Auc"] = field(default_factory=dict, repr=False, hash=False)
 
     def __float__(self) -> float:
         return self.value
@@ -43,7 +42,10 @@ class Auc:
 
 @dataclass(frozen=True)
 class AucDifference:
-    """The new scores' ROC area minus the old ones', with DeLong's paired test."""
+    """The new scores' ROC area minus the old ones', with DeLong's paired test.
+
+    With several classes or labels, `classes` holds each one's own, with Holm's adjusted p.
+    """
 
     value: float
     se: float | None
@@ -52,6 +54,8 @@ class AucDifference:
     p: float | None
     old: Auc
     new: Auc
+    p_holm: float | None = field(default=None, repr=False)
+    classes: Mapping[str, "AucDifference"] = field(default_factory=dict, repr=False, hash=False)
 
 
 def auc(
@@ -59,6 +63,7 @@ def auc(
     y_score: ArrayLike,
     *,
     positive: str | int | None = None,
+    clusters: ArrayLike | None = None,
     confidence_level: float = 0.95,
     classic: bool = False,
 ) -> Auc:
@@ -71,8 +76,12 @@ def auc(
 
     Args:
         y_true: Each case's class: 0 and 1, booleans, or words such as "benign" and "malignant".
-        y_score: Each case's score; higher means positive.
+            Or one of three or more classes; or a matrix of 0 and 1 with a column for each label.
+        y_score: Each case's score; higher means positive. With several classes or labels it has a
+            column for each, and each is set against the rest. Columns go by their headings, or
+            else by the sorted classes, as in scikit-learn.
         positive: The label of the positive class, where the labels have no known meaning.
+        clusters: Each case's cluster, such as the patient, where cases are not independent.
         confidence_level: The coverage of the interval.
         classic: Whether the interval is symmetric, as pROC's is.
 
@@ -83,8 +92,8 @@ def auc(
         (0.778, 0.173, 0.983)
     """
     spec = Inference(confidence_level=confidence_level, classic=classic)
-    diseased, (scores,) = _read(y_true, {"y_score": y_score}, positive)
-    area = _summarise(*_area_and_influence(diseased, scores), diseased, spec)
+    areas = _areas(y_true, {"y_score": y_score}, positive, clusters)["y_score"]
+    area = _summarise(areas, spec)
     announce(_warnings({"y_score": area}))
     return area
 
@@ -95,6 +104,7 @@ def compare(
     new_scores: ArrayLike,
     *,
     positive: str | int | None = None,
+    clusters: ArrayLike | None = None,
     confidence_level: float = 0.95,
     classic: bool = False,
 ) -> AucDifference:
@@ -109,6 +119,7 @@ def compare(
         old_scores: The reference's score for each case.
         new_scores: The challenger's score for each case.
         positive: The label of the positive class, where the labels have no known meaning.
+        clusters: Each case's cluster, such as the patient, where cases are not independent.
         confidence_level: The coverage of the intervals.
         classic: Whether each area's own interval is symmetric, as pROC's is.
 
@@ -120,68 +131,69 @@ def compare(
     """
     spec = Inference(confidence_level=confidence_level, classic=classic)
     given = {"old_scores": old_scores, "new_scores": new_scores}
-    diseased, scores = _read(y_true, given, positive)
-    (old_area, old_parts), (new_area, new_parts) = map_in_threads(
-        partial(_area_and_influence, diseased), scores, large=len(diseased) >= MANY_CASES
-    )
-    old = _summarise(old_area, old_parts, diseased, spec)
-    new = _summarise(new_area, new_parts, diseased, spec)
-    estimate = _estimate(new_area - old_area, new_parts - old_parts)
-    row = _defined(estimate_row(estimate, confidence_level, (-1, 1)))
-    announce(_warnings({"old_scores": old, "new_scores": new}))
-    if row["se"] == 0:
+    old, new = _areas(y_true, given, positive, clusters).values()
+    difference = _difference(old, new, spec)
+    announce(_warnings({"old_scores": difference.old, "new_scores": difference.new}))
+    if difference.se == 0:
         announce(["The difference has zero estimated variance, so it has no interval or p."])
-    return AucDifference(estimate.value, row["se"], row["lower"], row["upper"], row["p"], old, new)
+    if len(old) == 1:
+        return difference
+    each = [_difference({name: old[name]}, {name: new[name]}, spec) for name in old]
+    adjusted = holm(np.array([one.p for one in each], np.float64)).tolist()
+    classes = {
+        name: replace(one, p_holm=None if one.p is None else p)
+        for name, one, p in zip(old, each, adjusted, strict=True)
+    }
+    return replace(difference, classes=classes)
 
 
-def _read(
-    y_true: ArrayLike, scores: dict[str, ArrayLike], positive: str | int | None
-) -> tuple[Flags, list[Floats]]:
-    columns = [Column("truth"), *(Column(name, numeric=True) for name in scores)]
-    _check_order({"y_true": y_true, **scores})
-    arrays = {name: _one_column(name, each) for name, each in scores.items()}
-    table = load_table(
-        {"truth": _one_column("y_true", y_true), **arrays},
-        columns,
-        TableOptions(),
-        name="the arrays",
-    )
-    diseased = read_classes(table, "truth", positive)
-    if diseased.all() or not diseased.any():
-        raise RocularError("y_true holds one class only. An ROC area needs both.")
-    return diseased, [table.numbers(name) for name in scores]
+class _Area(NamedTuple):
+    """An area, each case's or cluster's part of its error, and a count of its scarcer class."""
+
+    value: float
+    influence: Floats
+    scarcer: Callable[[], int]
 
 
-def _check_order(arrays: dict[str, ArrayLike]) -> None:
-    """Refuse pandas objects that would pair up differently by position and by index."""
-    indexes: dict[str, Any] = {name: getattr(each, "index", None) for name, each in arrays.items()}
-    pandas = [(name, index) for name, index in indexes.items() if hasattr(index, "equals")]
-    for (one, first), (other, second) in combinations(pandas, 2):
-        if len(first) == len(second) and not first.equals(second) and first.isin(second).all():
-            raise RocularError(
-                f"{one} and {other} have the same index in different orders. Pair them by index "
-                f"with {other}.loc[{one}.index], or by position with {other}.to_numpy()."
-            )
-
-
-def _one_column(name: str, values: ArrayLike) -> ArrayLike:
-    """Flatten a single column, such as a network's output. Rows are paired by position."""
-    if hasattr(values, "reset_index"):
-        values = values.reset_index(drop=True)
-    shape: tuple[int, ...] = getattr(values, "shape", ())
-    if len(shape) != 2:
-        return values
-    if shape[1] != 1:
-        raise RocularError(
-            f"{name} has {shape[1]} columns. Give only that of the positive class, such as "
-            "predict_proba(X)[:, 1]."
+def _areas(
+    y_true: ArrayLike,
+    scores: dict[str, ArrayLike],
+    positive: str | int | None,
+    clusters: ArrayLike | None,
+) -> dict[str, dict[str, _Area]]:
+    """For each set of scores, the area of each class or label."""
+    problems, cluster = read_arrays(y_true, scores, positive, clusters)
+    areas: dict[str, dict[str, _Area]] = {name: {} for name in scores}
+    for label, (diseased, columns) in problems.items():
+        groups = CaseGroups.of_single_cases(len(diseased))
+        if cluster is not None:
+            groups = CaseGroups(cluster, int(cluster.max()) + 1)
+        found = map_in_threads(
+            partial(_area, diseased, groups), columns, large=len(diseased) >= MANY_CASES
         )
-    return np.asanyarray(values)[:, 0]
+        for name, area in zip(scores, found, strict=True):
+            areas[name][label] = area
+    return areas
 
 
-def _area_and_influence(diseased: Flags, scores: Floats) -> tuple[float, Floats]:
+def _area(diseased: Flags, groups: CaseGroups, scores: Floats) -> _Area:
+    def scarcer() -> int:
+        return min(len(np.unique(groups.of_case[each])) for each in (diseased, ~diseased))
+
     area = Area(roc_of_ratings(diseased, scores))
-    return area.value(), area.influence(CaseGroups.of_single_cases(len(scores)))
+    return _Area(area.value(), area.influence(groups), scarcer)
+
+
+def _macro_average(areas: Mapping[str, _Area]) -> _Area:
+    parts = list(areas.values())
+    if len(parts) == 1:
+        return parts[0]
+    influence = np.mean([each.influence for each in parts], axis=0)
+    return _Area(
+        fmean(each.value for each in parts),
+        influence,
+        lambda: min(each.scarcer() for each in parts),
+    )
 
 
 def _estimate(value: float, influence: Floats) -> Estimate:
@@ -189,13 +201,24 @@ def _estimate(value: float, influence: Floats) -> Estimate:
     return Estimate(value, 0.0 if se < 1e-14 else se)
 
 
-def _summarise(area: float, influence: Floats, diseased: Flags, spec: Inference) -> Auc:
-    estimate = _estimate(area, influence)
-    kind: IntervalKind = "symmetric" if spec.classic else "logit"
-    lower, upper = on_scale(estimate, kind, lambda: np.bincount(diseased).min()).interval(
-        spec.confidence_level
-    )
-    return Auc(area, **_defined({"se": estimate.se, "lower": lower, "upper": upper}))
+def _summarise(areas: Mapping[str, _Area], spec: Inference) -> Auc:
+    area = _macro_average(areas)
+    estimate = _estimate(area.value, area.influence)
+    scaled = on_scale(estimate, "symmetric" if spec.classic else "logit", area.scarcer)
+    lower, upper = scaled.interval(spec.confidence_level)
+    own = {name: _summarise({name: each}, spec) for name, each in areas.items() if len(areas) > 1}
+    errors = _defined({"se": estimate.se, "lower": lower, "upper": upper})
+    return Auc(area.value, errors["se"], errors["lower"], errors["upper"], own)
+
+
+def _difference(
+    old: Mapping[str, _Area], new: Mapping[str, _Area], spec: Inference
+) -> AucDifference:
+    before, after = _macro_average(old), _macro_average(new)
+    estimate = _estimate(after.value - before.value, after.influence - before.influence)
+    row = _defined(estimate_row(estimate, spec.confidence_level, (-1, 1)))
+    sides = _summarise(old, spec), _summarise(new, spec)
+    return AucDifference(estimate.value, row["se"], row["lower"], row["upper"], row["p"], *sides)
 
 
 def _defined(row: Row) -> dict[str, float | None]:

@@ -82,3 +82,15 @@ ROE_1997 = (
     "multimodality receiver operating characteristic data: validation with computer simulation. "
     "Acad Radiol 1997;4:298–303."
 )
+MCCLISH_1989 = "McClish DK. Analyzing a portion of the ROC curve. Med Decis Making 1989;9:190–195."
+SHROUT_1979 = (
+    "Shrout PE, Fleiss JL. Intraclass correlations: uses in assessing rater reliability. Psychol "
+    "Bull 1979;86:420–428."
+)
+FLEISS_1971 = (
+    "Fleiss JL. Measuring nominal scale agreement among many raters. Psychol Bull 1971;76:378–382."
+)
+GWET_2008 = (
+    "Gwet KL. Computing inter-rater reliability and its variance in the presence of high "
+    "agreement. Br J Math Stat Psychol 2008;61:29–48."
+)

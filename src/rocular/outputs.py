@@ -14,6 +14,7 @@ from rocular.report import canvas
 from rocular.report.document import Chart
 from rocular.report.page import render_page
 from rocular.report.sheets import report_sheets
+from rocular.report.word import write_word
 from rocular.words import listing
 
 if TYPE_CHECKING:
@@ -60,12 +61,12 @@ def write_report(result: Result, path: PathLike, *, overwrite: bool = False) -> 
     """Write a result's report.
 
     A page holds the finding, figures, tables, counts, warnings, methods and a record of the
-    version, options and inputs, and loads nothing. A workbook holds all but the figures, with
-    the tables whole and unrounded.
+    version, options and inputs, and loads nothing. A Word document holds the same. A workbook holds
+    all but the figures, with the tables whole and unrounded.
 
     Args:
         result: The result of any command's function.
-        path: A file name that ends in .html or .xlsx.
+        path: A file name that ends in .html, .docx or .xlsx.
         overwrite: Whether to replace a file of that name.
 
     Example:
@@ -79,14 +80,18 @@ def write_report(result: Result, path: PathLike, *, overwrite: bool = False) -> 
         if path.suffix.lower() == ".xlsx":
             tables = result.tables | _single_rows(result)
             write_workbook(report_sheets(result.document(), tables), draft)
+        elif path.suffix.lower() == ".docx":
+            write_word(result.document(), draft)
         else:
             draft.write_text(render_page(result.document()), encoding="utf-8")
 
 
 def check_report_path(path: PathLike) -> Path:
     """Refuse a kind of report that we do not write."""
-    if Path(path).suffix.lower() not in (".html", ".htm", ".xlsx"):
-        raise RocularError(f"Cannot write a report as {path}. End its name in .html or .xlsx.")
+    if Path(path).suffix.lower() not in (".html", ".htm", ".docx", ".xlsx"):
+        raise RocularError(
+            f"Cannot write a report as {path}. End its name in .html, .docx or .xlsx."
+        )
     return Path(path)
 
 

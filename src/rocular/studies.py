@@ -24,7 +24,7 @@ def read(path: PathLike | Sequence[PathLike], **read_options: Any) -> Study:
         >>> rocular.read(rocular.demo_path()).modalities
         ('aided', 'unaided')
     """
-    study = open_study(path, ReadOptions.of(**read_options), "neither")
+    study = open_study(path, ReadOptions.from_keywords(**read_options), "neither")
     return _announced(study)
 
 
@@ -40,9 +40,9 @@ def from_ratings(table: TableLike, **read_options: Any) -> Study:
     Example:
         >>> import rocular
         >>> rocular.from_ratings({"case": [1, 2, 3], "truth": [0, 0, 1], "rating": [1, 2, 5]})
-        <ROC study of 1 modality, 1 reader and 3 cases (2 non-diseased, 1 diseased); 3 ratings>
+        <ROC study of 1 modality and 3 cases (2 non-diseased, 1 diseased); 3 ratings>
     """
-    study = open_study(table, ReadOptions.of(**read_options), "neither")
+    study = open_study(table, ReadOptions.from_keywords(**read_options), "neither")
     return _announced(study)
 
 
@@ -68,7 +68,7 @@ def from_marks(
         >>> rocular.from_marks(truth, marks).readings[0].lesion_rating
         array([nan, 0.9])
     """
-    study = load_marks(truth, marks, readings, ReadOptions.of(**read_options))
+    study = load_marks(truth, marks, readings, ReadOptions.from_keywords(**read_options))
     return _announced(study)
 
 

@@ -1,9 +1,13 @@
 """Small pieces of English for messages and findings."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
-_CONTROL_CHARACTERS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL_CHARACTERS = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_PREPOSITION = re.compile(r"[Ww]ith(out)?\s")
+_PARTICIPLE = re.compile("([Uu]n)?[Aa](ided|ssisted)")
 
 
 def count_of(number: int, noun: str, plural: str = "") -> str:
@@ -53,6 +57,45 @@ def natural_key(label: str) -> tuple[list[tuple[int, str]], str]:
 def plain_name(name: str) -> str:
     """Reduce a column name to what matters: no letter case, spaces, underscores or dots."""
     return re.sub(r"[\s_.\-]", "", name.casefold())
+
+
+def reference_first(modalities: Iterable[str], reference: str | None) -> list[str]:
+    """Put the reference first, as it is on the left in a paper."""
+    return sorted(modalities, key=lambda each: each != reference)
+
+
+def find_heading(wanted: str, headings: Sequence[str]) -> str | None:
+    """Find a heading as it was typed, or by its plain name, or without what follows in brackets."""
+    forms = (str, plain_name, _without_brackets)
+    typed = (wanted, plain_name(wanted), plain_name(wanted))
+    found = (
+        h for form, name in zip(forms, typed, strict=True) for h in headings if form(h) == name
+    )
+    return next(found, None)
+
+
+def _without_brackets(heading: str) -> str:
+    return plain_name(re.split(r"[(\[]", heading)[0])
+
+
+def as_subject(modality: str) -> str:
+    """Make a noun of a modality's label: 'MRI', 'reading with AI', 'unaided reading'."""
+    lower = modality[:1].lower() + modality[1:]
+    if _PREPOSITION.match(modality):
+        return f"reading {lower}"
+    return f"{lower} reading" if _PARTICIPLE.fullmatch(modality) else named("modality", modality)
+
+
+def as_condition(modality: str) -> str:
+    """Make a condition of a modality's label: 'with MRI', 'with AI', 'when unaided'."""
+    lower = modality[:1].lower() + modality[1:]
+    if _PREPOSITION.match(modality):
+        return lower
+    return (
+        f"when {lower}"
+        if _PARTICIPLE.fullmatch(modality)
+        else f"with {named('modality', modality)}"
+    )
 
 
 def capitalised(text: str) -> str:

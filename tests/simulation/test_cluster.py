@@ -17,7 +17,7 @@ from rocular.commands.monte_carlo.spec import MonteCarloSpec
 from rocular.options.shared import MrmcOptions
 from rocular.simulation import runner
 from rocular.simulation.scenario import choose_scenario
-from rocular.simulation.trial import Trial
+from rocular.simulation.trial import MonteCarloTrial
 
 distributed = pytest.importorskip("distributed")
 
@@ -71,7 +71,7 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_dies(start, monkeypatc
     )
 
     spec = MonteCarloSpec(**SCENARIO)
-    one_study = Trial(choose_scenario(spec), spec.part(MrmcOptions, reference="A"))
+    one_study = MonteCarloTrial(choose_scenario(spec), spec.part(MrmcOptions, reference="A"))
 
     def trial(rng, trial=one_study):
         return (*trial(rng), os.getpid())

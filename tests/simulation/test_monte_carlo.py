@@ -14,7 +14,7 @@ from rocular.options.scenario import ScenarioOptions
 from rocular.options.shared import MrmcOptions
 from rocular.simulation.runner import repeat
 from rocular.simulation.scenario import choose_scenario
-from rocular.simulation.trial import Trial
+from rocular.simulation.trial import MonteCarloTrial
 
 SMALL = {"readers": 4, "cases": 60}
 
@@ -121,7 +121,7 @@ def test_a_study_that_cannot_be_analysed_does_not_end_the_run():
 
 
 def test_a_worker_of_another_version_refuses():
-    trial = Trial(choose_scenario(ScenarioOptions()), MrmcOptions(), version="0.0")
+    trial = MonteCarloTrial(choose_scenario(ScenarioOptions()), MrmcOptions(), version="0.0")
     with pytest.raises(rocular.RocularError, match="same version"):
         trial(np.random.default_rng(0))
 

@@ -17,6 +17,8 @@ def validation():
         rows = module.rows
         patch.setattr(module, "LARGE_PILOT", {"readers": 100, "cases": 1_000})
         patch.setattr(rows, "READERS", (3, 5))
+        patch.setattr(module.validation_studies, "LARGE_PILOT", (20, 300))
+        patch.setattr(module.validation_studies, "ROWS", module.validation_studies.ROWS[::2])
         for table, keep in (
             ("PLANS", ("Crossed, 5 readers", "Standalone, 3 blocks")),
             ("SMALL_PILOTS", ("Crossed, 5 readers",)),
@@ -49,7 +51,7 @@ def test_no_row_misses_its_limits(validation, measured):
 def test_the_page_reports_every_row(validation, measured):
     page = validation.render(measured)
     assert page.count("\n| `") == len(measured["designs"]) == 20
-    for table in ("harder", "unlike", "plans", "gains"):
+    for table in ("harder", "unlike", "plans", "gains", "whole_studies"):
         assert all(f"| {row['name']} |" in page for row in measured[table])
 
 

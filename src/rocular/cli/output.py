@@ -17,7 +17,7 @@ from rocular.words import printable
 OUTPUT_OPTIONS = (
     click.Option(["--json", "as_json"], is_flag=True, help="Print only JSON."),
     click.Option(["--all-tables"], is_flag=True, help="Print the tables of detail too."),
-    click.Option(["--report"], type=FILE, help="Write a report as .html or .xlsx."),
+    click.Option(["--report"], type=FILE, help="Write a report as .html, .docx or .xlsx."),
     click.Option(["--plot"], type=FILE, help="Save a figure as .svg, .png or .pdf."),
     click.Option(["--figure"], metavar="NAME", help="The figure that --plot saves."),
     click.Option(["--overwrite"], is_flag=True, help="Replace output files that exist."),
@@ -45,7 +45,10 @@ def deliver(
     if figure and not plot:
         raise click.UsageError("--figure chooses what --plot saves. Add --plot FILE.")
     if function == "demo" and not (report or as_json or options["copy"]):
-        report = _demo_report(overwrite)
+        report = _unused("rocular-demo", ".html", overwrite)
+        options["copy"] = (
+            _unused("rocular-demo", "", overwrite) if options["name"] == "trial" else None
+        )
     if plot:
         check_plot_path(check_destination(plot, overwrite=overwrite))
     if report:
@@ -81,9 +84,9 @@ def _print(result: Any, *, as_json: bool, all_tables: bool) -> None:
         click.echo(result.text(all_tables=all_tables).replace("`all_tables=True`", "--all-tables"))
 
 
-def _demo_report(overwrite: bool) -> Path:
-    path, number = Path("rocular-demo.html"), 1
+def _unused(stem: str, suffix: str, overwrite: bool) -> Path:
+    path, number = Path(stem + suffix), 1
     while path.exists() and not overwrite:
         number += 1
-        path = Path(f"rocular-demo-{number}.html")
+        path = Path(f"{stem}-{number}{suffix}")
     return path

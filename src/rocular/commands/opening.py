@@ -4,10 +4,13 @@ from rocular.data.study import Needs, Study
 from rocular.data.subsets import select_readings
 from rocular.errors import RocularError
 from rocular.io.containers.opening import TableLike
-from rocular.io.plausibility.readers import refuse_false_readers
+from rocular.io.plausibility.readers import refuse_false_readers, refuse_threshold_off_scale
 from rocular.io.registry import open_study_or_counts
+from rocular.io.schemas.values import with_numbers
+from rocular.mrmc.metrics import choose_metric
+from rocular.mrmc.model import MrmcModel
 from rocular.options.reading import ReadOptions
-from rocular.options.shared import Selection
+from rocular.options.shared import MrmcOptions, Selection
 from rocular.options.spec import Spec
 
 
@@ -26,3 +29,18 @@ def open_for_curves(
             "has no interval. Choose one with `readers=`, or give one row for each case."
         )
     return study
+
+
+def model_of(
+    study: Study, options: MrmcOptions, chosen: Selection, *, can_choose: bool = True
+) -> MrmcModel:
+    """Keep the chosen readings, look up the metric, and refuse what would mislead."""
+    study = select_readings(study, chosen, options.reference, options.standalone)
+    metric = choose_metric(study, options)
+    if options.of is not None:
+        study = with_numbers(study, options.of, positive=metric.metric.logarithmic)
+    refuse_false_readers(
+        study.readings, [*chosen.readers, options.standalone], can_choose=can_choose
+    )
+    refuse_threshold_off_scale(study, options.threshold)
+    return MrmcModel(study, metric, options)

@@ -26,7 +26,7 @@ def public(
         @functools.wraps(run)
         def function(*arguments: Options.args, **options: Options.kwargs) -> OwnResult:
             with progress_bar():
-                result = run(kind.of(*arguments, **options))
+                result = run(kind.from_keywords(*arguments, **options))
             announce(result.warnings)
             return result
 

@@ -142,6 +142,8 @@ def _text(value: Any) -> str:
 def _plain(value: Any) -> Any:
     if isinstance(value, pl.DataFrame):
         return [_plain(row) for row in value.iter_rows(named=True)]
+    if isinstance(value, Result):
+        return value.to_dict()
     if isinstance(value, Source):
         return {"name": value.name, "sha256": value.sha256}
     if isinstance(value, Metric) or callable(value):
@@ -156,6 +158,4 @@ def _plain(value: Any) -> Any:
         return [_plain(each) for each in value]
     if isinstance(value, os.PathLike):
         return Source(Path(value), "").name
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

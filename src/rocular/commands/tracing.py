@@ -1,26 +1,31 @@
 """A study's curves of one kind, grouped for drawing. Nothing is computed until it is needed."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rocular.data.arrays import Floats
 from rocular.data.study import Reading, Study
-from rocular.empirical.curves import KINDS, Curve, average_curve, empirical_curve
+from rocular.empirical.curves import KINDS, Curve, as_steps, average_curve, empirical_curve
+from rocular.empirical.metrics import called_positive
 from rocular.errors import RocularError
 from rocular.mrmc.bands import confidence_band
 from rocular.options.choices import CurveKind, Fixed
 from rocular.options.shared import Seed
 from rocular.report.curve_plot import CurveFamily, draw_curves
 from rocular.report.document import Chart
-from rocular.words import named, percent
+from rocular.words import named, percent, reference_first
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _BAND_POINTS = 100
+# More bands than this would hide each other, and more curves could not be told apart.
+_MOST_BANDS, _MOST_FAMILIES = 8, 40
 
 
 @dataclass(frozen=True)
@@ -35,18 +40,29 @@ class Banding:
 
 @dataclass(frozen=True, eq=False)
 class Tracing:
-    """The curves of a study. A standalone system is kept out of its modality's average."""
+    """The curves of a study.
+
+    Attributes:
+        study: The study.
+        kind: The kind of curve.
+        banding: The options of any confidence bands.
+        standalone: A system, which is kept out of its modality's average.
+        reference: The modality that comes first.
+        thresholds: If given, each reading's calls are marked: at this threshold, or its decisions.
+    """
 
     study: Study
     kind: CurveKind
     banding: Banding | None = None
     standalone: str | None = None
+    reference: str | None = None
+    thresholds: Mapping[tuple[str, str], float | None] | None = None
 
     @property
     def is_possible(self) -> bool:
         """Whether some reading has the cases that this kind of curve needs."""
         return any(
-            each.diseased.any() and (self.kind == "froc" or not each.diseased.all())
+            each.diseased.any() and (not KINDS[self.kind].closed or not each.diseased.all())
             for each in self.study.readings
         )
 
@@ -55,7 +71,7 @@ class Tracing:
         """The curve of each modality and reader that has one."""
         kind = KINDS[self.kind]
         if not self.is_possible:
-            needs = "diseased cases" if self.kind == "froc" else "cases of both classes"
+            needs = "cases of both classes" if kind.closed else "diseased cases"
             raise RocularError(
                 f"The {kind.name} curve needs {needs}, and no reading has them. The study has "
                 f"{self.study.describe()}"
@@ -76,41 +92,86 @@ class Tracing:
         for each in drawn:
             if each.reader != self.standalone:
                 panels.setdefault(each.modality, []).append(each)
-        return [self._family(modality, panel) for modality, panel in panels.items()] + [
-            self._family(each.reader, [each]) for each in drawn if each.reader == self.standalone
-        ]
+        families = {name: panels[name] for name in reference_first(panels, self.reference)}
+        system = [(each.reader, [each]) for each in drawn if each.reader == self.standalone]
+        return [self._family(*each) for each in [*families.items(), *system]]
 
     def chart(self) -> Chart:
         """The figure of the curves."""
-        kind = KINDS[self.kind]
+        kind, study = KINDS[self.kind], self.study
         caption = f"Empirical {kind.name} curves."
-        if len(self.study.readings) > len(self.study.modalities):
+        if len(study.readings) > len(study.modalities):
             caption += " Bold lines are averages over readers, and faint lines single readers."
-        if self.banding:
+        if self.banding and not kind.precision and len(study.modalities) <= _MOST_BANDS:
             caption += f" Shading shows pointwise {percent(self.banding.level)} confidence bands."
+        if any(map(self._has_calls, study.readings)):
+            caption += " Markers are the operating points of single readers' calls."
+        if len(study.modalities) > _MOST_FAMILIES:
+            caption += f" Only the first {_MOST_FAMILIES} modalities are shown."
         return Chart("curves", caption, self._draw)
 
     def _draw(self, ax: "Axes") -> None:
-        draw_curves(ax, KINDS[self.kind], self._for_legend())
+        shown = reference_first(self.study.modalities, self.reference)[:_MOST_FAMILIES]
+        tracing = self
+        if len(self.study.modalities) > _MOST_BANDS:
+            readings = tuple(
+                r for r in self.study.readings if r.modality in shown or r.reader == self.standalone
+            )
+            tracing = replace(self, study=replace(self.study, readings=readings), banding=None)
+        draw_curves(ax, KINDS[self.kind], tracing._for_legend())
 
     def _for_legend(self) -> list[CurveFamily]:
-        """The families under names that say what they are: "Readers", or "modality 2"."""
-        panels = self.families if self.standalone is None else self.families[:-1]
-        names = [named("modality", family.name) for family in panels]
-        if len(self.study.modalities) == 1:
-            names = ["Readers" if len(panels[0].readers) > 1 else names[0]]
-        renamed = [replace(family, name=name) for family, name in zip(panels, names, strict=True)]
-        return renamed + self.families[len(panels) :]
+        """The families under names that say what they are, with their areas."""
+        kind, families = KINDS[self.kind], []
+        for family in self.families:
+            name = family.name if family.name == self.standalone else named("modality", family.name)
+            if (
+                len(self.study.modalities) == 1
+                and family.name != self.standalone
+                and len(family.readers) > 1
+            ):
+                name = "Readers"
+            if (
+                self.standalone
+                and len(family.points) == len(family.readers)
+                and _are_calls(family.readers)
+            ):
+                families.append(replace(family, name=name, average=None, band=None))
+                continue
+            if kind.closed or kind.precision:
+                area = fmean(float(np.trapezoid(each.y, each.x)) for each in family.readers)
+                name = f"{name} (area {area:.3f})"
+            families.append(replace(family, name=name))
+        return families
 
     def _family(self, name: str, readings: list[Reading]) -> CurveFamily:
         curves = [self.curves[each.modality, each.reader] for each in readings]
-        average = average_curve(curves)
-        return CurveFamily(name, curves, average, self._band(readings, average))
+        curves = list(map(as_steps, curves)) if KINDS[self.kind].precision else curves
+        average, points = average_curve(curves), []
+        for each in filter(self._has_calls, readings):
+            called = called_positive(each, self._threshold(each))
+            points.append(
+                (float(called[~each.diseased].mean()), float(called[each.diseased].mean()))
+            )
+        return CurveFamily(name, curves, average, self._band(readings, average), points)
+
+    def _has_calls(self, reading: Reading) -> bool:
+        if self.thresholds is None or self.kind != "roc":
+            return False
+        return self._threshold(reading) is not None or reading.decisions is not None
+
+    def _threshold(self, reading: Reading) -> float | None:
+        """The one that was asked for; or between two ratings, which are then calls themselves."""
+        asked = (self.thresholds or {}).get((reading.modality, reading.reader))
+        if asked is None and reading.decisions is None and self.study.paradigm == "roc":
+            ratings = np.unique(reading.ratings)
+            return float(ratings[1]) if len(ratings) == 2 else None
+        return asked
 
     def _band(
         self, readings: list[Reading], average: tuple[Floats, Floats]
     ) -> tuple[Floats, Floats, Floats] | None:
-        if self.banding is None:
+        if self.banding is None or KINDS[self.kind].precision:
             return None
         # Curves are steepest at the left, so the points are closest there.
         x = average[0][-1] * np.linspace(0, 1, _BAND_POINTS + 1)[1:] ** 1.5
@@ -127,3 +188,8 @@ class Tracing:
         if self.kind in ("roc", "afroc", "wafroc"):
             lower[-1] = upper[-1] = 1
         return x, lower, upper
+
+
+def _are_calls(curves: Sequence[Curve]) -> bool:
+    """Whether each curve has one operating point, so that a line through it would mislead."""
+    return all(len(each.x) <= 3 for each in curves)

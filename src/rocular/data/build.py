@@ -6,9 +6,6 @@ import polars as pl
 from rocular.data.arrays import Flags, Floats, Indices, count_within
 from rocular.data.study import Reading, Truth
 
-# The label of a modality or reader that the input does not name, because there is only one.
-SOLE_LABEL = "1"
-
 
 def make_truth(lesion_count: Indices | Flags, cases: pl.DataFrame | None = None) -> Truth:
     """Make cases with this many equally weighted lesions. Labels count from 1 unless given."""

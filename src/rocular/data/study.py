@@ -18,6 +18,10 @@ from rocular.errors import RocularError
 from rocular.options.choices import Paradigm
 from rocular.words import count_of, natural_key
 
+# The label of a modality or reader that the input does not name, because there is only one.
+SOLE_LABEL = "1"
+# The factors of a cross-modality JAFROC workbook, which are analysed as such unasked.
+FACTOR_NAMES = ("modality1", "modality2")
 # What an analysis uses of the readings, beyond which cases were read.
 Needs = Literal["ratings", "calls", "neither"]
 
@@ -160,6 +164,7 @@ class Study:
         readings_assumed: Whether each reader was taken to have read every case, for want of a list.
         unreadable: Why the "ratings" or the "calls" cannot be used, if that is so. It is an error
             only in an analysis that needs them.
+        findings: The attribute that tells the findings of one image apart, if there are several.
         of_calls: The study as its decisions have it, where some decided cases have no rating.
     """
 
@@ -173,6 +178,7 @@ class Study:
     reader_attributes: pl.DataFrame | None = None
     readings_assumed: bool = False
     unreadable: Mapping[Needs, RocularError] = field(default_factory=dict)
+    findings: str | None = None
     of_calls: "Study | None" = None
 
     def __post_init__(self) -> None:
@@ -190,6 +196,11 @@ class Study:
     def readers(self) -> tuple[str, ...]:
         """The readers' labels, in natural order."""
         return tuple(sorted({reading.reader for reading in self.readings}, key=natural_key))
+
+    @property
+    def has_readers(self) -> bool:
+        """Whether it is about readers, and not only about models that are a modality each."""
+        return any(each.reader not in (SOLE_LABEL, each.modality) for each in self.readings)
 
     @property
     def reading_columns(self) -> list[str]:
@@ -213,9 +224,10 @@ class Study:
     def describe(self) -> str:
         """Count the modalities, readers, cases, lesions and marks in one sentence."""
         cases, diseased = self.truth.cases.height, int(self.truth.diseased.sum())
+        readers = f", {count_of(len(self.readers), 'reader')}" if self.has_readers else ""
         sentence = (
-            f"{count_of(len(self.modalities), 'modality', 'modalities')}, "
-            f"{count_of(len(self.readers), 'reader')} and {count_of(cases, 'case')} "
+            f"{count_of(len(self.modalities), 'modality', 'modalities')}{readers} "
+            f"and {count_of(cases, 'case')} "
             f"({cases - diseased:,} non-diseased, {diseased:,} diseased"
         )
         hits = sum(int(np.count_nonzero(reading.hit)) for reading in self.readings)

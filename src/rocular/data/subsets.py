@@ -1,21 +1,17 @@
 """Parts of a study: some of its readings, cases or lesions."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from typing import Self
 
 import numpy as np
-import polars as pl
 
 from rocular.data.arrays import Flags, Indices, count_within, sum_by
 from rocular.data.design import cases_read
 from rocular.data.study import Reading, Study, Truth
 from rocular.errors import RocularError
 from rocular.options.shared import Selection
-from rocular.words import count_of, listed_names, listing, matching, natural_key, plain_name
-
-MOST_SUBGROUPS = 50
+from rocular.words import count_of, listed_names, listing, matching
 
 
 def check_label(option: str, label: str, noun: str, labels: Sequence[str]) -> None:
@@ -70,7 +66,7 @@ def _on_shared_cases(study: Study, system: str | None) -> Study:
     shared = times == len(sides)
     if not shared.any():
         raise RocularError("No case was read in every modality. Leave out `shared_cases=`.")
-    kept = Subgroup("", shared, np.ones(study.truth.lesions.height, bool)).readings(study.readings)
+    kept = replace(Subgroup.of_all(study.truth), cases=shared).readings(study.readings)
     return replace(study, readings=tuple(kept)).noting(
         f"Kept the {count_of(int(shared.sum()), 'case')} that every modality has, and left out "
         f"{np.count_nonzero(times) - shared.sum():,}."
@@ -107,15 +103,22 @@ def repeat_cases(reading: Reading, times: Indices) -> Reading:
 
 @dataclass(frozen=True, eq=False)
 class Subgroup:
-    """Some of a study's cases and, within them, some of its lesions."""
+    """Some of a study's cases and lesions, as all its readers read them or only some `readers`."""
 
     label: str
     cases: Flags
     lesions: Flags
+    readers: Collection[str | None] | None = None
+
+    @classmethod
+    def of_all(cls, truth: Truth) -> Self:
+        """The whole study."""
+        return cls("", np.ones(truth.cases.height, bool), np.ones(truth.lesions.height, bool))
 
     def readings(self, readings: Sequence[Reading]) -> list[Reading]:
         """What each reader read of the subgroup, if anything."""
-        parts = (repeat_cases(each, self.cases[each.cases].astype(np.intp)) for each in readings)
+        chosen = (each for each in readings if self.readers is None or each.reader in self.readers)
+        parts = (repeat_cases(each, self.cases[each.cases].astype(np.intp)) for each in chosen)
         return [self._without_other_lesions(part) for part in parts if len(part.cases)]
 
     def _without_other_lesions(self, reading: Reading) -> Reading:
@@ -131,117 +134,3 @@ class Subgroup:
             lesion_weight=weight / sum_by(case, weight, 0)[case],
             lesion_rating=reading.lesion_rating[keep],
         )
-
-
-@dataclass(frozen=True, eq=False)
-class Partition:
-    """A study's subgroups by one column.
-
-    Attributes:
-        column: The column's name as the study has it.
-        subgroups: One for each of its values, in natural order.
-        of_lesions: Whether it varies between the lesions of a case.
-        shared: Whether it describes one class, so that a subgroup takes all of the other class.
-        blank: The cases or lesions that are in no subgroup.
-    """
-
-    column: str
-    subgroups: list[Subgroup]
-    of_lesions: bool
-    shared: bool
-    blank: int
-
-
-def partition(study: Study, name: str) -> Partition:
-    """Split a study by an attribute of its cases or lesions. 'Age:50,65' cuts a number."""
-    truth, (name, cut_points) = study.truth, _split_cut_points(study, name)
-    column = _find_column(study, name)
-    values = truth.cases[column] if column in truth.cases.columns else truth.lesions[column]
-    values = _in_classes(values, cut_points) if cut_points else values
-    if column in truth.cases.columns:
-        return _by_case(truth, values)
-    subgroups = []
-    for label, lesions in _members(values).items():
-        cases = ~truth.diseased
-        cases[truth.lesion_case[lesions]] = True
-        subgroups.append(Subgroup(label, cases, lesions))
-    return Partition(column, subgroups, True, True, values.null_count())
-
-
-def _split_cut_points(study: Study, name: str) -> tuple[str, list[float]]:
-    column, colon, points = name.rpartition(":")
-    if not colon or name in (*study.truth.cases.columns, *study.truth.lesions.columns):
-        return name, []
-    cut_points = pl.Series(points.split(",")).str.strip_chars().cast(float, strict=False)
-    if not cut_points.is_finite().all(ignore_nulls=False) or (cut_points.diff() <= 0).any():
-        raise RocularError(
-            f"`by={name!r}`: give ascending numbers after the colon, as in Age:50,65."
-        )
-    return column.strip(), cut_points.to_list()
-
-
-def _in_classes(values: pl.Series, cut_points: list[float]) -> pl.Series:
-    """Cut numbers into classes, each from one cut point to below the next."""
-    numbers = values.str.replace(",", ".").cast(float, strict=False).fill_nan(None)
-    is_word = numbers.is_null() & ~values.str.to_lowercase().is_in(["na", "n/a", "nan"])
-    if len(words := values.filter(is_word)):
-        raise RocularError(
-            f"`by=`: {values.name!r} holds {words[0]!r}, which is not a number. Give it one, or a "
-            "blank, with `recode=`."
-        )
-    points = [f"{point:g}" for point in cut_points]
-    labels = [f"<{points[0]}", *(f"{a} to <{b}" for a, b in pairwise(points)), f"≥{points[-1]}"]
-    classes = numbers.cut(cut_points, labels=labels, left_closed=True)
-    return classes.cast(pl.String).cast(pl.Enum(labels))
-
-
-def _by_case(truth: Truth, values: pl.Series) -> Partition:
-    members, diseased = _members(values), truth.diseased
-    shared = 0 < diseased.sum() < len(diseased) and all(
-        diseased[cases].all() or not diseased[cases].any() for cases in members.values()
-    )
-    if shared:
-        # A label such as "none" on a whole class marks that class, and is not a subgroup.
-        widened = {label: own | (diseased != diseased[own][0]) for label, own in members.items()}
-        members = {label: cases for label, cases in widened.items() if not cases.all()}
-    if len(members) < 2:
-        raise RocularError(
-            f"`by={values.name!r}`: its values follow the truth, and split no class."
-        )
-    every_lesion = np.ones(truth.lesions.height, bool)
-    subgroups = [Subgroup(label, cases, every_lesion) for label, cases in members.items()]
-    blank = int(np.sum(~np.any(list(members.values()), axis=0)))
-    return Partition(values.name, subgroups, False, bool(shared), blank)
-
-
-def _members(values: pl.Series) -> dict[str, Flags]:
-    labels = values.drop_nulls().unique()
-    if not 2 <= len(labels) <= MOST_SUBGROUPS:
-        raise RocularError(
-            f"`by={values.name!r}`: subgroups need 2 to {MOST_SUBGROUPS} different values, and "
-            f"this column has {len(labels):,}. Cut a number into classes, as `by='Age:50,65'` does."
-        )
-    ordered = (
-        labels.sort() if isinstance(labels.dtype, pl.Enum) else sorted(labels, key=natural_key)
-    )
-    return {label: values.eq_missing(label).to_numpy() for label in ordered}
-
-
-def _plain_names(heading: str) -> tuple[str, str]:
-    """A heading as it is, and without a unit in brackets."""
-    return plain_name(heading), plain_name(re.split(r"[(\[]", heading)[0])
-
-
-def _find_column(study: Study, name: str) -> str:
-    attributes = study.truth.cases.columns[1:] + study.truth.lesions.columns[1:]
-    for column in [*attributes, *study.reading_columns, *study.unused_columns]:
-        if column == name or (name not in attributes and plain_name(name) in _plain_names(column)):
-            if column in attributes:
-                return column
-            raise RocularError(
-                f"`by={name!r}`: that column does not hold one value for each case or lesion. Give "
-                "each case one value in a ratings table, or put the column in truth.csv. For a "
-                "group of readers, choose them with `readers=`."
-            )
-    choices = f"Choose {listing(attributes, 'or')}." if attributes else "Add it to the truth."
-    raise RocularError(f"`by={name!r}`: the cases and lesions have no such column. {choices}")

@@ -1,8 +1,10 @@
 """Work on several large readings at once, as NumPy lets other threads run while it sorts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
+
+from rocular.progress import tracked
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -14,13 +16,15 @@ _THREADS = 2
 
 
 def map_in_threads(
-    work: Callable[[Item], Value], items: Iterable[Item], *, large: bool
+    work: Callable[[Item], Value], items: Collection[Item], *, large: bool, task: str = "Computing"
 ) -> list[Value]:
     """Apply `work` to each item, side by side if they are large. The order is kept."""
     if not large:
-        return list(map(work, items))
+        return list(map(work, tracked(task, items)))
     with ThreadPoolExecutor(_THREADS) as pool:
-        return list(pool.map(work, items))
+        return [
+            each.result() for each in tracked(task, [pool.submit(work, item) for item in items])
+        ]
 
 
 class unlocked_cache(Generic[Value]):  # noqa: N801

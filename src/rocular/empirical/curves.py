@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from rocular.data.arrays import Floats
+from rocular.data.arrays import Floats, ratio
 from rocular.data.study import Reading
 from rocular.empirical import curve_counts
 from rocular.options.choices import CurveKind
@@ -23,6 +23,8 @@ class Kind:
     y_label: str
     # Whether a last, straight stretch takes in the unmarked cases and reaches x = 1.
     closed: bool = True
+    # Whether it plots, against the share of lesions, the share of marks that are hits.
+    precision: bool = False
 
 
 _FPF = "False-positive fraction"
@@ -36,6 +38,14 @@ KINDS: dict[CurveKind, Kind] = {
         "wAFROC", partial(curve_counts.afroc, weighted=True), _FPF, f"Weighted {_LLF.lower()}"
     ),
     "lroc": Kind("LROC", curve_counts.lroc, _FPF, "Probability of correct localisation"),
+    "precision-recall": Kind(
+        "precision–recall",
+        curve_counts.froc,
+        "Recall (sensitivity)",
+        "Precision",
+        closed=False,
+        precision=True,
+    ),
 }
 
 
@@ -59,6 +69,11 @@ def empirical_curve(reading: Reading, kind: Kind) -> Curve | None:
     ratings = counted.levels.ratings
     reached = np.append(0, len(ratings) - np.searchsorted(ratings, thresholds))
     thresholds = np.append(np.nan, thresholds)
+    if kind.precision:
+        hits, false = y[reached] * counted.y.total(None), x[reached] * counted.x.total(None)
+        precision = ratio(hits, hits + false)
+        precision[0] = precision[1] if len(precision) > 1 else 0
+        return Curve(y[reached], precision, thresholds)
     if kind.closed:
         at_end = (x[reached] == x[-1]) & (y[reached] == y[-1])
         points = int(at_end.argmax() if at_end.any() else len(reached)) + 1
@@ -66,6 +81,12 @@ def empirical_curve(reading: Reading, kind: Kind) -> Curve | None:
         thresholds = np.append(thresholds, np.nan)[:points]
     # Sums of fractional weights miss 1 by a rounding error.
     return Curve(x[reached], np.where(y > 1 - 1e-11, 1.0, y)[reached], thresholds)
+
+
+def as_steps(curve: Curve) -> Curve:
+    """Hold each height back to the point before, so that the area is the step sum."""
+    x, y, thresholds = (np.repeat(each, 2) for each in (curve.x, curve.y, curve.thresholds))
+    return Curve(x[:-1], y[1:], thresholds[1:])
 
 
 def height_at(x: Floats, y: Floats, where: Floats, side: Literal["left", "right"]) -> Floats:
@@ -91,5 +112,5 @@ def average_curve(curves: Sequence[Curve]) -> tuple[Floats, Floats]:
     foot = sum(height_at(curve.x, curve.y, grid, "left") for curve in curves)
     top = sum(height_at(curve.x, curve.y, grid, "right") for curve in curves)
     heights = np.column_stack([foot, top]) / len(curves)
-    keep = np.column_stack([np.ones(len(grid), bool), heights[:, 1] - heights[:, 0] > 1e-12])
+    keep = np.column_stack([np.ones(len(grid), bool), np.ptp(heights, axis=1) > 1e-12])
     return np.column_stack([grid, grid])[keep], heights[keep]

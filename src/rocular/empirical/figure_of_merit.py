@@ -30,6 +30,10 @@ class CaseGroups:
         """The groups of these cases."""
         return case if self.single else self.of_case[case]
 
+    def among(self, cases: Indices) -> "CaseGroups":
+        """The same groups, for a figure of merit that has only these cases."""
+        return CaseGroups(self.of_case[cases], self.count)
+
     def total(self, per_case: Floats) -> Floats:
         """Add up one value per case within each group."""
         return per_case if self.single else sum_by(self.of_case, per_case, self.count)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rocular.data.arrays import Floats
+from rocular.data.arrays import Floats, Values
 from rocular.empirical.curve_counts import CurveCounts
 from rocular.empirical.figure_of_merit import CaseGroups, FigureOfMerit
 from rocular.empirical.variants import Reweighted, Steps, Variants, WithoutEachGroup
@@ -75,13 +75,27 @@ class SpecificityAt(_CutCurve):
 
 @dataclass(frozen=True, eq=False)
 class PartialArea(_CutCurve):
-    """The area from x = 0 to `up_to`, not divided by that width."""
+    """The area A between two x, not divided by their distance.
 
-    up_to: float
+    McClish's (1989) standardised area is (1 + (A − chance)/(perfect − chance))/2.
+    """
+
+    start: float
+    end: float
+    standardized: bool = False
 
     def of(self, variants: Variants) -> Floats:
-        """The area, with the last step cut by linear interpolation."""
-        return variants.area(self.up_to)
+        """The area, with the steps at its ends cut by linear interpolation."""
+        area = variants.area(self.end) - (variants.area(self.start) if self.start else 0)
+        return np.asarray(
+            standardized_area(area, self.start, self.end) if self.standardized else area
+        )
+
+
+def standardized_area(area: Values, start: float, end: float) -> Values:
+    """Put a partial ROC area on the scale from 0.5 for chance to 1 for perfection."""
+    perfect, chance = end - start, (end**2 - start**2) / 2
+    return (1 + (area - chance) / (perfect - chance)) / 2
 
 
 def _outside_the_points(counts: CurveCounts, where: float) -> list[str]:

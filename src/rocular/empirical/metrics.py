@@ -4,16 +4,18 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from rocular import citations
-from rocular.data.arrays import Flags, reaches, sum_by
+from rocular.data.arrays import Flags, Floats, reaches, sum_by
 from rocular.data.study import Reading
 from rocular.empirical import curve_counts
 from rocular.empirical.area import Area
 from rocular.empirical.figure_of_merit import FigureOfMerit, Rate
 from rocular.empirical.heights import CPM_RATES, Height, PartialArea, SpecificityAt
+from rocular.empirical.precision import AveragePrecision
 from rocular.options.choices import CovarianceName, CurveKind, IntervalKind
 
 
@@ -24,11 +26,17 @@ class Settings:
     Attributes:
         threshold: The lowest rating that counts as positive.
         max_fpf: The false-positive fraction at which a partial area ends.
+        min_fpf: That at which it starts.
+        standardize: Whether a partial area is put on McClish's scale.
+        of: The column of a reading's values to average.
         at: The rate on one axis at which the curve's other axis is read.
     """
 
     threshold: float | None = None
     max_fpf: float | None = None
+    min_fpf: float | None = None
+    standardize: bool = False
+    of: str | None = None
     at: float | None = None
 
 
@@ -53,6 +61,9 @@ class Metric:
         at_one_threshold: Whether it is a rate at one operating point. A laxer reader moves such a
             rate, so it is called higher or lower, and never better.
         fitted: Whether it is the area of a fitted curve.
+        in_percent: Whether people read it as a percentage.
+        logarithmic: Whether it is tested on logarithms, so that a difference is the log of a ratio.
+        depends_on_prevalence: Whether it changes with the share of diseased cases.
     """
 
     label: str
@@ -70,6 +81,9 @@ class Metric:
     references: tuple[str, ...] = ()
     at_one_threshold: bool = False
     fitted: bool = False
+    in_percent: bool = False
+    logarithmic: bool = False
+    depends_on_prevalence: bool = False
 
 
 def called_positive(reading: Reading, threshold: float | None) -> Flags:
@@ -91,6 +105,27 @@ def _specificity(reading: Reading, settings: Settings) -> FigureOfMerit:
     return Rate.of_cases(~positive, among=~reading.diseased)
 
 
+def _of_calls(
+    label: str, count: Callable[[Flags, Flags], tuple[Any, Any]], needs: str, **traits: Any
+) -> Metric:
+    """A rate, from what each case's call and truth add to its numerator and its denominator."""
+
+    def fom(reading: Reading, settings: Settings) -> FigureOfMerit:
+        counted, out_of = count(called_positive(reading, settings.threshold), reading.diseased)
+        return Rate(counted.astype(np.float64), out_of.astype(np.float64))
+
+    return _rate(label, fom, needs, depends_on_prevalence=True, **traits)
+
+
+def _values(reading: Reading, settings: Settings) -> Floats:
+    assert reading.values is not None, "the study was given its numbers"
+    return reading.values[str(settings.of)].to_numpy()
+
+
+def _average(values: Floats) -> FigureOfMerit:
+    return Rate(np.nan_to_num(values), np.isfinite(values).astype(np.float64))
+
+
 def _share_counted(axis: curve_counts.Axis, threshold: float | None) -> FigureOfMerit:
     counted = reaches(axis.rating, -math.inf if threshold is None else threshold)
     return Rate(sum_by(axis.case, axis.weight * counted, len(axis.denominator)), axis.denominator)
@@ -99,7 +134,9 @@ def _share_counted(axis: curve_counts.Axis, threshold: float | None) -> FigureOf
 def _area(count_curve: curve_counts.CurveCounter) -> Callable[[Reading, Settings], FigureOfMerit]:
     def fom(reading: Reading, settings: Settings) -> FigureOfMerit:
         counted = count_curve(reading)
-        return Area(counted) if settings.max_fpf is None else PartialArea(counted, settings.max_fpf)
+        if settings.max_fpf is None:
+            return Area(counted)
+        return PartialArea(counted, settings.min_fpf or 0, settings.max_fpf, settings.standardize)
 
     return fom
 
@@ -134,20 +171,41 @@ def _afroc(label: str, *, weighted: bool, every_case: bool) -> Metric:
     )
 
 
-_PARTIAL = ("max_fpf",)
+_PARTIAL = ("max_fpf", "min_fpf")
 _DISEASED = "diseased cases"
 INTERPOLATED = "The empirical curve was interpolated linearly between its operating points."
 _FROC_READ = f"{INTERPOLATED} Past its last point, it was taken to stay level."
 
 # The traits of a rate at one threshold, and of a height that is read off a curve.
-_rate = partial(Metric, interval="wilson", optional=("threshold",), at_one_threshold=True)
+_rate = partial(
+    Metric, interval="wilson", optional=("threshold",), at_one_threshold=True, in_percent=True
+)
 _height = partial(
-    Metric, interval="wilson", required=("at",), covariance="bootstrap", description=INTERPOLATED
+    Metric,
+    interval="wilson",
+    required=("at",),
+    covariance="bootstrap",
+    description=INTERPOLATED,
+    in_percent=True,
+)
+_mean = partial(
+    Metric,
+    needs="a value",
+    lower_is_better=None,
+    required=("of",),
+    curve=None,
+    interval="symmetric",
+    bounds=(-math.inf, math.inf),
 )
 
 METRICS: dict[str, Metric] = {
     "auc": Metric("ROC area", _area(curve_counts.roc)),
-    "partial-auc": Metric("ROC area", _area(curve_counts.roc), required=_PARTIAL),
+    "partial-auc": Metric(
+        "ROC area",
+        _area(curve_counts.roc),
+        required=("max_fpf",),
+        optional=("min_fpf", "standardize"),
+    ),
     "afroc": _afroc("AFROC area", weighted=False, every_case=False),
     "wafroc": _afroc("wAFROC area", weighted=True, every_case=False),
     "afroc1": _afroc("AFROC1 area", weighted=False, every_case=True),
@@ -157,6 +215,50 @@ METRICS: dict[str, Metric] = {
     ),
     "sensitivity": _rate("sensitivity", _sensitivity, _DISEASED),
     "specificity": _rate("specificity", _specificity, "non-diseased cases"),
+    "accuracy": _of_calls(
+        "accuracy", lambda called, diseased: (called == diseased, np.ones_like(called)), "cases"
+    ),
+    "ppv": _of_calls(
+        "positive predictive value",
+        lambda called, diseased: (called & diseased, called),
+        "a positive call",
+    ),
+    "npv": _of_calls(
+        "negative predictive value",
+        lambda called, diseased: (~called & ~diseased, ~called),
+        "a negative call",
+    ),
+    "f1": _of_calls(
+        "F1 score",
+        lambda called, diseased: (2 * (called & diseased), 1 * called + diseased),
+        "a positive call or a diseased case",
+        in_percent=False,
+    ),
+    "recall-rate": _of_calls(
+        "recall rate",
+        lambda called, _: (called, np.ones_like(called)),
+        "cases",
+        lower_is_better=None,
+    ),
+    "average-precision": Metric(
+        "average precision",
+        lambda reading, _: AveragePrecision(curve_counts.froc(reading)),
+        _DISEASED,
+        curve="precision-recall",
+        description=(
+            "Average precision is the step sum of precision over recall, without smoothing."
+        ),
+        depends_on_prevalence=True,
+    ),
+    "mean": _mean("mean of {of}", lambda reading, settings: _average(_values(reading, settings))),
+    "geometric-mean": _mean(
+        "geometric mean of {of}",
+        lambda reading, settings: _average(np.log(_values(reading, settings))),
+        description=(
+            "It was analysed on logarithms, so that modalities are compared by their ratio."
+        ),
+        logarithmic=True,
+    ),
     "llf": _rate(
         "share of lesions marked",
         lambda reading, settings: _share_counted(curve_counts.froc(reading).y, settings.threshold),
@@ -171,6 +273,7 @@ METRICS: dict[str, Metric] = {
         bounds=(0.0, math.inf),
         lower_is_better=True,
         interval="symmetric",
+        in_percent=False,
         needs_marks=True,
         curve="froc",
     ),
@@ -208,6 +311,7 @@ METRICS: dict[str, Metric] = {
         lambda reading, _: Height(curve_counts.froc(reading), CPM_RATES),
         _DISEASED,
         required=(),
+        in_percent=False,
         description="CPM is the mean lesion sensitivity at 1/8, 1/4, 1/2, 1, 2, 4 and 8 false "
         f"marks per case. {_FROC_READ}",
         needs_marks=True,

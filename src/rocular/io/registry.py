@@ -11,6 +11,7 @@ import numpy as np
 from rocular.data.counts import Counts
 from rocular.data.responses import Responses
 from rocular.data.study import Needs, Study
+from rocular.data.units import rolled_up
 from rocular.errors import RocularError
 from rocular.io.atomic import check_destination, new_file
 from rocular.io.columns import CASE, COUNT, Column, MissingColumnError
@@ -113,11 +114,13 @@ FORMATS: dict[FileFormat, Format] = {
 }
 
 
-def open_study(source: Study | TableLike, options: ReadOptions, needs: Needs = "ratings") -> Study:
+def open_study(
+    source: Study | TableLike, options: ReadOptions, needs: Needs = "ratings", *, truth: bool = True
+) -> Study:
     """Read a study from a folder, files or frames, as an analysis that `needs` this will use it."""
     opened = _open(source, RATINGS_COLUMNS, options)
-    study = opened if isinstance(opened, Study) else read_study_table(opened, options)
-    return study.usable_for(needs)
+    study = opened if isinstance(opened, Study) else read_study_table(opened, options, truth=truth)
+    return _as_used(study, options, needs)
 
 
 def open_study_or_counts(
@@ -125,9 +128,9 @@ def open_study_or_counts(
 ) -> Study | Counts:
     """Read a study in any of its forms, or else a table that has counts instead of cases."""
     if isinstance(opened := _open(source, RATINGS_COLUMNS, options), Study):
-        return opened.usable_for(needs)
+        return _as_used(opened, options, needs)
     try:
-        return read_study_table(opened, options).usable_for(needs)
+        return _as_used(read_study_table(opened, options), options, needs)
     except MissingColumnError:
         grid = choose_grid(opened, [COUNTS_COLUMNS], options)
         if lacking(grid, [COUNT], options) or not lacking(grid, [CASE], options):
@@ -145,15 +148,20 @@ def open_responses_or_study(
     needs: Needs = "ratings" if rated else "calls"
     opened = _open(source, (*RATINGS_COLUMNS, responses.PERSON, responses.ITEM), options)
     if isinstance(opened, Study):
-        return opened.usable_for(needs)
+        return _as_used(opened, options, needs)
     if found := responses.read_if_long(opened, options, rated=rated):
         return found
     try:
-        return read_study_table(opened, options).usable_for(needs)
+        return _as_used(read_study_table(opened, options), options, needs)
     except MissingColumnError:
         if rated or not (other := responses.read_without_ratings(source, opened, options)):
             raise
     return other
+
+
+def _as_used(study: Study, options: ReadOptions, needs: Needs) -> Study:
+    study = study.usable_for(needs)
+    return rolled_up(study, options.unit) if options.unit else study
 
 
 def _open(
@@ -161,7 +169,7 @@ def _open(
 ) -> Study | list[Grid]:
     """Give the study of a folder or of a known format, and otherwise a plain table's grids."""
     if isinstance(source, Study):
-        given = options.given(options_of(ReadOptions))
+        given = options.given(options_of(ReadOptions).keys() - {"factors", "unit"})
         # A result records the direction of its study's scale, and may be run again with it.
         if given and not (given == ["lower_is_positive"] and source.reversed_scale):
             raise RocularError(f"The study is already read. Give `{given[0]}=` when reading it.")

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from rocular.data.arrays import Flags, Floats, Indices, first_repeat
-from rocular.data.build import SOLE_LABEL
 from rocular.data.provenance import Provenance
+from rocular.data.study import SOLE_LABEL
 from rocular.errors import RocularError
 from rocular.io.columns import Column
 from rocular.io.containers.cells import LARGEST_EXACT, as_text, categorical, distinct_text

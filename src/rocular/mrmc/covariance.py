@@ -56,7 +56,9 @@ def jackknife(truth: Truth, readings: Sequence[Reading], make_fom: FomMaker) -> 
 
     # Only an area is known to be safe in a thread: a user's own function may not be.
     large = len(readings[0].cases) >= MANY_CASES and isinstance(first, Area)
-    values, changes = zip(*map_in_threads(leave_out, readings, large=large), strict=True)
+    values, changes = zip(
+        *map_in_threads(leave_out, readings, large=large, task="Leaving out each case"), strict=True
+    )
     units = max(int(sampled.sum()), 1)
     totals = np.array([change.values.sum() for change in changes])
     centred = inner_products(changes, truth.units) - np.outer(totals, totals) / units
@@ -123,6 +125,8 @@ def bootstrap(
 
 def sample_size(truth: Truth, reading: Reading, fom: FigureOfMerit) -> int:
     """Count the cases or clusters in the scarcer of the classes that an estimate needs."""
+    if isinstance(fom, Rate):
+        return int(fom.rests_on(groups_of(truth, reading)[1]).sum())
     needed = [
         members
         for members in (reading.diseased, ~reading.diseased)

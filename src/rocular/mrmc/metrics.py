@@ -1,15 +1,20 @@
 """Choose a metric for a study, and check that its settings suit both."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
+from rocular import citations
+from rocular.data.arrays import Flags
+from rocular.data.partitions import partition
 from rocular.data.study import Needs, Reading, Study
 from rocular.data.thresholds import thresholds_of
 from rocular.empirical.curves import KINDS
 from rocular.empirical.custom import as_metric
 from rocular.empirical.figure_of_merit import FigureOfMerit
+from rocular.empirical.heights import standardized_area
+from rocular.empirical.macro import MacroAverage
 from rocular.empirical.metrics import INTERPOLATED, METRICS, Metric, Settings
 from rocular.errors import RocularError
 from rocular.models.estimators import MODELS
@@ -19,15 +24,19 @@ from rocular.options.phrases import EVERY_OTHER
 from rocular.options.shared import MetricOptions
 from rocular.words import listing
 
-_PARTIAL = f"The partial area was not divided by its width. {INTERPOLATED}"
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ChosenMetric:
-    """A metric with its settings in the study's own scale, and its name in a sentence.
+    """A metric with its settings in the study's own scale.
 
-    `calls` says what counts as a positive case, where no threshold in the label does.
-    `own_thresholds` holds that of each modality and reader, where they are not all the same.
+    Attributes:
+        name: Its name in the catalogue.
+        label: Its name in a sentence.
+        metric: The metric, with the bounds and direction that its settings give it.
+        settings: The settings.
+        calls: What counts as a positive case, where no threshold in the label says so.
+        own_thresholds: That of each modality and reader, where they are not all the same.
+        findings: The cases of each finding, if the metric is their macro average.
     """
 
     name: str
@@ -36,65 +45,113 @@ class ChosenMetric:
     settings: Settings
     calls: str = ""
     own_thresholds: Mapping[tuple[str, str], float] = field(default_factory=dict)
+    findings: Sequence[Flags] = ()
+
+    def threshold_of(self, reading: Reading) -> float | None:
+        """The lowest rating that counts as positive in one reading."""
+        return self.own_thresholds.get((reading.modality, reading.reader), self.settings.threshold)
 
     def fom(self, reading: Reading) -> FigureOfMerit:
         """The figure of merit of one reading."""
-        own = self.own_thresholds.get((reading.modality, reading.reader), self.settings.threshold)
-        return self.metric.fom(reading, replace(self.settings, threshold=own))
+        settings = replace(self.settings, threshold=self.threshold_of(reading))
+        if not self.findings:
+            return self.metric.fom(reading, settings)
+        return MacroAverage.of_reading(
+            reading, self.findings, lambda own: self.metric.fom(own, settings)
+        )
+
+    def of_one_finding(self) -> "ChosenMetric":
+        """The metric that a macro average is the mean of."""
+        return replace(self, label=self.label.removeprefix(_MACRO), findings=())
+
+
+_MACRO = "macro-averaged "
+SETTINGS = tuple(each.name for each in fields(Settings))
 
 
 def needs_of(options: MetricOptions) -> Needs:
     """What the metric will use of the readings, which decides the columns that must be right."""
-    metric = _look_up(options.metric or "auc")[1]
+    metric = look_up(options.metric or "auc")[1]
+    if "of" in metric.required:
+        return "neither"
     by_calls = metric.at_one_threshold and not metric.needs_marks and options.threshold is None
     return "calls" if by_calls else "ratings"
 
 
 def choose_metric(study: Study, options: MetricOptions) -> ChosenMetric:
     """Look up a metric; the default is the ROC area for ratings and the wAFROC area for marks."""
-    name, metric = _look_up(options.metric or ("auc" if study.paradigm == "roc" else "wafroc"))
-    thresholds, sign = thresholds_of(study, options.threshold), -1 if study.reversed_scale else 1
-    threshold = next(iter(thresholds.values()), None)
-    settings = Settings(threshold=threshold, max_fpf=options.max_fpf, at=options.at)
+    name, metric = look_up(options.metric or ("auc" if study.paradigm == "roc" else "wafroc"))
     if metric.needs_marks and study.paradigm == "roc":
         raise RocularError(
             f"The metric {name} needs marks with locations, and this study has one rating per "
             "case. Use auc, or give a marks folder."
         )
-    _check_settings(name, metric, settings)
-    label = metric.label.format(**vars(settings))
-    if settings.max_fpf is not None:
-        label = f"partial {label} up to a false-positive fraction of {settings.max_fpf:g}"
-        metric = replace(
-            metric,
-            bounds=(0.0, settings.max_fpf),
-            description=f"{metric.description} {_PARTIAL}".strip(),
+    _check_settings(name, metric, options)
+    settings = Settings(
+        **{each: getattr(options, each) for each in SETTINGS if each != "threshold"}
+    )
+    if options.better and metric.lower_is_better is None:
+        metric = replace(metric, lower_is_better=options.better == "lower")
+    elif options.better and metric.lower_is_better != (options.better == "lower"):
+        raise RocularError(
+            f"The metric {name} is not better when it is {options.better}. Leave out `better=`."
         )
-    calls, own, side = "", {}, "≤" if study.reversed_scale else "≥"
-    if isinstance(options.threshold, Mapping):
-        own = {(each.modality, each.reader): sign * value for each, value in thresholds.items()}
+    chosen = ChosenMetric(name, metric.label.format(**vars(settings)), metric, settings)
+    if settings.max_fpf is not None:
+        chosen = _as_partial(chosen, settings.min_fpf or 0, settings.max_fpf)
+    if options.threshold is not None:
+        chosen = _with_thresholds(chosen, study, options.threshold)
+    elif metric.at_one_threshold and not metric.needs_marks:
+        threshold, rule = implied_calls(study, f"The metric {name}")
+        calls = f"A case counts as positive {rule}."
+        chosen = replace(chosen, settings=replace(settings, threshold=threshold), calls=calls)
+    if study.findings is None:
+        return chosen
+    findings = [each.cases for each in partition(study, study.findings).subgroups]
+    metric = replace(chosen.metric, curve=None, needs=f"{metric.needs} for every {study.findings}")
+    return replace(chosen, label=_MACRO + chosen.label, metric=metric, findings=findings)
+
+
+def _as_partial(chosen: ChosenMetric, start: float, end: float) -> ChosenMetric:
+    span = f"from a false-positive fraction of {start:g} to {end:g}"
+    label = (
+        f"partial {chosen.label} {span if start else f'up to a false-positive fraction of {end:g}'}"
+    )
+    bounds, scale = (0.0, end - start), "The partial area was not divided by its width."
+    references = chosen.metric.references
+    if chosen.settings.standardize:
+        label, bounds = f"standardised {label}", (float(standardized_area(0, start, end)), 1.0)
+        scale, references = (
+            "The area was standardised as by McClish (1989).",
+            (citations.MCCLISH_1989,),
+        )
+    description = f"{chosen.metric.description} {scale} {INTERPOLATED}".strip()
+    metric = replace(chosen.metric, bounds=bounds, description=description, references=references)
+    return replace(chosen, label=label, metric=metric)
+
+
+def _with_thresholds(chosen: ChosenMetric, study: Study, given: object) -> ChosenMetric:
+    sign, side = (-1, "≤") if study.reversed_scale else (1, "≥")
+    own = {(r.modality, r.reader): sign * value for r, value in thresholds_of(study, given).items()}
+    if isinstance(given, Mapping):
         rules = (
             f"{side} {_shown(value)} for {'the rest' if name == EVERY_OTHER else name}"
-            for name, value in options.threshold.items()
+            for name, value in given.items()
         )
         calls = f"A case counts as positive at ratings {listing(rules, most=20)}."
-    elif threshold is not None:
-        label += f" at ratings {side} {_shown(options.threshold)}"
-        settings = replace(settings, threshold=sign * threshold)
-    elif metric.at_one_threshold and not metric.needs_marks:
-        threshold, rule = _implied_calls(study, name)
-        settings, calls = (
-            replace(settings, threshold=threshold),
-            f"A case counts as positive {rule}.",
-        )
-    return ChosenMetric(name, label, metric, settings, calls, own)
+        return replace(chosen, calls=calls, own_thresholds=own)
+    settings = replace(chosen.settings, threshold=next(iter(own.values())))
+    return replace(
+        chosen, label=f"{chosen.label} at ratings {side} {_shown(given)}", settings=settings
+    )
 
 
 def _shown(threshold: object) -> str:
     return threshold if isinstance(threshold, str) else f"{threshold:g}"
 
 
-def _look_up(given: object) -> tuple[str, Metric]:
+def look_up(given: object) -> tuple[str, Metric]:
+    """Find a metric and its name, from that name or from the user's own function."""
     if callable(given) or isinstance(given, Metric):
         return as_metric(given).label.format(), as_metric(given)
     if (name := str(given).casefold()) not in CATALOGUE:
@@ -104,19 +161,21 @@ def _look_up(given: object) -> tuple[str, Metric]:
     return name, CATALOGUE[name]
 
 
-def _check_settings(name: str, metric: Metric, settings: Settings) -> None:
-    for setting, value in vars(settings).items():
-        if value is None and setting in metric.required:
-            raise RocularError(f"The metric {name} needs `{setting}=`.")
-        if value is not None and setting not in metric.required + metric.optional:
-            raise RocularError(f"The metric {name} does not use `{setting}=`. Check `metric=`.")
+def _check_settings(name: str, metric: Metric, options: MetricOptions) -> None:
+    given = options.given(SETTINGS)
+    for setting in set(metric.required) - set(given):
+        raise RocularError(f"The metric {name} needs `{setting}=`.")
+    for setting in set(given) - {*metric.required, *metric.optional}:
+        raise RocularError(f"The metric {name} does not use `{setting}=`. Check `metric=`.")
+    if options.min_fpf is not None and options.min_fpf >= (options.max_fpf or 0):
+        raise RocularError("`min_fpf=` needs a `max_fpf=` that is above it.")
     # Only a closed curve's axes end at 1.
     is_fraction = metric.curve and KINDS[metric.curve].closed
-    if settings.at is not None and is_fraction and not 0 < settings.at < 1:
-        raise RocularError(f"`at=` is {settings.at:g}. Give a fraction between 0 and 1.")
+    if options.at is not None and is_fraction and not 0 < options.at < 1:
+        raise RocularError(f"`at=` is {options.at:g}. Give a fraction between 0 and 1.")
 
 
-def _implied_calls(study: Study, name: str) -> tuple[float | None, str]:
+def implied_calls(study: Study, subject: str) -> tuple[float | None, str]:
     """Find what stands in for a threshold: decisions, marks, or ratings that are decisions."""
     if all(reading.decisions is not None for reading in study.readings):
         return None, "by the reader's recorded decision"
@@ -126,7 +185,7 @@ def _implied_calls(study: Study, name: str) -> tuple[float | None, str]:
     if all(np.isin(reading.ratings, (no, yes)).all() for reading in study.readings):
         return yes, f"if it is rated {0 if study.reversed_scale else 1}"
     raise RocularError(
-        f"The metric {name} needs to know which cases were called positive. Give `threshold=`, or "
+        f"{subject} needs to know which cases were called positive. Give `threshold=`, or "
         "add a decision column."
     )
 

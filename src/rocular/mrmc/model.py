@@ -1,11 +1,13 @@
 """What the test is asked of a study, checked against that study."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from rocular.data.arrays import Row
 from rocular.data.study import Reading, Study
 from rocular.data.subsets import check_label
 from rocular.errors import RocularError
@@ -16,6 +18,8 @@ from rocular.options.choices import IntervalKind
 from rocular.options.shared import MrmcOptions
 from rocular.stats.estimates import Estimate
 from rocular.words import listing
+
+_ON_SCALE = {"value", "lower", "upper", "bound", "modality_value", "reference_value"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +88,15 @@ class MrmcModel:
     @property
     def null(self) -> float:
         """The difference that the test is to rule out: a loss of the margin, or else none."""
-        return 0.0 if self.spec.margin is None else -self.better * self.spec.margin
+        loss = 0.0 if self.spec.margin is None else -self.better * self.spec.margin
+        # On logarithms, the margin is a share of the reference's value.
+        return math.log1p(loss) if self.chosen.metric.logarithmic else loss
+
+    def natural(self, row: Row) -> Row:
+        """A row with its values on the metric's own scale. The `se` stays that of the test."""
+        if not self.chosen.metric.logarithmic:
+            return row
+        return row | {name: math.exp(row[name]) for name in row.keys() & _ON_SCALE}
 
     def estimate(self, contrast: Contrast) -> Estimate:
         """A contrast with the standard error and degrees of freedom that were asked for."""
@@ -128,9 +140,14 @@ class MrmcModel:
         lowest, highest = self.bounds
         if self.chosen.metric.lower_is_better is None and self.spec.given(["margin", "goal"]):
             raise RocularError(
-                "A margin or goal needs the metric's direction. Give it with "
-                "rocular.custom_metric(function, lower_is_better=...)."
+                "A margin or goal needs the metric's direction. Give it with `better=`."
             )
+        if self.chosen.metric.logarithmic:
+            lowest = 0
+            if (self.spec.margin or 0) >= 1:
+                raise RocularError(
+                    "`margin=` is a share of the reference's value here. For 10%, give 0.1."
+                )
         if self.spec.goal is not None and not lowest < self.spec.goal < highest:
             raise RocularError(
                 f"`goal=` is {self.spec.goal:g}. Give a value of the metric, which lies between "

@@ -30,9 +30,10 @@ def noninferiority(fit: MrmcFit) -> list[Row]:
 def goals(fit: MrmcFit, goal: float) -> list[Row]:
     """Test whether each modality's mean, or a standalone system, is better than the goal."""
     model = fit.model
+    null = math.log(goal) if model.chosen.metric.logarithmic else goal
     rows = [
         {"modality": name, "goal": goal}
-        | _one_sided(model, fit.mean(members, goal_scale(model)), goal)
+        | _one_sided(model, fit.mean(members, goal_scale(model)), null)
         for name, members in (fit.system or fit.comparison.rows).items()
     ]
     return _with_verdicts(model, rows)
@@ -47,9 +48,12 @@ def goal_scale(model: MrmcModel) -> IntervalKind:
 
 def _one_sided(model: MrmcModel, scaled: ScaledEstimate, null: float) -> Row:
     excess = scaled.excess_over(null)
+    lower, upper = scaled.interval(model.spec.confidence_level)
     return {
         "value": scaled.estimate.value,
-        "bound": scaled.interval(model.spec.confidence_level)[0 if model.better > 0 else 1],
+        "lower": lower,
+        "upper": upper,
+        "bound": lower if model.better > 0 else upper,
         "p": replace(excess, value=model.better * excess.value).p_above(0),
     }
 

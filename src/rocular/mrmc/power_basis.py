@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy import special
 
 from rocular.data.arrays import Floats
-from rocular.data.design import recognise_design
+from rocular.data.design import cases_read, recognise_design
 from rocular.data.provenance import Source
 from rocular.errors import RocularError
 from rocular.mrmc.covariance import FomMaker
 from rocular.mrmc.fit import MrmcFit, fit_mrmc
 from rocular.mrmc.modalities import Difference
 from rocular.mrmc.model import MrmcModel
+from rocular.mrmc.one_sided import goal_scale
 from rocular.mrmc.power import VarianceComponents
 from rocular.mrmc.power_pilot import (
     CaseParts,
@@ -44,6 +46,8 @@ class Basis:
         baseline: The pilot's mean estimate on the reference side, if known.
         bounds: The lowest and highest possible estimates, if known.
         origin: A phrase that says where the components come from.
+        fit: The pilot's fit, if there is one.
+        pair: The rows of its estimates that are compared.
     """
 
     parts: VarianceComponents
@@ -56,6 +60,8 @@ class Basis:
     baseline: float | None = None
     bounds: tuple[float, float] | None = None
     origin: str
+    fit: MrmcFit | None = None
+    pair: PairedReadings | None = None
     counts: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     sources: tuple[Source, ...] = ()
@@ -108,9 +114,12 @@ def pilot_basis(model: MrmcModel, prevalence: float | None) -> Basis:
     fit = fit_mrmc(model, model.readings)
     estimates, readings = fit.estimates.usable, fit.estimates.readings
     overlap = overlaps(study.truth, readings)
-    used = _informative_differences(fit, overlap)
-    pairs = [(each.plus, each.minus) for each in used]
-    cases = np.unique(np.concatenate([readings[row].cases for row in _rows_of(used)]))
+    used = [] if model.spec.goal is not None else _informative_differences(fit, overlap)
+    pairs: list[PairedReadings] = [(each.plus, each.minus) for each in used] or [
+        _against_goal(fit, overlap)
+    ]
+    rows = {row for pair in pairs for side in pair if side is not None for row in side.tolist()}
+    cases = cases_read(readings[row] for row in rows)
     own_prevalence = float(study.truth.diseased[cases].mean())
     planned_prevalence = own_prevalence if prevalence is None else prevalence
 
@@ -121,8 +130,10 @@ def pilot_basis(model: MrmcModel, prevalence: float | None) -> Basis:
         by_class = _parts_by_class(model, fit, make_fom, pairs)
         per_case = at_prevalence(*by_class, planned_prevalence)
     pilot = summarise_pilot(study.truth, readings, make_fom, estimates, pairs, per_case)
-    has_reference = (model.spec.reference, model.spec.standalone) != (None, None)
-    readers = max(len(each.minus) for each in used)
+    (plus, minus), baseline = pairs[0], None
+    if minus is None or model.spec.given(["reference", "standalone"]):
+        baseline = float(estimates.values[plus if minus is None else minus].mean())
+    readers = max(len(plus) for plus, _ in pairs)
     return Basis(
         parts=pilot.components(),
         plausible=pilot.plausible_components(PLAUSIBLE_DRAWS, np.random.default_rng(rng)),
@@ -131,7 +142,9 @@ def pilot_basis(model: MrmcModel, prevalence: float | None) -> Basis:
         prevalence=planned_prevalence,
         label=chosen.label,
         lower_is_better=chosen.metric.lower_is_better,
-        baseline=float(estimates.values[pairs[0][1]].mean()) if has_reference else None,
+        baseline=baseline,
+        fit=fit,
+        pair=pairs[0],
         bounds=model.bounds,
         origin=f"of the {chosen.label}, estimated by the {model.estimator.name} in a pilot "
         f"study of {count_of(readers, 'reader')} and {len(cases):,} cases",
@@ -145,6 +158,23 @@ def pilot_basis(model: MrmcModel, prevalence: float | None) -> Basis:
     )
 
 
+def _against_goal(fit: MrmcFit, overlap: Floats) -> PairedReadings:
+    """The estimates of the one modality or system that is to beat a goal."""
+    sides = (
+        fit.system
+        or {n: rows for n, rows in fit.comparison.rows.items() if n != fit.model.spec.reference}
+        or fit.comparison.rows
+    )
+    if len(sides) > 1:
+        raise RocularError(
+            f"Say which is to beat the goal: `modalities=` is {listing(map(repr, sides), 'or')}."
+        )
+    pair = next(iter(sides.values())), None
+    if not math.isfinite(case_parts(fit.estimates.usable.covariance, overlap, [pair]).residual):
+        raise RocularError(f"A plan needs readers who read some of the same cases. {_REMEDY}")
+    return pair
+
+
 def _rows_of(used: list[Difference]) -> set[int]:
     return {row for each in used for row in (*each.plus.tolist(), *each.minus.tolist())}
 
@@ -154,7 +184,8 @@ def _informative_differences(fit: MrmcFit, overlap: Floats) -> list[Difference]:
     if not fit.main_differences:
         raise RocularError(
             "The pilot has one modality, so it cannot tell how a difference varies. If one reader "
-            "is a system, name it with `standalone=`. If not, give the variance components."
+            "is a system, name it with `standalone=`. For a fixed value to beat, give `goal=`. Or "
+            "else give the variance components."
         )
     estimates, readings = fit.estimates.usable, fit.estimates.readings
     if not np.isfinite(estimates.covariance).all():
@@ -229,6 +260,8 @@ def _scope(model: MrmcModel, fit: MrmcFit, used: list[Difference]) -> Iterator[s
 
 
 def _left_out(fit: MrmcFit, used: list[Difference]) -> Iterator[str]:
+    if not used:
+        return
     unused = [each for each in fit.main_differences if each not in used]
     if unused:
         names = listing(f"{each.modality} minus {each.reference}" for each in unused)
@@ -243,3 +276,33 @@ def _left_out(fit: MrmcFit, used: list[Difference]) -> Iterator[str]:
     ]
     if unpaired:
         yield f"Left out, for want of an estimate in the other modality: {listing(unpaired)}."
+
+
+def distance_to_goal(basis: Basis, goal: float, effect: float) -> float:
+    """How far the true value lies beyond a goal, in units in which the pilot's variance holds.
+
+    The variance of an area or a rate changes with its value. On the scale of its test, logit or
+    arcsine, it hardly does; so the distance is taken there, and brought back at the pilot's value.
+    """
+    assert basis.fit is not None
+    assert basis.baseline is not None
+    model, (lowest, highest) = basis.fit.model, basis.fit.model.bounds
+    if model.better * effect <= 0 or not lowest < goal + effect < highest:
+        raise RocularError(
+            f"With `effect={effect:g}` the true {basis.label} is {goal + effect:g}, which must be "
+            f"possible and better than the goal of {goal:g}."
+        )
+    if model.chosen.metric.logarithmic:
+        return abs(math.log(max(goal + effect, 1e-300) / goal))
+    if goal_scale(model) == "symmetric":
+        return abs(effect)
+    null, true, pilot = (np.array([goal, goal + effect, basis.baseline]) - lowest) / (
+        highest - lowest
+    )
+    if goal_scale(model) == "logit":
+        distance = (special.logit(true) - special.logit(null)) * pilot * (1 - pilot)
+    else:
+        distance = (
+            2 * (np.arcsin(np.sqrt(true)) - np.arcsin(np.sqrt(null))) * np.sqrt(pilot * (1 - pilot))
+        )
+    return abs(float(distance)) * (highest - lowest)

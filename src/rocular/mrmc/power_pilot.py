@@ -18,7 +18,8 @@ from rocular.mrmc.power import VarianceComponents
 from rocular.stats.sparse import SparseVector, inner_products
 
 # The rows of the estimates on each side of a difference, reader by reader. A system's row repeats.
-PairedReadings = tuple[Indices, Indices]
+# Against a goal there is no second side.
+PairedReadings = tuple[Indices, Indices | None]
 
 
 @dataclass(frozen=True)
@@ -110,10 +111,12 @@ def summarise_pilot(
 ) -> Pilot:
     """Pool what the pairs of modalities say. `estimates` holds the estimates of `readings`."""
     contrasts = [mean_of(estimates, *pair) for pair in pairs]
-    modalities = {estimates.modalities[side[0]] for pair in pairs for side in pair}
+    modalities = {
+        estimates.modalities[side[0]] for pair in pairs for side in pair if side is not None
+    }
     df = max(len(modalities) - 1, 1) * min(contrast.reader_df for contrast in contrasts)
     plus, minus = pairs[0]
-    held = np.concatenate([readings[row].cases for row in minus])
+    held = np.concatenate([readings[row].cases for row in (plus if minus is None else minus)])
     noise = [(c.case_variance - c.between_reader_covariance) * c.readers for c in contrasts]
     return Pilot(
         mean_square=float(np.mean([each.reader_variance * each.readers for each in contrasts])),
@@ -175,15 +178,23 @@ class DiseasedOnly(FigureOfMerit):
         return self.fom.rests_on(groups)
 
 
-def _pair_parts(covariance: Floats, overlap: Floats, plus: Indices, minus: Indices) -> CaseParts:
+def _pair_parts(
+    covariance: Floats, overlap: Floats, plus: Indices, minus: Indices | None
+) -> CaseParts:
     same_reader = np.eye(len(plus), dtype=bool)
 
     def terms(readers: Flags) -> tuple[float, float]:
         """A variance or covariance of differences, and the part of it that involves `plus`."""
-        own_plus, between, own_minus = (
-            float(covariance[block][readers].sum())
-            / (float(overlap[block][readers].sum()) or math.nan)
-            for block in (np.ix_(plus, plus), np.ix_(plus, minus), np.ix_(minus, minus))
+
+        def of_one_case(rows: Indices, columns: Indices) -> float:
+            block = np.ix_(rows, columns)
+            return float(covariance[block][readers].sum()) / (
+                float(overlap[block][readers].sum()) or math.nan
+            )
+
+        own_plus = of_one_case(plus, plus)
+        between, own_minus = (
+            (0.0, 0.0) if minus is None else (of_one_case(plus, minus), of_one_case(minus, minus))
         )
         return own_plus - 2 * between + own_minus, own_plus - 2 * between
 
@@ -200,10 +211,12 @@ def _case_df(
     readings: Sequence[Reading],
     make_fom: FomMaker,
     plus: Indices,
-    minus: Indices,
+    minus: Indices | None,
 ) -> float:
     """Satterthwaite's degrees of freedom: few, if a few cases make most of the variance."""
-    weights = sum_by(plus, None, len(readings)) - sum_by(minus, None, len(readings))
+    weights = sum_by(plus, None, len(readings))
+    if minus is not None:
+        weights -= sum_by(minus, None, len(readings))
     change = np.zeros(truth.units)
     for row in np.flatnonzero(weights).tolist():
         fom, (positions, groups) = make_fom(readings[row]), groups_of(truth, readings[row])

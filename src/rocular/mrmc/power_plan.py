@@ -28,6 +28,7 @@ class Plan:
         standalone: Whether the difference is a system's lead over readers.
         given_readers: The number of readers; None to solve for it.
         given_cases: The number of cases; None to solve for it.
+        goal: The value to beat, if that is the test.
     """
 
     basis: Basis
@@ -37,6 +38,7 @@ class Plan:
     standalone: bool
     given_readers: int | None
     given_cases: int | None
+    goal: float | None = None
 
     @cached_property
     def cautious(self) -> CautiousPlanner | None:
@@ -122,6 +124,13 @@ class Plan:
         """The Obuchowski–Rockette components of one estimate, for the pilot's number of cases."""
 
         def of_one_estimate(parts: VarianceComponents) -> dict[str, Values]:
+            if self.goal is not None:
+                cases = self.basis.cases
+                return {
+                    "reader": parts.reader,
+                    "var": (parts.residual + parts.shared) / cases,
+                    "cov2": parts.shared / cases,
+                }
             scale = 2 * self.basis.cases
             return {
                 "modality × reader": parts.reader / 2,
@@ -139,5 +148,5 @@ class Plan:
         return rows[1:2] if self.has_one_reader else rows
 
     def _readings(self, readers: int, cases: int) -> int:
-        modalities = 1 if self.standalone else 2
+        modalities = 1 if self.standalone or self.goal is not None else 2
         return math.ceil(modalities * readers * cases / self.planner.test.blocks)

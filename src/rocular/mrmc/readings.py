@@ -90,7 +90,8 @@ def estimate_foms(model: MrmcModel, readings: Sequence[Reading]) -> ReadingEstim
     ]
     warnings = [f"For {_names(some)}: {caution}." for caution, some in cautions.items()]
     warnings += left_out
-    if chosen.metric.curve == "roc" or (chosen.metric.curve is None and study.paradigm == "roc"):
+    of_ratings = chosen.metric.curve is None and study.paradigm == "roc" and not chosen.settings.of
+    if chosen.metric.curve in ("roc", "precision-recall") or of_ratings:
         warnings += below_chance(
             readings, every.values if chosen.metric is METRICS["auc"] else None
         )

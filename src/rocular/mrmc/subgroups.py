@@ -1,13 +1,13 @@
 """An analysis repeated in each subgroup, and the test of whether the subgroups differ."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
 from rocular.data.arrays import Indices, Row
 from rocular.data.design import cases_read
-from rocular.data.subsets import Partition, partition
+from rocular.data.partitions import Partition, partition
 from rocular.errors import RocularError
 from rocular.mrmc.fit import MrmcFit, fit_mrmc
 from rocular.mrmc.fom_estimates import FomEstimates
@@ -38,26 +38,35 @@ class Subgroups:
     interactions: list[tuple[Row, Omnibus | None]]
     warnings: list[str]
 
-    def rows(self, of_one: Callable[[MrmcFit], Iterable[Row]], *, without: str) -> Iterator[Row]:
-        """Some rows of each subgroup's fit, with the numbers of its cases that were read."""
+    def rows(self, of_one: Callable[[MrmcFit], Iterable[Row]]) -> Iterator[Row]:
+        """Some rows of each subgroup's fit, with the numbers of its readers and cases."""
         for label, fit in self.fits.items():
             diseased = fit.model.study.truth.diseased[cases_read(fit.estimates.readings)]
             cases = {"non_diseased": np.sum(~diseased), "diseased": np.sum(diseased)}
+            readers = {"readers": len(set(fit.panel.readers))}
             for row in of_one(fit):
-                row.pop(without, None)
-                yield {"subgroup": label} | row | cases
+                row.pop("p_holm", None)
+                yield {"by": self.split.column, "subgroup": label} | readers | row | cases
 
     def interaction_rows(self, fixed: Fixed | None, *, classic: bool) -> Iterator[Row]:
         """Each interaction's F test, with Box's correction."""
         for labels, omnibus in self.interactions:
-            yield labels | (asdict(omnibus.box_test(fixed, classic=classic)) if omnibus else {})
+            yield (
+                {"by": self.split.column}
+                | labels
+                | (asdict(omnibus.box_test(fixed, classic=classic)) if omnibus else {})
+            )
 
 
-def fit_subgroups(whole: MrmcFit, column: str) -> Subgroups:
-    """Make the test in each subgroup, as if it were a study by itself."""
-    model = whole.model
-    split = partition(model.study, column)
-    if len(split.subgroups) * len(model.readings) > MOST_ESTIMATES:
+def fit_subgroups(
+    whole: MrmcFit, column: str, *, all_non_diseased: bool = False, test: bool = True
+) -> Subgroups:
+    """Analyse each subgroup as if it were a study by itself, and `test` whether they differ."""
+    model, system = whole.model, whole.model.spec.standalone
+    if column == model.study.findings:
+        model = replace(model, chosen=model.chosen.of_one_finding())
+    split = partition(model.study, column, all_non_diseased=all_non_diseased, system=system)
+    if split.of != "reader" and len(split.subgroups) * len(model.readings) > MOST_ESTIMATES:
         raise RocularError(
             f"`by={column!r}`: {len(split.subgroups)} subgroups × {len(model.readings):,} "
             f"readings is past the limit of {MOST_ESTIMATES:,} estimates. Merge some subgroups."
@@ -77,7 +86,9 @@ def fit_subgroups(whole: MrmcFit, column: str) -> Subgroups:
             warnings += [f"{where}: {each}" for each in found[subgroup.label].estimates.left_out]
     if not found:
         raise RocularError(f"`by={column!r}`: no subgroup has {model.chosen.metric.needs}.")
-    return Subgroups(split, found, list(_interactions(model, whole, found)), warnings)
+    return Subgroups(
+        split, found, list(_interactions(model, whole, found)) if test else [], warnings
+    )
 
 
 def _interactions(
@@ -126,5 +137,5 @@ def _effect(
 
 def _blank_warning(split: Partition) -> Iterator[str]:
     if split.blank:
-        blank = count_of(split.blank, "lesion" if split.of_lesions else "case")
+        blank = count_of(split.blank, split.of)
         yield f"The {split.column} is blank for {blank}, which no subgroup includes."

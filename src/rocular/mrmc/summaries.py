@@ -61,6 +61,27 @@ def difference_rows(model: MrmcModel, pairs: Sequence[Difference]) -> list[Row]:
     return with_holm(rows)
 
 
+def main_rows(fit: MrmcFit) -> list[Row]:
+    """The differences that the finding is about, each with the means of its two sides."""
+    values, pairs = fit.estimates.usable.values, fit.main_differences
+    return [
+        row
+        | {
+            "modality_value": float(values[pair.plus].mean()),
+            "reference_value": float(values[pair.minus].mean()),
+        }
+        for pair, row in zip(pairs, difference_rows(fit.model, pairs), strict=True)
+    ]
+
+
+def is_superior(model: MrmcModel, difference: Row) -> bool | None:
+    """Whether a difference is significant and on the good side; None if no side is the good one."""
+    if model.chosen.metric.lower_is_better is None:
+        return None
+    p = difference["p_holm" if "p_holm" in difference else "p"]
+    return bool(p < 1 - model.spec.confidence_level and model.better * difference["value"] > 0)
+
+
 def with_holm(rows: list[Row]) -> list[Row]:
     """Add Holm's p to the rows of several tests."""
     if len(rows) < 2:

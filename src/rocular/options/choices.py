@@ -3,10 +3,11 @@
 from typing import Literal
 
 Paradigm = Literal["roc", "lroc", "froc"]
-CurveKind = Literal["roc", "froc", "afroc", "wafroc", "lroc"]
+CurveKind = Literal["roc", "froc", "afroc", "wafroc", "lroc", "precision-recall"]
+Better = Literal["higher", "lower"]
 Fixed = Literal["readers", "cases"]
 IntervalKind = Literal["logit", "wilson", "symmetric"]
-DemoName = Literal["study", "detector", "devices"]
+DemoName = Literal["study", "trial", "detector", "devices"]
 CovarianceName = Literal["jackknife", "delong", "unbiased", "bootstrap"]
 ModelName = Literal["search", "proproc", "binormal", "cbm"]
 SearchEstimator = Literal["marked", "constrained", "free", "froc"]

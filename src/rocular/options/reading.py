@@ -8,7 +8,6 @@ from rocular.options.spec import Spec, option
 from rocular.words import plain_name
 
 WIDE_OPTIONS = ("reader_columns", "modality_columns")
-STEP_OPTIONS = ("join", "where", "recode")
 
 
 class TableOptions(Spec):
@@ -68,6 +67,17 @@ class ReadOptions(RatingOptions):
     """The options that suit a reader study."""
 
     positive: str | None = option(None, "The truth label that means diseased.", metavar="LABEL")
+    factors: Sequence[str] = option((), "Two columns that together make the modality.", commas=True)
+    findings: str | None = option(
+        None,
+        "The column that tells an image's findings apart, each with its own truth.",
+        metavar="COLUMN",
+    )
+    unit: str | None = option(
+        None,
+        "Roll cases up by this column, such as the patient, to their highest rating.",
+        metavar="COLUMN",
+    )
     average_repeats: bool = option(False, "Average a reader's repeated ratings of a case.")
     reader_columns: Sequence[str] = option(
         (), "A wide table's columns, one for each reader.", commas=True

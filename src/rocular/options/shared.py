@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from rocular.options.choices import CovarianceName, Fixed
+from rocular.options.choices import Better, CovarianceName, Fixed
 from rocular.options.phrases import parse_own_thresholds
 from rocular.options.spec import Spec, option
 
@@ -89,6 +89,12 @@ class MetricOptions(Spec):
     max_fpf: float | None = option(
         None, "The false-positive fraction at which a partial area ends.", gt=0, le=1
     )
+    min_fpf: float | None = option(None, "That at which it starts; 0 by default.", ge=0, lt=1)
+    standardize: bool = option(False, "Give a partial ROC area on McClish's scale, from 0.5 to 1.")
+    of: str | None = option(
+        None, "The column that mean or geometric-mean averages.", metavar="COLUMN"
+    )
+    better: Better | None = option(None, "The good direction, for a metric that has none.")
     at: float | None = option(
         None, "The specificity, sensitivity or false rate at which a metric reads the curve.", ge=0
     )

@@ -176,7 +176,7 @@ class Spec:
             object.__setattr__(self, each.name, each.checked(getattr(self, each.name)))
 
     @classmethod
-    def of(cls, *arguments: Any, **given: Any) -> Self:
+    def from_keywords(cls, *arguments: Any, **given: Any) -> Self:
         """Make the spec from a user's keywords, and refuse any that is misspelt."""
         known = {each.alias or name: name for name, each in options_of(cls).items()}
         known |= {name: name for name in known.values()}

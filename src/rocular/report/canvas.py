@@ -20,6 +20,7 @@ from rocular.words import printable
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -71,7 +72,9 @@ def label(text: str, width: int = 28, most_lines: int = 3) -> str:
     return "\n".join(lines)
 
 
-def legend(ax: "Axes", entries: Sequence[tuple["Artist", str]], loc: Any = "lower right") -> None:
+def legend(
+    ax: "Axes", entries: Sequence[tuple["Artist", str]], loc: Any = "lower right", width: int = 28
+) -> None:
     """Add a legend. Labels are set afterwards, as Matplotlib may drop those starting with `_`."""
     many = len(entries) > 8
     placed: dict[str, Any] = {"loc": loc}
@@ -79,7 +82,7 @@ def legend(ax: "Axes", entries: Sequence[tuple["Artist", str]], loc: Any = "lowe
         placed = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(entries) // 21}
     box = ax.legend([handle for handle, _ in entries], ["-"] * len(entries), **placed)
     for text, (_, name) in zip(box.get_texts(), entries, strict=True):
-        text.set_text(label(name))
+        text.set_text(label(name, width))
 
 
 def grid(ax: "Axes", axis: Literal["both", "y"] = "both") -> None:
@@ -89,10 +92,10 @@ def grid(ax: "Axes", axis: Literal["both", "y"] = "both") -> None:
 
 
 def thinned(x: Floats, y: Floats, steps: int = 600) -> Indices:
-    """Choose enough points of a long, rising curve to draw it the same to the eye."""
+    """Choose enough points of a long curve to draw it the same to the eye."""
     if len(x) <= steps:
         return np.arange(len(x))
-    travelled = x / (x[-1] or 1) + y / (y[-1] or 1)
+    travelled = x / (x[-1] or 1) + np.cumsum(np.abs(np.diff(y, prepend=0))) / (y.max() or 1)
     after = np.searchsorted(travelled, np.linspace(0, travelled[-1], steps))
     return np.unique(np.clip(np.concatenate([after - 1, after, [len(x)]]), 0, len(x) - 1))
 
@@ -131,7 +134,7 @@ def draw(chart: Chart, ax: "Axes | None") -> "Axes":
     return ax
 
 
-def _save_figure(chart: Chart, file: Path | io.StringIO, **options: Any) -> bool:
+def _save_figure(chart: Chart, file: Path | io.StringIO | io.BytesIO, **options: Any) -> bool:
     """Save a figure that pyplot does not know of, and say whether fonts had all its characters."""
     from matplotlib import rcParams
     from matplotlib.figure import Figure
@@ -171,6 +174,13 @@ def save(chart: Chart, path: PathLike, *, overwrite: bool) -> None:
         )
 
 
+def as_png(chart: Chart) -> bytes:
+    """Draw a chart as a picture for a document."""
+    drawn = io.BytesIO()
+    _save_figure(chart, drawn, format="png", dpi=220)
+    return drawn.getvalue()
+
+
 def inline_svg(chart: Chart) -> str:
     """Draw a chart as an SVG element that can share a page with others."""
     drawn = io.StringIO()
@@ -178,3 +188,18 @@ def inline_svg(chart: Chart) -> str:
     _save_figure(chart, drawn, format="svg", metadata=metadata)
     svg = drawn.getvalue()
     return re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
+
+
+def plain_log_ticks(axis: "Axis") -> None:
+    """Label a logarithmic axis with ordinary numbers."""
+    from matplotlib import ticker
+
+    lowest, highest = axis.get_view_interval()
+    if highest / lowest < 5:
+        axis.set_major_locator(ticker.MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    else:
+        axis.set_major_locator(
+            ticker.LogLocator(subs=(1, 2, 5) if highest / lowest < 500 else (1,))
+        )
+    axis.set_major_formatter(ticker.StrMethodFormatter("{x:,.10g}"))
+    axis.set_minor_locator(ticker.NullLocator())

@@ -66,7 +66,8 @@ def text_columns(section: Section, most_rows: int) -> list[TextColumn]:
             ]
         default = _HEADINGS.get("lower" if is_bound else name, name.replace("_", " ").capitalize())
         heading = printable(section.headings.get(name, default))
-        columns.append(TextColumn(heading, cells, rows[name].dtype.is_numeric()))
+        is_numeric = rows[name].dtype.is_numeric() or name in section.decimals
+        columns.append(TextColumn(heading, cells, is_numeric))
     return columns
 
 

@@ -23,7 +23,8 @@ class Section:
         rows: The cells, unrounded.
         note: How to read the table.
         headings: The heading of each column whose name will not do; `lower` heads its interval.
-        decimals: The decimal places of each column that should not have the usual three.
+        decimals: The decimal places of each column that should not have the usual three. A
+            column of text that is named here is aligned as numbers are.
         detail: Whether few readers need it. It then comes last, and not in the terminal by default.
         first: Whether it is the answer itself, which comes before the figures.
     """

@@ -18,22 +18,28 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ForestRow:
-    """One estimate. A main row stands out, and heads the rows that follow it."""
+    """One estimate. A main row stands out, and heads the rows that follow it.
+
+    A row without a value is a heading. `against` is the sign and the other side of a comparison.
+    """
 
     label: str
-    value: float
-    lower: float | None
-    upper: float | None
+    value: float | None
+    lower: float | None = None
+    upper: float | None = None
     main: bool = False
-    minus: str | None = None
+    against: tuple[str, str] | None = None
+    count: str = ""
 
     @property
     def text(self) -> str:
         """The label as it is drawn. The two sides of a difference are shortened one by one."""
-        if self.minus is None:
-            return canvas.label(self.label)
-        one, other = (canvas.label(side, most_lines=2) for side in (self.label, self.minus))
-        return f"{one} − {other}" if len(one + other) < 26 else f"{one}\n− {other}"
+        if self.against is None:
+            label = canvas.label(self.label, 28 if self.value is not None else 40)
+            return f"{label} ({self.count})" if self.count else label
+        sign, other = self.against
+        one, other = (canvas.label(side, most_lines=2) for side in (self.label, other))
+        return f"{one} {sign} {other}" if len(one + other) < 26 else f"{one}\n{sign} {other}"
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -45,7 +51,7 @@ class ForestRow:
 
 def forest_size(rows: Sequence[ForestRow]) -> tuple[float, float]:
     """A figure size that leaves every row legible."""
-    return 6.8, min(1.15 + 0.24 * float(np.sum(_row_heights(rows))), 100)
+    return 6.8, 1.15 + 0.24 * float(np.sum(_row_heights(rows)))
 
 
 def draw_forest(
@@ -54,19 +60,21 @@ def draw_forest(
     label: str,
     level: float,
     *,
-    zero: bool,
+    null: float | None,
     limit: tuple[str, float] | None,
+    decimals: int = 3,
 ) -> None:
-    """Draw the rows from the top down, with a line at zero and at a named limit if asked."""
+    """Draw the rows from the top down, with lines at no effect and at a named limit."""
     heights = _row_heights(rows)
     positions = np.cumsum(heights) - heights / 2
     for row, y in zip(rows, positions, strict=True):
         colour = canvas.COLOURS[0] if row.main else "#555555"
         if row.interval:
             ax.plot(row.interval, [y, y], color=colour, lw=2.2 if row.main else 1.1)
-        ax.plot(row.value, y, "D" if row.main else "s", color=colour, ms=7 if row.main else 4)
-    if zero:
-        ax.axvline(0, color=canvas.GUIDE_COLOUR, lw=0.9, zorder=0)
+        if row.value is not None:
+            ax.plot(row.value, y, "D" if row.main else "s", color=colour, ms=7 if row.main else 4)
+    if null is not None:
+        ax.axvline(null, color=canvas.GUIDE_COLOUR, lw=0.9, zorder=0)
     if limit:
         name, value = limit
         ax.axvline(value, color=canvas.COLOURS[1], lw=1.2, linestyle="--", zorder=0)
@@ -82,8 +90,8 @@ def draw_forest(
     ax.set_xlabel(canvas.label(label, 48))
     ax.locator_params(axis="x", nbins=5)
     ax.set_yticks(positions, [row.text for row in rows])
-    figures = ax.secondary_yaxis("right")
-    figures.set_yticks(positions, [_figures(row) for row in rows])
+    numbers = ax.secondary_yaxis("right")
+    numbers.set_yticks(positions, [_numbers(row, decimals) for row in rows])
     ax.annotate(
         f"Estimate ({percent(level)} interval)",
         (1, 1),
@@ -92,17 +100,22 @@ def draw_forest(
         textcoords="offset points",
         va="bottom",
     )
-    for axes, side in ((ax, "left"), (figures, "right")):
+    for axes, side in ((ax, "left"), (numbers, "right")):
         axes.tick_params(axis="y", length=0)
         axes.spines[side].set_visible(False)
         for row, text in zip(rows, axes.get_yticklabels(), strict=True):
             text.set_fontweight("bold" if row.main else "normal")
+            text.set_fontstyle("italic" if row.value is None else "normal")
 
 
 def _row_heights(rows: Sequence[ForestRow]) -> Floats:
-    return np.array([1 + 0.65 * r.text.count("\n") + 0.5 * r.main for r in rows])
+    return np.array(
+        [1 + 0.65 * r.text.count("\n") + 0.5 * (r.main or r.value is None) for r in rows]
+    )
 
 
-def _figures(row: ForestRow) -> str:
-    interval = f" ({' to '.join(map(number, row.interval))})" if row.interval else ""
-    return f"{number(row.value)}{interval}".replace("-", "−")
+def _numbers(row: ForestRow, decimals: int) -> str:
+    if row.value is None:
+        return ""
+    ends = " to ".join(number(end, decimals) for end in row.interval or ())
+    return f"{number(row.value, decimals)}{f' ({ends})' if ends else ''}".replace("-", "−")

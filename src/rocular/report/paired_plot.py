@@ -25,6 +25,7 @@ def draw_paired(
     *,
     system: tuple[str, float] | None,
     goal: float | None,
+    logarithmic: bool = False,
 ) -> None:
     """Draw the readers in grey, the means in their modalities' colours, and any fixed levels."""
     place = {modality: at for at, modality in enumerate(means["modality"])}
@@ -32,12 +33,21 @@ def draw_paired(
     readers = shown.partition_by("reader")
     # Readers with equal estimates would hide each other.
     offsets = np.linspace(-0.06, 0.06, len(readers)) if len(readers) > 1 else [0.0]
-    for own, offset in zip(readers, offsets, strict=True):
-        x = [place[modality] + offset for modality in own["modality"]]
-        alpha = 0.75 if len(readers) < 15 else 0.45
-        ax.plot(x, own["value"], "o-", color="#6B6B6B", alpha=alpha, lw=0.8, ms=3.5, mew=0)
+    # A gap between readers lets one line draw them all.
+    points = [
+        point
+        for own, offset in zip(readers, offsets, strict=False)
+        for point in [
+            *sorted((place[m] + offset, v) for m, v in own["modality", "value"].rows()),
+            (np.nan, np.nan),
+        ]
+    ]
+    alpha = 0.75 if len(readers) < 15 else 0.45
+    ax.plot(
+        *np.reshape(points, (-1, 2)).T, "o-", color="#6B6B6B", alpha=alpha, lw=0.8, ms=3.5, mew=0
+    )
     for at, mean in enumerate(means.iter_rows(named=True)):
-        x_mean = at + (-0.2 if at == 0 and len(place) > 1 else 0.2)
+        x_mean = at + (0 if not readers else -0.2 if at == 0 and len(place) > 1 else 0.2)
         colour = canvas.line_style(at)["color"]
         if mean["lower"] is not None:
             ax.plot([x_mean] * 2, [mean["lower"], mean["upper"]], color=colour, lw=2.2)
@@ -54,4 +64,7 @@ def draw_paired(
     names = [canvas.label(modality, 28 if crowded else 13) for modality in place]
     ax.set_xticks(range(len(place)), names, rotation=90 if crowded else 0)
     ax.set(xlim=(-0.5, len(place) - 0.5), ylabel=canvas.label(label, 48), xlabel="Modality")
+    if logarithmic:
+        ax.set_yscale("log")
+        canvas.plain_log_ticks(ax.yaxis)
     canvas.grid(ax, "y")

@@ -10,7 +10,6 @@ from rocular.report import canvas
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
 
 Point = tuple[float, float]
 
@@ -34,7 +33,7 @@ def draw_trade_off(ax: "Axes", lines: Sequence[Series], planned: Point | None, t
     entries += _mark(ax, planned)
     ax.set(xlabel="Readers", ylabel=title, yscale="log")
     ax.locator_params(axis="x", integer=True)
-    _plain_log_ticks(ax.yaxis)
+    canvas.plain_log_ticks(ax.yaxis)
     canvas.grid(ax)
     canvas.legend(ax, entries, "upper right")
 
@@ -52,7 +51,7 @@ def draw_power(ax: "Axes", lines: Sequence[Series], planned: Point | None, targe
     entries += _mark(ax, planned)
     ax.set(xlabel="Cases", ylabel="Power", xscale="log", ylim=(0, 1.01))
     ax.margins(x=0)
-    _plain_log_ticks(ax.xaxis)
+    canvas.plain_log_ticks(ax.xaxis)
     canvas.grid(ax)
     canvas.legend(ax, entries, "best")
 
@@ -62,17 +61,3 @@ def _mark(ax: "Axes", planned: Point | None) -> list[tuple["Artist", str]]:
         return []
     (ring,) = ax.plot(*planned, "o", ms=10, mfc="none", mec="black", mew=1.4, zorder=4)
     return [(ring, "This plan")]
-
-
-def _plain_log_ticks(axis: "Axis") -> None:
-    from matplotlib import ticker
-
-    lowest, highest = axis.get_view_interval()
-    if highest / lowest < 5:
-        axis.set_major_locator(ticker.MaxNLocator(integer=True))
-    else:
-        axis.set_major_locator(
-            ticker.LogLocator(subs=(1, 2, 5) if highest / lowest < 500 else (1,))
-        )
-    axis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
-    axis.set_minor_locator(ticker.NullLocator())

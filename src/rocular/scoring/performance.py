@@ -11,6 +11,7 @@ from rocular.data.arrays import Floats, Indices, Row, ratio, sum_by
 from rocular.data.study import Reading
 from rocular.empirical import curve_counts
 from rocular.empirical.heights import CPM_RATES, Height
+from rocular.empirical.precision import AveragePrecision
 from rocular.scoring.outcome import Outcome
 from rocular.scoring.rules import Rule
 from rocular.stats.estimates import wilson_interval
@@ -155,13 +156,6 @@ def bootstrap(
     )
 
 
-def average_precision(reading: Reading) -> float:
-    """Σ (Rₙ − Rₙ₋₁)·Pₙ over the distinct ratings, with recall R and precision P; no smoothing."""
-    hits, false = np.sort(reading.lesion_rating[reading.hit]), np.sort(reading.false_rating)
-    true_above, false_above = (len(each) - np.searchsorted(each, hits) for each in (hits, false))
-    return float(ratio(np.sum(true_above / (true_above + false_above)), len(reading.lesions)))
-
-
 def _of_cases_read(weights: Floats, reading: Reading) -> Floats:
     return weights if len(reading.cases) == len(weights) else weights[reading.cases]
 
@@ -211,7 +205,7 @@ def summary_rows(
             "cpm": heights.mean(),
             "cpm_lower": lower,
             "cpm_upper": upper,
-            "average_precision": average_precision(reading),
+            "average_precision": AveragePrecision(curve_counts.froc(reading)).value(),
             "auc": outcome.case_auc(reading),
         }
         yield row | {"challenge_score": rule.challenge.value(row)} if rule.challenge else row

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocular.data.arrays import Flags, Floats, Row
 from rocular.simulation.scenario import population_rows
-from rocular.simulation.trial import Trial
+from rocular.simulation.trial import MonteCarloTrial
 from rocular.stats.estimates import WilsonEstimate
 
 # A true difference this close to the null value is that value, but for the solver's rounding.
@@ -23,7 +23,7 @@ class TrueValues:
     notes: tuple[str, ...] = ()
 
 
-def true_values(trial: Trial, metric: str, outcomes: dict[str, Floats]) -> TrueValues:
+def true_values(trial: MonteCarloTrial, metric: str, outcomes: dict[str, Floats]) -> TrueValues:
     """Take them from the model where it has this area, and else from the average study."""
     scenario = trial.scenario
     if metric in scenario.population.areas:
@@ -39,7 +39,7 @@ def true_values(trial: Trial, metric: str, outcomes: dict[str, Floats]) -> TrueV
     )
 
 
-def rate_rows(trial: Trial, truth: TrueValues, outcomes: dict[str, Floats]) -> list[Row]:
+def rate_rows(trial: MonteCarloTrial, truth: TrueValues, outcomes: dict[str, Floats]) -> list[Row]:
     """The share of studies in which each event happened."""
 
     def holds(prefix: str, value: float) -> Flags:

@@ -34,7 +34,7 @@ class TrialResult(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trial:
+class MonteCarloTrial:
     """A scenario and the options of `analyze`. It is small, as it travels to every worker."""
 
     scenario: Scenario

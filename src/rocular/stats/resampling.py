@@ -10,6 +10,7 @@ from rocular.data.arrays import Floats, Indices, sum_by
 from rocular.data.design import cases_read
 from rocular.data.study import Reading, Truth
 from rocular.options.shared import Seed
+from rocular.progress import tracked
 
 # Weights are made in batches of this many cells, which bounds the memory.
 _BATCH_CELLS = 2**21
@@ -58,7 +59,7 @@ class Resampler:
         batch = max(_BATCH_CELLS // max(truth.cases.height, truth.lesions.height), 1)
         block = max(_CACHE_CELLS // len(members), 1)
         first_cell = start + len(members) * np.arange(block)[:, None]
-        for done in range(0, draws, batch):
+        for done in tracked("Resampling", range(0, draws, batch)):
             times_drawn = np.empty((min(batch, draws - done), len(members)), np.int32)
             for rows in np.split(times_drawn, range(block, len(times_drawn), block)):
                 cells = (generator.random(rows.shape) * size).astype(np.intp)

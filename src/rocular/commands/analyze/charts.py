@@ -1,127 +1,209 @@
 """The plots of an analysis."""
 
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
+from rocular.commands.analyze.wording import Wording
 from rocular.commands.tracing import Tracing
+from rocular.data.arrays import Row
 from rocular.report.document import Chart
 from rocular.report.forest_plot import ForestRow, draw_forest, forest_size
 from rocular.report.paired_plot import draw_paired, paired_size
-from rocular.words import capitalised, named, percent
+from rocular.words import capitalised, count_of, listing, named, p_value, percent, reference_first
 
 if TYPE_CHECKING:
-    from rocular.commands.analyze.result import Analysis, Wording
+    from rocular.commands.analyze.result import Analysis
 
-# Past this many rows, a forest plot leaves out the single readers.
-_MOST_ROWS = 45
+# Past this many rows, a forest plot leaves out the single readers, and then the last rows.
+_MOST_ROWS = 60
+_MOST_MODALITIES = 60
 
 
-def analysis_charts(result: "Analysis", wording: "Wording", curves: Tracing | None) -> list[Chart]:
+def analysis_charts(result: "Analysis", wording: Wording, curves: Tracing | None) -> list[Chart]:
     """The curves, the readers and the differences. Subgroups come first where there are any."""
-    charts = [_subgroups_chart(result, wording)] if wording.subgroup_column else []
-    if curves and curves.is_possible:
-        charts.append(curves.chart())
-    charts.append(_readers_chart(result, wording))
-    if result.standalone or result.differences.height:
-        charts.append(_differences_chart(result, wording))
-    return charts
+    draw = _Charts(result, wording)
+    traced = [curves.chart()] if curves and curves.is_possible else []
+    return [*draw.subgroups(), *draw.findings(), *traced, draw.readers(), *draw.differences()]
 
 
-def _readers_chart(result: "Analysis", wording: "Wording") -> Chart:
-    label, system = wording.metric, result.standalone
-    draw = partial(
-        draw_paired,
-        scores=result.scores.filter(pl.col("reader").ne_missing(result.options["standalone"])),
-        means=result.modalities,
-        label=capitalised(label),
-        system=(system.system, system.system_value) if system else None,
-        goal=result.options["goal"],
-    )
-    caption = (
-        f"Each reader's {label}, with lines that join one reader's estimates. Diamonds are means "
-        f"over readers, with {percent(result.options['confidence_level'])} intervals."
-    )
-    return Chart("readers", caption, draw, paired_size(result.modalities.height))
+@dataclass(frozen=True)
+class _Charts:
+    result: "Analysis"
+    wording: Wording
+
+    def readers(self) -> Chart:
+        """Each reader in each modality, beside the means."""
+        result, words, system = self.result, self.wording, self.result.standalone
+        every = reference_first(result.modalities["modality"], result.options["reference"])
+        means = result.modalities.sort(pl.col("modality").cast(pl.Enum(every))).head(
+            _MOST_MODALITIES
+        )
+        scores = result.scores.filter(pl.col("reader").ne_missing(result.options["standalone"]))
+        goal, level = result.options["goal"], percent(result.options["confidence_level"])
+        draw = partial(
+            draw_paired,
+            scores=words.scaled(scores if words.has_readers else scores.clear()),
+            means=words.scaled(means),
+            label=words.titled(capitalised(words.metric)),
+            system=(system.system, words.scale * system.system_value) if system else None,
+            goal=None if goal is None else words.scale * goal,
+            logarithmic=words.logarithmic,
+        )
+        caption = f"The {words.metric} of each modality, with {level} intervals."
+        if words.has_readers:
+            caption = (
+                f"Each reader's {words.metric}, with lines that join one reader's estimates. "
+                f"Diamonds are means over readers, with {level} intervals."
+            )
+        if means.height < len(every):
+            caption += f" Only the first {means.height} of {len(every)} modalities are shown."
+        return Chart("readers", caption, draw, paired_size(means.height))
+
+    def differences(self) -> Iterator[Chart]:
+        """Each main difference, above those of its single readers."""
+        mains = self._mains()
+        if not mains:
+            return
+        rows = []
+        with_readers = len(mains) * (self.result.scores["reader"].n_unique() + 1) <= _MOST_ROWS
+        for main in mains:
+            readers = _of_pair(self.result.reader_differences, main) if with_readers else []
+            rows.append(self._main_row(main))
+            rows += [
+                self._row(named("reader", each["reader"]), each)
+                for each in readers
+                if len(readers) > 1
+            ]
+        caption = f"{self._subject(True)}, with their intervals."
+        if len(rows) > len(mains):
+            caption += " A single reader's interval allows for the cases only."
+        chart = self._forest("differences", caption, rows, of_differences=True)
+        yield replace(chart, detail=self.result.effects is not None)
+
+    def subgroups(self) -> Iterator[Chart]:
+        """Each result in the subgroups of every column, with their cases and the interaction."""
+        result, mains = self.result, self._mains()
+        table = result.subgroups if mains else result.subgroup_modalities
+        if table is None or result.interactions is None:
+            return
+        rows = []
+        for main in mains or result.modalities.to_dicts():
+            rows.append(self._main_row(main))
+            for test in _of_pair(result.interactions, main):
+                p = "" if test["p"] is None else f" (interaction {p_value(test['p'])})"
+                rows.append(ForestRow(f"{capitalised(test['by'])}{p}", None))
+                rows += [
+                    self._row(each["subgroup"], each)
+                    for each in _of_pair(table.filter(by=test["by"]), main)
+                ]
+        columns = listing(result.interactions["by"].unique(maintain_order=True))
+        caption = (
+            f"{self._subject(bool(mains))}, overall and by {columns}, with their intervals. "
+            f"{_COUNTS}"
+        )
+        yield self._forest("subgroups", caption, rows, of_differences=bool(mains))
+
+    def findings(self) -> Iterator[Chart]:
+        """The macro average above its findings."""
+        table, mains = self.result.findings, self._mains()
+        if table is None:
+            return
+        rows = []
+        for main in mains or self.result.modalities.to_dicts():
+            own = _of_pair(table.drop_nulls("diseased"), main)
+            rows += [
+                self._main_row(main, "Macro average"),
+                *(self._row(each["finding"], each) for each in own),
+            ]
+        caption = (
+            f"{self._subject(bool(mains))}, and in each finding, with their intervals. {_COUNTS}"
+        )
+        yield self._forest("findings", caption, rows, of_differences=bool(mains))
+
+    def _subject(self, of_differences: bool) -> str:
+        words = self.wording
+        if not of_differences:
+            return f"The {words.metric}"
+        return (
+            f"Ratios of the {words.metric}"
+            if words.logarithmic
+            else f"Differences in {words.metric}"
+        )
+
+    def _forest(
+        self, name: str, caption: str, rows: list[ForestRow], *, of_differences: bool
+    ) -> Chart:
+        words, options = self.wording, self.result.options
+        label, null, limit = words.titled(capitalised(words.metric)), None, None
+        if of_differences:
+            null = 1.0 if words.logarithmic else 0.0
+            label = (
+                f"Ratio of the {words.metric}"
+                if words.logarithmic
+                else f"Difference in {words.metric}"
+            )
+            label += " (percentage points)" if words.in_percent else ""
+            if options["margin"] is not None:
+                limit = "Margin", null - words.better * words.scale * options["margin"]
+        elif options["goal"] is not None:
+            limit = "Goal", words.scale * options["goal"]
+        if len(rows) > _MOST_ROWS:
+            rows, caption = (
+                rows[:_MOST_ROWS],
+                f"{caption} Only the first {_MOST_ROWS} rows are shown.",
+            )
+        decimals = words.change_decimals if of_differences else words.decimals
+        level = options["confidence_level"]
+        draw = partial(
+            draw_forest,
+            rows=rows,
+            label=label,
+            level=level,
+            null=null,
+            limit=limit,
+            decimals=decimals,
+        )
+        return Chart(name, caption, draw, forest_size(rows))
+
+    def _mains(self) -> list[Row]:
+        result = self.result
+        if result.standalone:
+            return [asdict(result.standalone) | {"modality": result.standalone.system}]
+        return (
+            (result.differences if result.ratios is None else result.ratios)
+            .head(_MOST_ROWS + 1)
+            .to_dicts()
+        )
+
+    def _main_row(self, main: Row, whole: str = "All cases") -> ForestRow:
+        label, minus = whole, None
+        if "system" in main:
+            label, minus = named("system", main["system"]), "readers"
+        elif "reference" in main:
+            label, minus = (named("modality", main[side]) for side in ("modality", "reference"))
+        sign = "/" if self.wording.logarithmic else "−"
+        return replace(
+            self._row(label, main), main=True, against=None if minus is None else (sign, minus)
+        )
+
+    def _row(self, label: str, row: Row) -> ForestRow:
+        value, lower, upper = (
+            row[end] and self.wording.scale * row[end] for end in ("value", "lower", "upper")
+        )
+        cases = f"{row['diseased']:,}/{row['non_diseased']:,}" if "diseased" in row else ""
+        if "subgroup" in row and row["readers"] < self.result.modalities["readers"].max():
+            cases = count_of(row["readers"], "reader")
+        return ForestRow(label, value, lower, upper, count=cases)
 
 
-def _differences_chart(result: "Analysis", wording: "Wording") -> Chart:
-    groups = []
-    for main in _main_differences(result):
-        readers = _of_pair(result.reader_differences, main)
-        single = [_row(named("reader", each["reader"]), each) for each in readers]
-        groups.append((main, single if len(single) > 1 else []))
-    if sum(len(single) + 2 for _, single in groups) > _MOST_ROWS:
-        groups = [(main, []) for main, _ in groups]
-    rows = [row for main, single in groups for row in (_main_row(main), *single)]
-    caption = f"Differences in {wording.metric}, with their intervals."
-    if len(rows) > len(groups):
-        caption += " A single reader's interval allows for the cases only."
-    return _forest("differences", caption, rows, result, wording)
+_COUNTS = "In brackets are the diseased and the non-diseased cases."
 
 
-def _subgroups_chart(result: "Analysis", wording: "Wording") -> Chart:
-    differences, means, column = (
-        result.subgroups,
-        result.subgroup_modalities,
-        wording.subgroup_column,
-    )
-    assert differences is not None
-    assert means is not None
-    of_differences = differences.height > 0
-    rows = []
-    for main in _main_differences(result) if of_differences else result.modalities.to_dicts():
-        parts = _of_pair(differences, main) if of_differences else means.to_dicts()
-        rows.append(_main_row(main))
-        rows += [_row(f"{column} {each['subgroup']}", each) for each in parts]
-    subject = f"{'Differences in' if of_differences else 'The'} {wording.metric}"
-    caption = f"{subject}, overall and by {column}, with their intervals."
-    return _forest("subgroups", caption, rows, result, wording, of_differences)
-
-
-def _forest(
-    name: str,
-    caption: str,
-    rows: list[ForestRow],
-    result: "Analysis",
-    wording: "Wording",
-    of_differences: bool = True,
-) -> Chart:
-    label, margin = wording.metric, result.options["margin"]
-    limit = None if result.options["goal"] is None else ("Goal", result.options["goal"])
-    if of_differences:
-        limit = None if margin is None else ("Margin", -wording.better * margin)
-    draw = partial(
-        draw_forest,
-        rows=rows,
-        label=f"Difference in {label}" if of_differences else capitalised(label),
-        level=result.options["confidence_level"],
-        zero=of_differences,
-        limit=limit,
-    )
-    return Chart(name, caption, draw, forest_size(rows))
-
-
-def _main_differences(result: "Analysis") -> list[dict[str, Any]]:
-    if result.standalone:
-        return [asdict(result.standalone) | {"modality": result.standalone.system}]
-    return result.differences.to_dicts()
-
-
-def _of_pair(table: pl.DataFrame, main: dict[str, Any]) -> list[dict[str, Any]]:
+def _of_pair(table: pl.DataFrame, main: Row) -> list[Row]:
+    if "reference" not in main:
+        return table.to_dicts()
     return table.filter(modality=main["modality"], reference=main["reference"]).to_dicts()
-
-
-def _main_row(main: dict[str, Any]) -> ForestRow:
-    label, minus = "All cases", None
-    if "system" in main:
-        label, minus = named("system", main["system"]), "readers"
-    elif "reference" in main:
-        label, minus = (named("modality", main[side]) for side in ("modality", "reference"))
-    return replace(_row(label, main), main=True, minus=minus)
-
-
-def _row(label: str, row: dict[str, Any]) -> ForestRow:
-    return ForestRow(label, row["value"], row["lower"], row["upper"])

@@ -1,6 +1,6 @@
 """The methods paragraph of an analysis."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rocular import citations
 from rocular.mrmc.fit import MrmcFit
@@ -9,7 +9,7 @@ from rocular.mrmc.one_sided import goal_scale
 from rocular.mrmc.readings import has_few_readers
 from rocular.mrmc.subgroups import Subgroups
 from rocular.report.document import Methods
-from rocular.words import percent
+from rocular.words import listing, percent
 
 # A sentence, and then the works that it cites.
 _Cited = tuple[str, ...]
@@ -20,8 +20,11 @@ _FIXED = {
 }
 
 
-def describe_methods(model: MrmcModel, fit: MrmcFit, subgroups: Subgroups | None) -> Methods:
+def describe_methods(
+    fit: MrmcFit, subgroups: Sequence[Subgroups], factors: Sequence[str]
+) -> Methods:
     """Say what was done, in the words of a paper."""
+    model = fit.model
     parts = [
         *_metric(model),
         *_test(model, fit),
@@ -32,10 +35,19 @@ def describe_methods(model: MrmcModel, fit: MrmcFit, subgroups: Subgroups | None
     if subgroups:
         parts.append(
             (
-                f"The analysis was repeated in subgroups by {subgroups.split.column}. Their "
-                "interaction was tested from the joint covariance of all subgroups' estimates, "
-                "with the degrees of freedom corrected for unequal variances (Box 1954).",
+                "The analysis was repeated in subgroups by "
+                f"{listing(each.split.column for each in subgroups)}. Their interaction was "
+                "tested from the joint covariance of all subgroups' estimates, with the degrees "
+                "of freedom corrected for unequal variances (Box 1954).",
                 citations.BOX_1954,
+            )
+        )
+    if factors:
+        parts.append(
+            (
+                f"The modalities were the combinations of {listing(factors)}. Each main effect "
+                "was tested on the estimates averaged over the other factor, and the interaction "
+                "on its contrasts within readers.",
             )
         )
     parts += _intervals(model)
@@ -45,10 +57,17 @@ def describe_methods(model: MrmcModel, fit: MrmcFit, subgroups: Subgroups | None
 
 def _metric(model: MrmcModel) -> Iterator[_Cited]:
     chosen = model.chosen
+    whose = "each reader in each modality from the cases that the reader read"
     yield (
-        f"The figure of merit was the {chosen.label}, computed for each reader in each modality "
-        "from the cases that the reader read.",
+        f"The figure of merit was the {chosen.label}, computed for "
+        f"{whose if model.study.has_readers else 'each modality'}.",
     )
+    if chosen.findings:
+        yield (
+            f"It is the plain mean over the {len(chosen.findings)} findings, whose own p-values "
+            "were adjusted by Holm (1979).",
+            citations.HOLM_1979,
+        )
     if chosen.metric.description:
         yield chosen.metric.description, *chosen.metric.references
     if model.study.reversed_scale:
@@ -61,7 +80,10 @@ def _metric(model: MrmcModel) -> Iterator[_Cited]:
 
 def _test(model: MrmcModel, fit: MrmcFit) -> Iterator[_Cited]:
     method = "The estimates were analysed by the method of Obuchowski and Rockette (1995)"
-    if fixed := model.spec.fixed or ("readers" if not any(fit.reader_dfs) else None):
+    fixed = model.spec.fixed or ("readers" if not any(fit.reader_dfs) else None)
+    if not model.study.has_readers:
+        yield ("The estimates were taken as normal over samples of cases.",)
+    elif fixed:
         yield f"{method}, taking {_FIXED[fixed]}.", citations.OBUCHOWSKI_1995
     else:
         yield (
@@ -72,7 +94,7 @@ def _test(model: MrmcModel, fit: MrmcFit) -> Iterator[_Cited]:
         )
         if not model.spec.classic and has_few_readers(fit.panel_readings):
             yield (citations.FEW_READERS,)
-    if (design := fit.design.name) != "crossed":
+    if (design := fit.design.name) != "crossed" and model.study.has_readers:
         yield (
             f"The design ({design}) was not fully crossed, so the method was used in its general "
             "form (Hillis 2014), and no reading was imputed.",

@@ -1,25 +1,29 @@
 """`rocular.analyze`: from a study to a verdict on its modalities."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from rocular.commands.analyze import result, text
+from rocular.commands.analyze import keys, tables, text
+from rocular.commands.analyze.finding import state_finding
 from rocular.commands.analyze.methods import describe_methods
-from rocular.commands.analyze.result import Analysis, Standalone, Wording
+from rocular.commands.analyze.result import Analysis
+from rocular.commands.analyze.saving import save_plan
 from rocular.commands.analyze.spec import AnalysisSpec
+from rocular.commands.analyze.wording import Wording
+from rocular.commands.opening import model_of
 from rocular.commands.public import public
 from rocular.commands.tracing import Banding, Tracing
-from rocular.data.subsets import select_readings
-from rocular.io.plausibility.readers import refuse_false_readers, refuse_threshold_off_scale
+from rocular.data.study import Study
+from rocular.io.atomic import check_destination
 from rocular.io.registry import open_study
 from rocular.mrmc import summaries
 from rocular.mrmc.components import average_covariances
-from rocular.mrmc.fit import MrmcFit, fit_mrmc
-from rocular.mrmc.metrics import choose_metric, needs_of
+from rocular.mrmc.factors import cross, factor_names
+from rocular.mrmc.fit import fit_mrmc
+from rocular.mrmc.metrics import needs_of
 from rocular.mrmc.model import MrmcModel
-from rocular.mrmc.one_sided import goal_scale, goals, noninferiority
-from rocular.mrmc.subgroups import Subgroups, fit_subgroups
-from rocular.mrmc.summaries import difference_rows, mean_rows
+from rocular.mrmc.subgroups import fit_subgroups
 
 
 @public(AnalysisSpec)
@@ -48,107 +52,74 @@ def analyze(spec: AnalysisSpec) -> Analysis:
         >>> result.test.p < 0.05
         True
     """
-    study = open_study(spec.study, spec, needs_of(spec))
-    study = select_readings(study, spec, spec.reference, spec.standalone)
-    chosen = choose_metric(study, spec)
-    refuse_false_readers(study.readings, [*spec.readers, spec.standalone])
-    refuse_threshold_off_scale(study, spec.threshold)
-    model = MrmcModel(study, chosen, spec)
-    fit = fit_mrmc(model, model.readings)
-    subgroups = None if spec.by is None else fit_subgroups(fit, spec.by)
-    tables = _tests(fit, subgroups) | _estimates(fit, subgroups)
-    covariances, resampled = average_covariances(fit.panel), model.estimator.name == "bootstrap"
+    if spec.save_plan is not None:
+        check_destination(spec.save_plan, overwrite=spec.overwrite)
+    analysis = analysis_of(open_study(spec.study, spec, needs_of(spec)), spec)
+    if spec.save_plan is not None:
+        save_plan(spec, analysis)
+    return analysis
+
+
+def analysis_of(study: Study, spec: AnalysisSpec) -> Analysis:
+    """Analyse a study that is already read."""
+    model = model_of(study, spec, spec)
+    study, fit = model.study, fit_mrmc(model, model.readings)
+    subgroups = [
+        fit_subgroups(fit, column, all_non_diseased=spec.all_non_diseased)
+        for column in spec.subgroup_columns
+    ]
+    findings = [fit_subgroups(fit, study.findings, test=False)] if study.findings else []
+    factors = factor_names(study, spec.factors)
+    factorial = cross(fit, factors) if factors else None
+    found = tables.tests(fit, subgroups, factorial) | tables.estimates(fit)
+    found |= tables.of_subgroups(fit, subgroups) if subgroups else {}
+    found |= {"findings": tables.of_findings(fit, findings[0])} if findings else {}
+    found |= {"levels": tables.of_levels(factorial)} if factorial else {}
+    classic = tables.tests(fit.as_classic(), subgroups, factorial)
+    wording, covariances = Wording.of(fit), average_covariances(fit.panel)
     return Analysis(
-        finding=text.state_finding(fit, tables, _tests(fit.as_classic(), subgroups), subgroups),
-        counts=(
-            study.describe(),
-            *study.provenance.notes,
-            fit.design.describe(assumed=study.readings_assumed),
-            *text.further_counts(model, fit),
-            *([text.describe_subgroups(subgroups.split)] if subgroups else []),
-            text.state_scope(model, fit),
-        ),
+        finding=state_finding(fit, wording, found, classic),
+        counts=tuple(text.counts(fit, subgroups)),
         warnings=(
             *study.provenance.warnings,
-            *fit.estimates.warnings,
-            *text.unpaired_warnings(fit.panel, fit.comparison),
-            *text.system_warnings(fit.estimates, fit.standalone),
-            *text.variance_warnings(tables["modalities"], tables["main"]),
-            *(subgroups.warnings if subgroups else []),
-            *([] if resampled else spec.without_effect(["draws"], "there is no bootstrap")),
+            *text.warnings(fit, found, factorial),
+            *(warning for each in (*subgroups, *findings) for warning in each.warnings),
+            *_without_effect(spec, model),
         ),
-        options=spec.record(
-            **model.in_force,
-            covariance=model.estimator.name,
-            draws=spec.draws if resampled else None,
-            # The seed also draws the bands of the curves.
-            rng=spec.seed if resampled or spec.seed else None,
-        ),
+        options=_record(spec, model),
         sources=study.provenance.sources,
         design=fit.design.name,
         test=summaries.overall_test(fit),
         covariances=covariances,
-        variance_components=result.COMPONENTS.frame(summaries.component_rows(fit, covariances)),
-        dbm=result.DBM.frame(summaries.dbm_rows(fit, covariances)) if spec.dbm else None,
-        **{name: table for name, table in tables.items() if name != "main"},
-        _methods=describe_methods(model, fit, subgroups),
-        _wording=Wording(
-            chosen.label,
-            model.better,
-            subgroups.split.column if subgroups else "",
-            goal_scale(model),
+        variance_components=keys.COMPONENTS.frame(summaries.component_rows(fit, covariances)),
+        dbm=keys.DBM.frame(summaries.dbm_rows(fit, covariances)) if spec.dbm else None,
+        **{name: table for name, table in found.items() if name != "main"},
+        _methods=describe_methods(fit, subgroups, factors),
+        _headline=state_finding(
+            fit, wording, {n: t for n, t in found.items() if n != "interactions"}, classic
         ),
+        _wording=wording,
         _curves=_curves(model),
     )
 
 
-def _tests(fit: MrmcFit, subgroups: Subgroups | None) -> dict[str, Any]:
-    """The tables that hold a verdict. `main` has the differences that the finding is about."""
-    spec = fit.model.spec
-    tests = {"main": result.DIFFERENCES.frame(difference_rows(fit.model, fit.main_differences))}
-    if spec.margin is not None:
-        tests["noninferiority"] = result.NONINFERIORITY.frame(noninferiority(fit))
-    if spec.goal is not None:
-        tests["goals"] = result.GOALS.frame(goals(fit, spec.goal))
-    if subgroups:
-        rows = subgroups.interaction_rows(spec.fixed, classic=spec.classic)
-        tests["interactions"] = result.INTERACTIONS.frame(rows)
-    return tests
+def _without_effect(spec: AnalysisSpec, model: MrmcModel) -> Iterator[str]:
+    if model.estimator.name != "bootstrap":
+        yield from spec.without_effect(["draws"], "there is no bootstrap")
+    if not spec.by:
+        yield from spec.without_effect(["all_non_diseased"], "there are no subgroups")
 
 
-def _estimates(fit: MrmcFit, subgroups: Subgroups | None) -> dict[str, Any]:
-    model = fit.model
-    tables: dict[str, Any] = {
-        "scores": result.SCORES.frame(summaries.reading_rows(fit)),
-        "modalities": result.MODALITIES.frame(mean_rows(fit, fit.comparison.rows)),
-        "differences": result.DIFFERENCES.frame(difference_rows(model, fit.comparison.differences)),
-        "reader_differences": result.READER_DIFFERENCES.frame(
-            summaries.reader_difference_rows(fit)
-        ),
-    }
-    if pair := fit.standalone:
-        usable, (row,) = fit.estimates.usable, difference_rows(model, [pair])
-        tables["standalone"] = Standalone(
-            system=row.pop("modality"),
-            readers=tuple(usable.readers[at] for at in pair.minus.tolist()),
-            system_value=float(usable.values[pair.plus[0]]),
-            readers_value=float(usable.values[pair.minus].mean()),
-            **row,
-        )
-    if subgroups:
-        means = subgroups.rows(
-            lambda each: mean_rows(each, each.comparison.rows), without="readers"
-        )
-        tables["subgroup_modalities"] = result.SUBGROUP_MODALITIES.frame(means)
-        differences = subgroups.rows(
-            lambda each: difference_rows(model, each.main_differences), without="p_holm"
-        )
-        tables["subgroups"] = result.SUBGROUPS.frame(differences)
-    if subgroups and pair:
-        own = subgroups.rows(lambda each: mean_rows(each, each.system), without="readers")
-        table = result.SUBGROUP_MODALITIES.frame(own)
-        tables["subgroup_system"] = table.rename({"modality": "system"}).drop("df")
-    return tables
+def _record(spec: AnalysisSpec, model: MrmcModel) -> dict[str, Any]:
+    resampled, by = model.estimator.name == "bootstrap", spec.subgroup_columns
+    return spec.record(
+        **model.in_force,
+        by=by[0] if len(by) == 1 else tuple(by),
+        covariance=model.estimator.name,
+        draws=spec.draws if resampled else None,
+        # The seed also draws the bands of the curves.
+        rng=spec.seed if resampled or spec.seed else None,
+    )
 
 
 def _curves(model: MrmcModel) -> Tracing | None:
@@ -157,4 +128,5 @@ def _curves(model: MrmcModel) -> Tracing | None:
         return None
     spec, analysed = model.spec, replace(model.study, readings=tuple(model.readings))
     banding = Banding(spec.confidence_level, spec.fixed, spec.seed or 0, spec.classic)
-    return Tracing(analysed, kind, banding, spec.standalone)
+    thresholds = {(r.modality, r.reader): model.chosen.threshold_of(r) for r in model.readings}
+    return Tracing(analysed, kind, banding, spec.standalone, spec.reference, thresholds)

@@ -4,15 +4,29 @@ from collections.abc import Sequence
 from typing import Any
 
 from rocular.options.reading import ReadOptions
-from rocular.options.shared import STUDY, MrmcOptions, Selection
+from rocular.options.shared import STUDY, MrmcOptions, Selection, Writing
 from rocular.options.spec import option, source
 
 
-class AnalysisSpec(MrmcOptions, Selection, ReadOptions):
+class AnalysisSpec(MrmcOptions, Selection, Writing, ReadOptions):
     """Test whether modalities differ in a reader study."""
 
     study: Any | Sequence[Any] = source(STUDY, kw_only=False)
-    by: str | None = option(
-        None, "Repeat in subgroups, by a column of the cases or lesions. Age:50,65 cuts a number."
+    by: str | Sequence[str] = option(
+        (),
+        "Repeat in subgroups, by a column of the cases, lesions or readers. Age:50,65 cuts a "
+        "number.",
+        metavar="COLUMN",
+    )
+    all_non_diseased: bool = option(
+        False, "Set each subgroup's diseased cases against all the non-diseased."
     )
     dbm: bool = option(False, "Add the DBM analysis of variance of the jackknife pseudovalues.")
+    save_plan: Any = source(
+        "A .toml file to write, as a plan that repeats this analysis.", default=None
+    )
+
+    @property
+    def subgroup_columns(self) -> list[str]:
+        """What to split the study by."""
+        return [self.by] if isinstance(self.by, str) else list(dict.fromkeys(self.by))

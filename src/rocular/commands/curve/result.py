@@ -45,7 +45,7 @@ class Curves(Result):
         sign = "≤" if self.options["lower_is_positive"] else "≥"
         headings = {"thresholds": f"Rating {sign}", "x": kind.x_label, "y": kind.y_label}
         points = points.with_columns(as_ratings(points["thresholds"], self._categories))
-        return [Section("Operating points", points, headings=headings)]
+        return [Section("Operating points", points, headings=headings, decimals={"thresholds": 0})]
 
     def charts(self) -> list[Chart]:
         """The curves."""

@@ -29,6 +29,9 @@ def curve(spec: CurveSpec) -> Curves:
         wafroc  share of non-diseased cases   against  share of lesion weight
         lroc    share of non-diseased cases   against  share of cases correctly localised
 
+    The kind precision-recall has the share of lesions, or of diseased cases, against the share of
+    marks, or of positive cases, that are true.
+
     Example:
         >>> import rocular
         >>> table = {"case": [1, 2, 3, 4], "truth": [0, 0, 1, 1], "rating": [1, 2, 2, 3]}
@@ -37,7 +40,9 @@ def curve(spec: CurveSpec) -> Curves:
     """
     study = open_for_curves(spec.study, spec, intervals=spec.bands)
     kind = spec.kind or ("roc" if study.paradigm == "roc" else "wafroc")
-    if kind != "roc" and study.paradigm == "roc":
+    if KINDS[kind].precision:
+        spec.refuse(["bands"], "a precision–recall curve has none")
+    elif kind != "roc" and study.paradigm == "roc":
         raise RocularError(
             f"The {KINDS[kind].name} curve needs marks with locations, and this study has one "
             "rating per case. Use `kind='roc'`, or give a marks folder."
@@ -77,6 +82,7 @@ def curve(spec: CurveSpec) -> Curves:
         average_curves=AVERAGES.frame(
             {"modality": family.name, "x": family.average[0], "y": family.average[1]}
             for family in tracing.families
+            if family.average
         ),
         bands=BANDS.frame(bands) if spec.bands else None,
         _methods=_describe_methods(spec, study, kind),
@@ -90,7 +96,7 @@ def _describe_methods(spec: CurveSpec, study: Study, kind: CurveKind) -> Methods
         f"Empirical {KINDS[kind].name} curves join the operating points of each distinct rating by "
         "straight lines. Readers' curves were averaged vertically."
     )
-    references = [] if kind == "roc" else [citations.BUNCH_1978]
+    references = [] if kind in ("roc", "precision-recall") else [citations.BUNCH_1978]
     if spec.bands:
         text += (
             f" Bands are pointwise. They use covariances from {DRAWS} bootstrap samples of the "

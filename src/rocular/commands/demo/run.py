@@ -16,7 +16,12 @@ from rocular.io.atomic import new_folder
 from rocular.options.choices import DemoName
 
 _FOLDER = Path(rocular.__file__).parent / "demo_data"
-_PLACES: dict[DemoName, str] = {"study": "study", "detector": "detection", "devices": "panel.csv"}
+_PLACES: dict[DemoName, str] = {
+    "study": "study",
+    "trial": "trial",
+    "detector": "detection",
+    "devices": "panel.csv",
+}
 
 
 @public(DemoSpec)
@@ -26,7 +31,7 @@ def demo(spec: DemoSpec) -> Result:
     Example:
         >>> import rocular
         >>> rocular.demo().finding
-        'Simulated data. Performance was better with aided than with unaided: ...'
+        'Simulated data. Performance was better when aided than when unaided: ...'
     """
     # The result's warnings are announced once, as the demo's own.
     with warnings.catch_warnings(action="ignore", category=RocularWarning):
@@ -34,12 +39,19 @@ def demo(spec: DemoSpec) -> Result:
     if spec.copy is not None:
         with new_folder(spec.copy, overwrite=spec.overwrite, is_ours=_is_bundled) as draft:
             shutil.copytree(_FOLDER, draft, copy_function=shutil.copyfile, dirs_exist_ok=True)
+        if spec.name == "trial":
+            plan = Path(spec.copy, "trial", "plan.toml")
+            result = replace(
+                result, counts=(*result.counts, f"The plan is in {plan}, to be adapted.")
+            )
     return replace(result, finding=f"Simulated data. {result.finding}")
 
 
 def _analyse(name: DemoName, path: Path) -> Result:
     if name == "devices":
         return rocular.devices(path, limit=25)
+    if name == "trial":
+        return rocular.run(path / "plan.toml")
     if name == "detector":
         return rocular.score(
             path / "ai.csv", lesions=path / "lesions.csv", cases=path / "cases.csv"
@@ -51,8 +63,9 @@ def demo_path(name: DemoName = "study") -> Path:
     """Give the path of some simulated data, to try other functions on.
 
     Args:
-        name: "study" for a reader study's marks folder, "detector" for a folder of marks and
-            lesions with coordinates, or "devices" for a panel of pregnancy tests.
+        name: "study" for a reader study's marks folder, "trial" for a raw export with its plan,
+            "detector" for a folder of marks and lesions with coordinates, or
+            "devices" for a panel of pregnancy tests.
 
     Example:
         >>> import rocular

@@ -30,7 +30,7 @@ from rocular.simulation.summaries import (
     rate_rows,
     true_values,
 )
-from rocular.simulation.trial import Trial, TrialResult
+from rocular.simulation.trial import MonteCarloTrial, TrialResult
 from rocular.words import count_of, percent
 
 
@@ -57,7 +57,9 @@ def monte_carlo(spec: MonteCarloSpec) -> MonteCarlo:
         scenario.population.modalities[0],
         SYSTEM if scenario.layout.has_system else None,
     )
-    trial = Trial(scenario, spec.part(MrmcOptions, reference=first, standalone=system, rng=seed))
+    trial = MonteCarloTrial(
+        scenario, spec.part(MrmcOptions, reference=first, standalone=system, rng=seed)
+    )
     # Options are checked on one study here, before any worker starts.
     model = trial.draw(np.random.default_rng(seed))
 
@@ -99,7 +101,7 @@ def _area_name(spec: MetricOptions) -> str | None:
     return spec.metric.casefold() if isinstance(spec.metric, str) else "a metric of your own"
 
 
-def _describe_methods(trial: Trial, label: str, studies: int) -> Methods:
+def _describe_methods(trial: MonteCarloTrial, label: str, studies: int) -> Methods:
     model, layout, spec = describe_model(trial.scenario), trial.scenario.layout, trial.spec
     corrected = 1 < layout.readers < ENOUGH_READERS and spec.fixed is None and not spec.classic
     correction = f"{citations.FEW_READERS} " if corrected else ""
@@ -116,7 +118,7 @@ def _describe_methods(trial: Trial, label: str, studies: int) -> Methods:
 
 
 def _finding(
-    trial: Trial, model: MrmcModel, truth: TrueValues, rates: pl.DataFrame, studies: int
+    trial: MonteCarloTrial, model: MrmcModel, truth: TrueValues, rates: pl.DataFrame, studies: int
 ) -> str:
     lead = model.better * truth.difference
     distance = abs(lead) if trial.spec.margin is None else lead + trial.spec.margin
@@ -132,7 +134,7 @@ def _finding(
     )
 
 
-def _warnings(trial: Trial, outcomes: dict[str, Floats]) -> Iterator[str]:
+def _warnings(trial: MonteCarloTrial, outcomes: dict[str, Floats]) -> Iterator[str]:
     if untested := int(np.isnan(outcomes["p"]).sum()):
         yield (
             f"{count_of(untested, 'study', 'studies')} had no test, for want of cases or of "

@@ -70,7 +70,11 @@ class Power(Result):
             components = components.drop("lower", "upper")
         ways = f"Ways to reach a power of {percent(self.options['target'])}"
         of_pilot = f"Variance components, for {plan.basis.cases:,} cases that all readers read"
-        half = "Each is half of that of the system's lead over a reader." if plan.standalone else ""
+        half = (
+            "Each is half of that of the system's lead over a reader."
+            if plan.standalone and plan.goal is None
+            else ""
+        )
         return [
             TRADE_OFF.section(ways, trade_off, note, power_lower=_RANGE),
             COMPONENTS.section(of_pilot, components, half, lower=_RANGE),

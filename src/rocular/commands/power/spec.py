@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rocular.errors import RocularError
+from rocular.options.endpoint import is_plan
 from rocular.options.reading import ReadOptions
 from rocular.options.shared import (
     FRACTION,
@@ -22,9 +23,16 @@ class PowerSpec(Sides, Hypothesis, TypedComponents, ReadOptions):
     """Find a study's power, or the cases or readers that it needs."""
 
     pilot: Any | Sequence[Any] = source(
-        f"{STUDY} Without one, give its components.", default=None, kw_only=False
+        f"{STUDY} Or a .toml plan that names one. Without a pilot, give its components.",
+        default=None,
+        kw_only=False,
     )
-    effect: float | None = option(None, "The true difference; 0 by default with a margin.")
+    effect: float | None = option(
+        None,
+        "The true difference, which is 0 by default with a margin; or the true value minus the "
+        "goal.",
+    )
+    goal: float | None = option(None, "Plan a test of one modality or system against this value.")
     readers: int | None = option(
         None, "Planned readers. Leave out to solve for them.", ge=1, le=MOST_READERS
     )
@@ -43,6 +51,14 @@ class PowerSpec(Sides, Hypothesis, TypedComponents, ReadOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if is_plan(self.pilot):
+            of_the_study = {"pilot", "readers", "cases", "target", "blocks", "prevalence", "rng"}
+            self.refuse(
+                options_of(PowerSpec).keys() - of_the_study, "the plan gives each endpoint's own"
+            )
+            return
+        if self.goal is not None:
+            self.refuse(["margin"], "the test is against a goal")
         if self.effect is None and self.margin is None:
             raise RocularError(
                 "Give `effect=`, the smallest difference worth finding, or `margin=` for "
@@ -55,5 +71,6 @@ class PowerSpec(Sides, Hypothesis, TypedComponents, ReadOptions):
             name for kind in (Sides, MetricOptions, ReadOptions) for name in options_of(kind)
         ]
         self.refuse(
-            [*of_pilot, "prevalence", "modalities", "shared_cases"], "there is no pilot study"
+            [*of_pilot, "prevalence", "modalities", "shared_cases", "goal"],
+            "there is no pilot study",
         )

@@ -52,7 +52,11 @@ def cautions(plan: Plan) -> Iterator[str]:
     """Say where the plan strains the pilot, the metric or the formula."""
     basis, test = plan.basis, plan.planner.test
     for matters, value, what in (
-        (test.fixed != "readers", basis.parts.reader, "modality × reader variance"),
+        (
+            test.fixed != "readers",
+            basis.parts.reader,
+            "variance between readers" if plan.goal is not None else "modality × reader variance",
+        ),
         (test.fixed != "cases", basis.parts.shared, "covariance between readers (Cov2 − Cov3)"),
     ):
         if matters and value == 0 and plan.cautious and not plan.has_one_reader:
@@ -60,7 +64,7 @@ def cautions(plan: Plan) -> Iterator[str]:
                 f"The pilot's {what} came out as zero or less, and is taken as zero. That makes "
                 "the plan optimistic: prefer the cautious size."
             )
-    if basis.baseline is not None and basis.bounds is not None:
+    if basis.baseline is not None and basis.bounds is not None and plan.goal is None:
         lowest, highest = basis.bounds
         if not lowest <= basis.baseline + plan.effect <= highest:
             yield (
@@ -139,6 +143,11 @@ def _uncertainty(plan: Plan) -> str:
 
 def _aim(plan: Plan) -> str:
     label = plan.basis.label
+    if plan.goal is not None:
+        return (
+            f"show that the {label} beats a goal of {plan.goal:g} when it is truly "
+            f"{plan.goal + plan.effect:g}"
+        )
     between = " between the system and the readers" if plan.standalone else ""
     if plan.margin is None:
         return f"detect a difference of {plan.effect:g} in {label}{between}"

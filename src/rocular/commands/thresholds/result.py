@@ -69,4 +69,6 @@ class Thresholds(Result):
             as_ratings(rows["threshold"], self._categories).fill_null("decision")
         )
         level = self.options["confidence_level"]
-        return POINTS.section(title, rows, "", level, threshold=f"Rating {sign}")
+        return POINTS.section(title, rows, "", level, threshold=f"Rating {sign}").rounded(
+            ["threshold"], 0
+        )

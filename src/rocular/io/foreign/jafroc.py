@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from rocular.data.study import Study
+from rocular.data.study import FACTOR_NAMES, Study
 from rocular.errors import RocularError
 from rocular.io.columns import (
     CASE,
@@ -21,7 +21,6 @@ from rocular.io.columns import (
     candidates,
     nearest_header,
     plain,
-    quoted,
 )
 from rocular.io.containers.cells import as_labels, categorical
 from rocular.io.containers.grid import Grid
@@ -32,7 +31,8 @@ from rocular.io.prepare.labels import unify_spellings
 from rocular.io.prepare.steps import recoded
 from rocular.io.prepare.tables import load_table, reconcile
 from rocular.io.prepare.tidy import read_table, read_table_below, without_empty_cells
-from rocular.io.schemas.marks import READINGS_COLUMNS, study_from_marks
+from rocular.io.schemas.keys import with_factors
+from rocular.io.schemas.marks import MARKS_COLUMNS, READINGS_COLUMNS, study_from_marks
 from rocular.io.schemas.paradigms import stated_paradigm
 from rocular.io.schemas.truth import read_lesion_labels
 from rocular.io.table import BLANK, Table
@@ -51,8 +51,10 @@ _MODALITY_LIST = Column("modality", ("modality id", "modalities", "treatment id"
 TRUTH_SHEET = (CASE, LESION, WEIGHT, _READER_LIST, _MODALITY_LIST, PARADIGM, CLUSTER)
 _FALSE_RATING = replace(RATING, synonyms=("fp rating", "nl rating", *RATING.synonyms))
 _TRUE_RATING = replace(RATING, synonyms=("tp rating", "ll rating", *RATING.synonyms))
-_FP_SHEET = (READER, MODALITY, CASE, _FALSE_RATING)
-_TP_SHEET = (READER, MODALITY, CASE, LESION, _TRUE_RATING)
+_FACTORS = tuple(
+    Column(f"modality{n}", (f"modality id {n}", f"treatment id {n}", f"treatment {n}"))
+    for n in (1, 2)
+)
 
 # Above this share of cases rated once, a study without a stated paradigm may well be ROC.
 _NEARLY_ALL = 0.9
@@ -68,15 +70,22 @@ def read_jafroc(grids: Sequence[Grid], options: ReadOptions) -> Study:
     truth_grid, false_grid, true_grid = (
         require_sheet(grids, names, "A JAFROC workbook has Truth, FP and TP.") for names in SHEETS
     )
-    _refuse_two_factors(truth_grid, false_grid)
+    factors = _FACTORS if _has_two_factors(truth_grid, false_grid) else (MODALITY,)
     truth = _load_sheet(truth_grid, TRUTH_SHEET, 3, options)
     truth.require_rows()
-    false = _load_sheet(false_grid, _FP_SHEET, 4, options)
-    true = _load_sheet(true_grid, _TP_SHEET, 5, options)
+    false = _load_marks(false_grid, (READER, *factors, CASE, _FALSE_RATING), options)
+    true = _load_marks(true_grid, (READER, *factors, CASE, LESION, _TRUE_RATING), options)
     sheets = recoded([truth, false, true], options)
     truth, false, true = sheets if options.exact_labels else unify_spellings(sheets)
     marks, paradigm = _stacked(false, true), stated_paradigm(truth)
-    listed = _listed_readings(truth, marks)
+    listed = None
+    if factors is _FACTORS:
+        # Such a workbook is crossed, and RJafroc takes it for marks whatever its Paradigm says.
+        marks, paradigm = with_factors(replace(marks, known=MARKS_COLUMNS), FACTOR_NAMES), None
+        options = replace(options, factors=())
+        truth = replace(truth, frame=truth.frame.drop("paradigm", strict=False))
+    else:
+        listed = _listed_readings(truth, marks)
     truth = truth if listed is None else _without_repeats(truth)
     truth = replace(truth, frame=truth.frame.drop("reader", "modality", strict=False), is_list=True)
     truth, marks, *rest = reconcile(
@@ -89,17 +98,14 @@ def read_jafroc(grids: Sequence[Grid], options: ReadOptions) -> Study:
     return _with_case_labels(_with_reading_labels(study, find_sheet(grids, LABEL_SHEET)))
 
 
-def _refuse_two_factors(truth: Grid, false: Grid) -> None:
-    """Pooling the marks over a second factor would give wrong figures that look right."""
+def _has_two_factors(truth: Grid, false: Grid) -> bool:
     declared = any(plain(cell).endswith("xmod") for row in truth.top[:10] for cell in row)
     header = next((row for row in false.top if sum(map(bool, row)) > 3), [])
-    factors = [cell for cell in header if plain(cell).startswith(("modality", "treatment"))]
-    if declared or len(factors) > 1:
-        raise RocularError(
-            f"{truth.file} is a cross-modality workbook, with two modality factors "
-            f"({quoted(factors) or 'see its Paradigm'}), and the test takes one. Join the two into "
-            "one ModalityID column to compare their combinations, or keep one level of a factor."
-        )
+    return declared or sum(plain(cell).startswith(("modality", "treatment")) for cell in header) > 1
+
+
+def _load_marks(grid: Grid, columns: Sequence[Column], options: ReadOptions) -> Table:
+    return _load_sheet(grid, columns, len(columns), options)
 
 
 def _load_sheet(grid: Grid, columns: Sequence[Column], placed: int, options: ReadOptions) -> Table:

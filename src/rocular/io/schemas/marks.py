@@ -17,6 +17,7 @@ from rocular.io.columns import CASE, DECISION, DIRECTION, LESION, MODALITY, RATI
 from rocular.io.limits import MAX_CASES_READ, check_limit
 from rocular.io.plausibility.columns import grouping_warnings, hint_for_repeat
 from rocular.io.plausibility.readings import refuse_separate_blocks, refuse_unfinished_readings
+from rocular.io.schemas.keys import with_factors
 from rocular.io.schemas.paradigms import check_one_mark, check_ratings_only, stated_paradigm
 from rocular.io.schemas.study_tables import (
     decisions_or_fault,
@@ -70,8 +71,11 @@ def study_from_marks(
     paradigm is the one that the truth table states, and otherwise FROC.
     """
     options.refuse(
-        ["positive", "average_repeats", *WIDE_OPTIONS], "the study has marks and lesions"
+        ["positive", "average_repeats", "findings", *WIDE_OPTIONS],
+        "the study has marks and lesions",
     )
+    marks = with_factors(marks, options.factors)
+    readings = None if readings is None else with_factors(readings, options.factors)
     truth, paradigm = read_truth(truth_rows), paradigm or stated_paradigm(truth_rows) or "froc"
     pairs, case = read_pairs(marks), find_cases(marks, truth, truth_rows.name)
     lesions = _LesionFinder(marks, case, truth, truth_rows.name)

@@ -31,6 +31,7 @@ from rocular.io.plausibility.ratings import (
     refuse_rival_truth,
     refuse_unpaired_cases,
 )
+from rocular.io.schemas.keys import with_factors, with_findings
 from rocular.io.schemas.repeats import with_repeats_averaged
 from rocular.io.schemas.study_tables import (
     check_one_truth,
@@ -64,7 +65,17 @@ def study_from_ratings(
     `truth_only` flags the rows that are there only to list a case that nobody read.
     """
     _refuse_counts(table)
-    table = _with_truth_on_every_row(table)
+    table, findings = with_factors(table, options.factors), None
+    if options.findings:
+        table, findings = with_findings(table, options.findings)
+    study = _study_of_ratings_or_calls(_with_truth_on_every_row(table), options, truth_only)
+    of_calls = study.of_calls and replace(study.of_calls, findings=findings)
+    return replace(study, findings=findings, of_calls=of_calls)
+
+
+def _study_of_ratings_or_calls(
+    table: Table, options: ReadOptions, truth_only: Flags | None
+) -> Study:
     if options.average_repeats:
         table, truth_only = with_repeats_averaged(table), None
     try:

@@ -1,0 +1,174 @@
+"""The validation page's rows for whole studies: plans, times, groups, factors and agreement."""
+
+import warnings
+from functools import partial
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+import rocular
+
+CASES = 120
+# A rating's variance is that of its case, its reader × case and its error, which sum to 1.
+CASE, READER_CASE = 0.5, 0.15
+CUT = 0.75
+
+
+def draw(rng, modalities, readers, gains=0.0, cases=CASES):
+    """A crossed study with ratings, calls and times, in which modalities differ only by `gains`."""
+    shape, truth = (modalities, readers, cases), np.arange(cases) % 2
+
+    def effect(sd, *axes):
+        return rng.normal(0, sd, [size if at in axes else 1 for at, size in enumerate(shape)])
+
+    noise = effect(CASE**0.5, 2) + effect(READER_CASE**0.5, 1, 2) + effect(0.1**0.5, 0, 2)
+    noise = noise + effect((0.9 - CASE - READER_CASE) ** 0.5, 0, 1, 2)
+    rating = (
+        truth * (1.5 + np.reshape(gains, (-1, 1, 1)) + effect(0.25, 1) + effect(0.1, 0, 1)) + noise
+    )
+    logs = (
+        effect(0.3, 1)
+        + effect(0.3, 2)
+        + effect(0.08, 0, 1)
+        + effect(0.1, 0, 2)
+        + effect(0.35, 0, 1, 2)
+    )
+    modality, reader, case = (each.ravel() for each in np.indices(shape))
+    table = {"modality": modality, "reader": reader, "case": case, "truth": truth[case]}
+    return pl.DataFrame(table | {"rating": rating.ravel(), "seconds": np.exp(4 + logs).ravel()})
+
+
+def plan_of(study, *endpoints):
+    return {"study": study, "reference": "0", "threshold": CUT, "endpoint": list(endpoints)}
+
+
+def whole_plan(readers, rng):
+    """Is any step met? Every null hypothesis is true, or all but that of the first step."""
+    time = {"metric": "geometric-mean", "of": "seconds", "better": "lower", "step": 2}
+    first = [{"metric": "auc", "step": 1}, time]
+    null, later = (
+        rocular.run(plan_of(draw(rng, 2, readers, [0, gain]), *first)) for gain in (0, 1.2)
+    )
+    return [null.endpoints["verdict"][0] == "met", later.endpoints["verdict"][1] == "met"]
+
+
+def reading_time(readers, rng):
+    study = rocular.from_ratings(draw(rng, 2, readers))
+    results = (
+        rocular.analyze(study, metric=each, of="seconds") for each in ("geometric-mean", "mean")
+    )
+    return [each.test.p < 0.05 for each in results]
+
+
+def groups_of_readers(sizes, rng):
+    group = np.repeat(np.arange(len(sizes)), sizes)
+    table = draw(rng, 2, len(group), [0, 0.3])
+    table = table.with_columns(group=group[table["reader"]]).drop("seconds")
+    return [rocular.analyze(table, by="group").interactions["p"][0] < 0.05]
+
+
+def factors(readers, rng):
+    table = draw(rng, 6, readers).drop("seconds")
+    table = table.with_columns(dose=pl.col("modality") // 3, kernel=pl.col("modality") % 3)
+    return list(rocular.analyze(table, factors="dose,kernel").effects["p"] < 0.05)
+
+
+def agreement(cases, rng):
+    """Do the intervals hold the true values, for five like readers who call a fifth positive?"""
+    share, cut = 0.6, special.ndtri(0.8)
+    ratings = share**0.5 * rng.normal(size=cases) + (1 - share) ** 0.5 * rng.normal(size=(5, cases))
+    table = {"case": np.arange(cases)} | {f"R{at}": each for at, each in enumerate(ratings)}
+    found = rocular.agreement(table, threshold=cut, draws=1_000, reference="R0", rng=rng)
+    both = _both_positive(share, cut)
+    disagree = 2 * (0.2 - both)
+    kappa = 1 - disagree / 0.32
+    ends = [
+        *found.agreement["lower", "upper"].rows(),
+        found.pairs["kappa_lower", "kappa_upper"].row(0),
+    ]
+    ends.append(found.pairs["positive_agreement_lower", "positive_agreement_upper"].row(0))
+    truths = share, kappa, 1 - disagree / 0.68, kappa, both / 0.2
+    return [lower <= truth <= upper for truth, (lower, upper) in zip(truths, ends, strict=True)]
+
+
+def _both_positive(correlation, cut):
+    return special.ndtr(-cut) - 2 * special.owens_t(
+        cut, np.sqrt((1 - correlation) / (1 + correlation))
+    )
+
+
+LARGE_PILOT = 400, 4_000
+GAIN, GOAL = 0.25, 0.72
+STEP = [
+    {"metric": "auc", "step": 1},
+    {"metric": "sensitivity", "step": 1},
+    {"metric": "sensitivity", "goal": GOAL, "step": 1, "name": "Goal"},
+]
+
+
+def met(rng):
+    verdicts = rocular.run(
+        plan_of(draw(rng, 2, 8, [0, GAIN], 200).drop("seconds"), *STEP)
+    ).endpoints
+    is_met = verdicts["verdict"] == "met"
+    return [is_met[2], is_met.all()]
+
+
+def predicted(rng):
+    """The powers from a pilot so large that its own error is small, with the true effects."""
+    spread = np.hypot(0.25, 0.1)
+    areas = special.ndtr(np.array([1.5, 1.5 + GAIN]) / np.hypot(2**0.5, spread))
+    rates = special.ndtr((np.array([1.5, 1.5 + GAIN]) - CUT) / np.hypot(1, spread))
+    effects = np.diff(areas)[0], np.diff(rates)[0], rates[1] - GOAL
+    endpoints = [each | {"effect": effect} for each, effect in zip(STEP, effects, strict=True)]
+    pilot = draw(rng, 2, LARGE_PILOT[0], [0, GAIN], LARGE_PILOT[1]).drop("seconds")
+    found = rocular.power(plan_of(pilot, *endpoints), readers=8, cases=200)
+    return [found.endpoints["power"][2], found.power]
+
+
+def _quietly(trial, rng):
+    with warnings.catch_warnings(action="ignore", category=rocular.RocularWarning):
+        return trial(rng)
+
+
+TIMES, EFFECTS = (
+    ("geometric mean", "mean"),
+    ("two-level factor", "three-level factor", "interaction"),
+)
+STATISTICS = "ICC", "Fleiss's kappa", "AC1", "Cohen's kappa", "positive agreement"
+# The name, the trial, its nominal rate, and what each of its answers is about.
+ROWS = [
+    (
+        "A plan, 6 readers",
+        partial(whole_plan, 6),
+        0.025,
+        ("nothing differs", "only the first step does"),
+    ),
+    ("Reading time, 3 readers", partial(reading_time, 3), 0.05, TIMES),
+    ("Reading time, 6 readers", partial(reading_time, 6), 0.05, TIMES),
+    ("Groups of 2 and 2 readers", partial(groups_of_readers, (2, 2)), 0.05, ("interaction",)),
+    ("Groups of 3, 4 and 5 readers", partial(groups_of_readers, (3, 4, 5)), 0.05, ("interaction",)),
+    ("Two factors, 3 readers", partial(factors, 3), 0.05, EFFECTS),
+    ("Two factors, 6 readers", partial(factors, 6), 0.05, EFFECTS),
+    ("Agreement, 50 cases", partial(agreement, 50), 0.95, STATISTICS),
+    ("Agreement, 200 cases", partial(agreement, 200), 0.95, STATISTICS),
+]
+
+
+def measure(repeat, seed_of):
+    """`repeat` runs a trial many times from a seed, and gives a row of answers for each."""
+    rows = []
+    for name, trial, nominal, parts in ROWS:
+        rates = repeat(partial(_quietly, trial), seed_of(name)).mean(axis=0)
+        rows += [
+            {"name": name, "part": part, "nominal": nominal, "rate": rate}
+            for part, rate in zip(parts, rates.tolist(), strict=True)
+        ]
+    simulated = repeat(partial(_quietly, met), seed_of("Power of a plan")).mean(axis=0).tolist()
+    powers = _quietly(predicted, np.random.default_rng(seed_of("Pilot of a plan")))
+    parts = "sensitivity against a goal", "that, with superior AUC and sensitivity"
+    return rows + [
+        {"name": "Power, 8 readers and 200 cases", "part": part, "nominal": power, "rate": rate}
+        for part, power, rate in zip(parts, powers, simulated, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""`rocular agreement`."""

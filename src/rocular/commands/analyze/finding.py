@@ -1,0 +1,303 @@
+"""The finding of an analysis: the answer to each question that was asked, in plain words."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from rocular.commands.analyze.wording import Wording
+from rocular.data.arrays import Row
+from rocular.mrmc.fit import MrmcFit
+from rocular.mrmc.summaries import is_superior, main_rows
+from rocular.words import as_condition, as_subject, count_of, listing, named, p_value, percent
+
+
+def state_finding(
+    fit: MrmcFit, wording: Wording, tables: Mapping[str, Any], classic: Mapping[str, Any]
+) -> str:
+    """Answer each question that was asked. `classic` holds the classic analysis's tests."""
+    model, say = fit.model, _Sentences(fit, wording, tables)
+    alpha, sentences = 1 - model.spec.confidence_level, []
+
+    def answer(sentence: str, table: str, size: float) -> None:
+        sentences.extend([sentence, *_on_classic(tables[table], classic[table], size)])
+
+    if "noninferiority" in tables:
+        answer(say.on_margin(), "noninferiority", alpha / 2)
+    if "goals" in tables:
+        answer(say.on_goal(), "goals", alpha / 2)
+    if "effects" in tables and not fit.standalone:
+        answer(say.on_factors(), "effects", alpha)
+    if not sentences:
+        answer(say.on_modalities(), "main", alpha)
+    if "findings" in tables and fit.main_differences:
+        sentences.append(say.on_findings())
+    if "interactions" in tables:
+        answer(say.on_subgroups(), "interactions", alpha)
+    if model.spec.fixed is None and 1 in fit.reader_dfs:
+        sentences.append(
+            "Two readers say little about new readers. To conclude about these two, give "
+            "`fixed='readers'`."
+        )
+    return " ".join(sentences)
+
+
+@dataclass(frozen=True)
+class _Sentences:
+    fit: MrmcFit
+    wording: Wording
+    tables: Mapping[str, Any]
+
+    @property
+    def level(self) -> float:
+        return self.fit.model.spec.confidence_level
+
+    def on_modalities(self) -> str:
+        """Say whether the modalities, or a system and the readers, differ; or give one value."""
+        words, claims = self.wording, self.tables["endpoints"]
+        if claims.height > 1:
+            return self._several_modalities()
+        if not self.fit.main_differences:
+            only = self.tables["modalities"].row(0, named=True)
+            subject = (
+                "The readers' mean" if only["readers"] > 1 and "mean" not in words.metric else "The"
+            )
+            interval = self._uncertainty(only, words.value)
+            return f"{subject} {words.metric} is {words.value(only['value'])} ({interval})."
+        row = self.tables["main"].row(0, named=True) | claims.row(0, named=True)
+        (one, other), metric = self._sides(row, as_subject), self.fit.model.chosen.metric
+        numbers = f"{self._comparison(row)} ({self._uncertainty(row, words.change)})"
+        # A label such as "sensitivity at a specificity of 0.9" must not run into the estimate.
+        detail = (
+            f"the {words.metric} was {numbers}"
+            if words.metric[-1].isdigit()
+            else f"{words.metric} {numbers}"
+        )
+        if row["p"] is None:
+            return f"This study cannot tell whether {one} and {other} differ: {detail}."
+        if row["p"] >= 1 - self.level:
+            return f"This study does not show a difference between {one} and {other}: {detail}."
+        one, other = self._sides(row, as_condition)
+        # A rate at one threshold is not performance: a laxer reader has a higher sensitivity.
+        if metric.lower_is_better is None or metric.at_one_threshold or "of" in metric.required:
+            side = words.sides[row["modality_value"] > row["reference_value"]]
+            side = f"{abs(row['value'] - 1):.0%} {side}" if words.logarithmic else side
+            return f"The {words.metric} was {side} {one} than {other}: {numbers}."
+        return (
+            f"Performance was {'better' if row['shown'] else 'worse'} {one} than {other}: {detail}."
+        )
+
+    def on_margin(self) -> str:
+        """Say what is shown to be non-inferior, and whether it is superior too."""
+        words, tests, model = self.wording, self.tables["noninferiority"], self.fit.model
+        first = self.tables["endpoints"].row(0, named=True) | tests.row(0, named=True)
+        one, other = self._sides(first, as_subject)
+        within = f"to {other} within a margin of {words.margin(first['margin'])} in {words.metric}"
+        if tests.height > 1:
+            return f"Non-inferiority {within} is {_shown_for(tests)}."
+        limit = model.natural({"value": model.null})["value"]
+        bound = self._bound(first, limit, words.change, f"{words.scale * limit:g}")
+        verdict = "shows" if first["shown"] else "does not show"
+        sentence = (
+            f"This study {verdict} that {one} is non-inferior {within}: "
+            f"{self._comparison(first)}{bound}."
+        )
+        (main,) = main_rows(self.fit)
+        if is_superior(model, main):
+            sentence += f" It also shows superiority (two-sided {p_value(main['p'])})."
+        return sentence
+
+    def on_goal(self) -> str:
+        """Say what is shown to be better than the goal."""
+        words, tests, model = self.wording, self.tables["goals"], self.fit.model
+        first = tests.row(0, named=True)
+        beyond = (
+            f"{'above' if words.better > 0 else 'below'} the goal of {words.goal(first['goal'])}"
+        )
+        if tests.height > 1:
+            return f"That the {words.metric} is {beyond} is {_shown_for(tests)}."
+        owner = ""
+        if model.spec.standalone:
+            owner = f" for {named('system', first['modality'])}"
+        elif len(model.study.modalities) > 1:
+            owner = f" {as_condition(first['modality'])}"
+        return (
+            f"This study {'shows' if first['shown'] else 'does not show'} that the "
+            f"{words.metric}{owner} is {beyond}: it is {words.value(first['value'])}"
+            f"{self._bound(first, first['goal'], words.value, words.goal(first['goal']))}."
+        )
+
+    def on_factors(self) -> str:
+        """Say which of two factors has an effect, and whether they interact."""
+        *factors, (_, interaction) = self.tables["effects"]["factor", "p"].rows()
+        if interaction is None:
+            return "This study cannot tell whether the factors have an effect, as there is no test."
+        shown, others = (
+            [
+                f"{name} ({p_value(p)})"
+                for name, p in factors
+                if p is not None and (p < 1 - self.level) == verdict
+            ]
+            for verdict in (True, False)
+        )
+        sentences = [f"The {self.wording.metric} depends on {listing(shown)}."] if shown else []
+        if others:
+            subject = "it" if shown else f"the {self.wording.metric}"
+            sentences.append(
+                f"This study does not show that {subject} depends on {listing(others, 'or')}."
+            )
+        if interaction < 1 - self.level:
+            return (
+                f"{' '.join(sentences)} The two interact ({p_value(interaction)}), so look at "
+                "each combination."
+            )
+        return f"{' '.join(sentences)} No interaction is shown ({p_value(interaction)})."
+
+    def on_findings(self) -> str:
+        """Name the findings that differ by themselves."""
+        own = self.tables["findings"].drop_nulls("diseased")
+        shown = own.filter(pl.col("p_holm" if "p_holm" in own.columns else "p") < 1 - self.level)
+        names = listing(shown["finding"].unique(maintain_order=True), most=6) or "none"
+        return (
+            f"Of the {own['finding'].n_unique()} findings, a difference is shown for {names}, "
+            "after Holm's adjustment."
+        )
+
+    def on_subgroups(self) -> str:
+        """Say for each column whether the effect depends on it."""
+        subject = self.wording.metric
+        if self.fit.main_differences:
+            sides = "system and the readers" if self.fit.standalone else "modalities"
+            subject = f"{self.wording.comparison} between the {sides}"
+        sentences = []
+        for (column,), tests in self.tables["interactions"].group_by("by", maintain_order=True):
+            varying = int((tests["p"] < 1 - self.level).sum())
+            if tests["p"].is_null().all():
+                sentences.append(f"There is no test of whether the {subject} depends on {column}.")
+            elif tests.height > 1:
+                sentences.append(
+                    f"The interaction with {column} is significant for {varying or 'none'} of the "
+                    f"{tests.height} differences, before any adjustment."
+                )
+            else:
+                opening = "The" if varying else "It is not shown that the"
+                sentences.append(
+                    f"{opening} {subject} depends on {column} (interaction "
+                    f"{p_value(tests['p'][0])})."
+                )
+        return " ".join(sentences)
+
+    def _sides(self, row: Row, phrase: Callable[[str], str]) -> tuple[str, str]:
+        standalone = self.tables.get("standalone")
+        if standalone is None:
+            return phrase(row["modality"]), phrase(row["reference"])
+        readers = standalone.readers
+        panel = f"the {len(readers)} readers" if len(readers) > 1 else named("reader", readers[0])
+        if len(self.fit.model.study.modalities) > 1:
+            panel += f" ({named('modality', standalone.reference)})"
+        preposition = "with " if phrase is as_condition else ""
+        return preposition + named("system", standalone.system), preposition + panel
+
+    def _comparison(self, row: Row) -> str:
+        words = self.wording
+        return (
+            f"{words.value(row['modality_value'])} against {words.value(row['reference_value'])}, "
+            f"a {words.comparison} of {words.with_unit(words.change(row['value']))}"
+        )
+
+    def _uncertainty(self, row: Row, write: Callable[[float], str]) -> str:
+        """Give a row's interval and any p-value, or the reason why it has neither."""
+        if row["lower"] is None:
+            cause = "the estimated variance is zero" if row["se"] == 0 else "there are too few data"
+            return f"no interval or test, as {cause}"
+        interval = (
+            f"{percent(self.level)} confidence interval {write(row['lower'])} to "
+            f"{write(row['upper'])}"
+        )
+        return f"{interval}, {p_value(row['p'])}" if "p" in row else interval
+
+    def _bound(self, row: Row, limit: float, write: Callable[[float, int], str], shown: str) -> str:
+        if row["bound"] is None:
+            return ", and its variance cannot be estimated"
+        side, beyond = ("lower", "above") if self.wording.better > 0 else ("upper", "below")
+        # Rounding must not make a bound look equal to the limit that it just passes or misses.
+        more = next(
+            (more for more in range(5) if write(row["bound"], more) != write(limit, more)), 5
+        )
+        return (
+            f", and its {side} {percent((1 + self.level) / 2)} confidence bound of "
+            f"{write(row['bound'], more)} is {'' if row['shown'] else 'not '}{beyond} {shown} "
+            f"(one-sided {p_value(row['p'])})"
+        )
+
+    def _several_modalities(self) -> str:
+        """The verdict is that of the adjusted differences, so it cannot contradict their table."""
+        words, differences, means = self.wording, self.tables["main"], self.tables["modalities"]
+        if differences["p"].is_null().all():
+            return (
+                f"This study cannot tell whether the modalities differ in {words.metric}: no "
+                "difference has a test."
+            )
+        lowest, *_, highest = (
+            f"{words.value(value)} ({named('modality', modality)})"
+            for modality, value in means.sort("value", maintain_order=True)[
+                "modality", "value"
+            ].rows()
+        )
+        of_all = count_of(differences.height, words.comparison)
+        shown = differences.filter(pl.col("p_holm") < 1 - self.level).to_dicts()
+        if not shown:
+            subject = f"the {means.height} modalities differ"
+            if (reference := self.fit.model.spec.reference) is not None:
+                subject = f"any modality differs from {as_subject(reference)}"
+            return (
+                f"This study does not show that {subject} in {words.metric}: it runs from {lowest} "
+                f"to {highest}, and none of the {of_all} is significant after Holm's adjustment."
+            )
+        operator = "over" if words.logarithmic else "minus"
+        pairs = [
+            f"{_claim(row, operator)} ({words.with_unit(words.change(row['value']))}, "
+            f"{p_value(row['p_holm'])})"
+            for row in shown
+        ]
+        return (
+            f"The {means.height} modalities differ in {words.metric}: it runs from {lowest} to "
+            f"{highest}, and {len(shown)} of the {of_all} {'are' if len(shown) > 1 else 'is'} "
+            f"significant after Holm's adjustment: {listing(pairs, most=4)}."
+        )
+
+
+def _on_classic(tests: pl.DataFrame, classic: pl.DataFrame, alpha: float) -> Iterator[str]:
+    """Give the classic p of each claim on which the classic analysis has the other verdict."""
+    column = "p_holm" if "p_holm" in tests.columns else "p"
+    significant = (pl.col(column) < alpha).fill_null(False)
+    differs = tests.select(significant).to_series() != classic.select(significant).to_series()
+    others = [
+        p_value(row[column]) + (f" for {_claim(row)}" if tests.height > 1 else "")
+        for row in classic.filter(differs).drop_nulls(column).to_dicts()
+    ]
+    if others:
+        yield (
+            f"The classic analysis (`classic=True`) has another verdict: {listing(others, most=4)}."
+        )
+
+
+def _shown_for(tests: pl.DataFrame) -> str:
+    shown, others = (
+        listing(named("modality", name) for name in tests.filter(shown=verdict)["modality"])
+        for verdict in (True, False)
+    )
+    parts = [
+        f"{verdict} for {who}" for verdict, who in (("shown", shown), ("not shown", others)) if who
+    ]
+    return f"{', and '.join(parts)}, after Holm's adjustment"
+
+
+def _claim(row: Row, operator: str = "minus") -> str:
+    if "factor" in row:
+        return str(row["factor"])
+    claim = named("modality", row["modality"])
+    if row.get("reference") is not None:
+        claim += f" {operator} {named('modality', row['reference'])}"
+    return f"{claim} by {row['by']}" if "by" in row else claim

@@ -1,0 +1,235 @@
+"""The tables of an analysis as people see them: the answer first, and the details last."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from rocular.commands.analyze import keys
+from rocular.commands.analyze.wording import Wording
+from rocular.commands.keys import Keys
+from rocular.report.document import Section
+from rocular.words import capitalised, natural_key, p_value, reference_first
+
+if TYPE_CHECKING:
+    from rocular.commands.analyze.result import Analysis
+
+_WILSON_NOTE = "The bound and p use the variance that the goal implies, as Wilson's do."
+_UNADJUSTED = "The subgroups' p-values are not adjusted for their number."
+_VARIANCE_NOTE = (
+    "var is one estimate's variance over cases. Two estimates covary by cov1 (same reader), cov2 "
+    "(same modality) or cov3 (neither)."
+)
+_MOST_SIDE_BY_SIDE = 8
+
+
+def analysis_sections(result: "Analysis", wording: Wording) -> list[Section]:
+    """List every table."""
+    show = _Sections(result, wording)
+    details = (replace(each, detail=True) for each in show.details())
+    dbm = [] if result.dbm is None else [keys.DBM.section("DBM analysis of variance", result.dbm)]
+    answer = (replace(each, first=True) for each in show.answer())
+    return [*answer, *show.means(), *show.subgroups(), *dbm, *details]
+
+
+@dataclass(frozen=True)
+class _Sections:
+    result: "Analysis"
+    wording: Wording
+
+    @property
+    def _label(self) -> str:
+        return capitalised(self.wording.metric)
+
+    def answer(self) -> Iterator[Section]:
+        """The factors' effects, or else what the finding is about; and any findings."""
+        result, level = self.result, self.result.options["confidence_level"]
+        if result.effects is not None and result.levels is not None:
+            yield keys.EFFECTS.section("Effects of the factors", result.effects, "", level)
+            yield self._show(keys.LEVELS, f"{self._label} by level", result.levels.drop("se"))
+        for (kind,), rows in result.endpoints.group_by("hypothesis", maintain_order=True):
+            if kind == "none" or (kind == "superiority" and result.effects is not None):
+                continue
+            if kind == "superiority":
+                yield self._compared(
+                    keys.ENDPOINTS, self._label, rows.drop("hypothesis", "shown"), self._test_note()
+                )
+                continue
+            limit = (
+                self.wording.goal(result.options["goal"])
+                if kind == "goal"
+                else self.wording.margin(result.options["margin"])
+            )
+            title = f"{self._label} against the {'goal' if kind == 'goal' else 'margin'} of {limit}"
+            note = _WILSON_NOTE if kind == "goal" and self.wording.goal_scale == "wilson" else ""
+            yield self._compared(
+                keys.ENDPOINTS, title, rows.drop("hypothesis"), note, p="One-sided p"
+            )
+        if result.findings is not None:
+            yield self._compared(keys.FINDINGS, "Each finding", result.findings.drop("se"))
+
+    def means(self) -> Iterator[Section]:
+        """The modalities, and a row for each reader with the modalities side by side."""
+        result = self.result
+        means = result.modalities.drop(
+            "se", "df", *([] if self.wording.has_readers else ["readers"])
+        )
+        heading = "Mean" if self.wording.has_readers else self._label
+        yield self._show(keys.MODALITIES, f"{self._label} by modality", means, value=heading)
+        modalities = reference_first(result.modalities["modality"], result.options["reference"])
+        if not self.wording.has_readers or len(modalities) > _MOST_SIDE_BY_SIDE:
+            return
+        scores = result.scores.filter(pl.col("reader").ne_missing(result.options["standalone"]))
+        rows = pl.DataFrame({"reader": sorted(scores["reader"].unique(), key=natural_key)})
+        headings = {f"{at}_value": modality for at, modality in enumerate(modalities)}
+        for name, modality in headings.items():
+            own = scores.filter(modality=modality).select("reader", pl.col("value").alias(name))
+            rows = rows.join(own, on="reader", how="left", maintain_order="left")
+        main, note = result.endpoints.drop_nulls("reference"), ""
+        if main.height == 1:
+            own = result.reader_differences.filter(
+                modality=main["modality"][0], reference=main["reference"][0]
+            )
+            rows = rows.join(
+                own.drop("modality", "reference", "se"), "reader", "left", maintain_order="left"
+            )
+            sign = "/" if self.wording.logarithmic else "−"
+            headings["value"] = (
+                f"{main['modality'][0]} {sign} reader"
+                if result.standalone
+                else capitalised(self.wording.comparison)
+            )
+            note = "A reader's own interval and p allow for the cases only."
+        elif len(modalities) == 1:
+            rows = rows.join(
+                scores["reader", "lower", "upper"], "reader", "left", maintain_order="left"
+            )
+            headings["0_value"] = self._label
+        is_change = main.height == 1
+        yield self._show(
+            keys.READER_DIFFERENCES,
+            f"{self._label} by reader",
+            rows,
+            note,
+            is_change=is_change,
+            **headings,
+        )
+
+    def subgroups(self) -> Iterator[Section]:
+        """For each column, its subgroups with the test between them."""
+        result = self.result
+        if (
+            result.interactions is None
+            or result.subgroups is None
+            or result.subgroup_modalities is None
+        ):
+            return
+        table = result.subgroups if result.subgroups.height else result.subgroup_modalities
+        for (column,), tests in result.interactions.group_by("by", maintain_order=True):
+            rows = table.filter(by=column).drop("by", "se", "df")
+            rows = (
+                rows
+                if rows["readers"].max() != result.modalities["readers"].max()
+                else rows.drop("readers")
+            )
+            p = tests["p"].drop_nulls()
+            note = f"Interaction: {p_value(p[0])}. " if len(p) == tests.height == 1 else ""
+            title = f"{self._label} by {column}"
+            yield self._compared(
+                keys.SUBGROUPS,
+                title,
+                rows,
+                note + (_UNADJUSTED if "p" in rows else ""),
+                subgroup=capitalised(column),
+            )
+        if result.interactions["by"].is_duplicated().any():
+            yield keys.INTERACTIONS.section("Interactions", result.interactions)
+
+    def details(self) -> Iterator[Section]:
+        """Standard errors, degrees of freedom and variances."""
+        result, words = self.result, self.wording
+        logs = " of logarithms" if words.logarithmic else ""
+        if result.standalone:
+            row = keys.STANDALONE.frame([asdict(result.standalone)]).drop("reference", "readers")
+            yield self._show(
+                keys.STANDALONE, "Standalone system and the readers", row, is_change=True
+            )
+        yield self._show(
+            keys.DIFFERENCES,
+            f"Differences{logs}, with their errors",
+            result.differences,
+            self._test_note(),
+            is_change=True,
+        )
+        if words.has_readers:
+            yield self._show(keys.SCORES, "Each reading, with its error over cases", result.scores)
+        if (
+            result.subgroup_modalities is not None
+            and result.endpoints["reference"].is_not_null().any()
+        ):
+            yield self._show(
+                keys.SUBGROUP_MODALITIES,
+                "Each modality by subgroup",
+                result.subgroup_modalities.drop("df"),
+            )
+        if result.subgroup_system is not None:
+            yield self._show(
+                keys.SUBGROUP_SYSTEM, "The standalone system by subgroup", result.subgroup_system
+            )
+        yield keys.COMPONENTS.section(
+            f"Variance components{logs}", result.variance_components, _VARIANCE_NOTE
+        )
+
+    def _compared(
+        self, columns: Keys, title: str, rows: pl.DataFrame, note: str = "", **headings: str
+    ) -> Section:
+        """Show two sides and their difference. A single comparison's sides head the columns."""
+        if "reference" not in rows or rows["reference"].is_null().all():
+            rows = rows.select(
+                each for each in rows if not each.is_null().all() or each.name in ("lower", "upper")
+            )
+            return self._show(
+                columns, title, rows, note, is_change=False, value="Value", **headings
+            )
+        headings["value"] = capitalised(self.wording.comparison)
+        if rows.select("modality", "reference").n_unique() == 1:
+            modality, reference = rows["modality", "reference"].row(0)
+            headings |= {
+                "modality_value": modality,
+                "reference_value": "Readers" if self.result.standalone else reference,
+            }
+            rows = rows.drop("modality", "reference")
+        return self._show(columns, title, rows, note, is_change=True, **headings)
+
+    def _show(
+        self,
+        columns: Keys,
+        title: str,
+        rows: pl.DataFrame,
+        note: str = "",
+        *,
+        is_change: bool = False,
+        **headings: str,
+    ) -> Section:
+        words, level = self.wording, self.result.options["confidence_level"]
+        section = columns.section(words.titled(title), words.scaled(rows), note, level, **headings)
+        values = [name for name in rows.columns if name.endswith("_value")]
+        main = words.change_decimals if is_change else words.decimals
+        se = 4 if words.logarithmic else words.decimals + 1
+        return (
+            section.rounded(values, words.decimals)
+            .rounded(["value", "lower", "upper"], main)
+            .rounded(["se"], se)
+        )
+
+    def _test_note(self) -> str:
+        test = self.result.test
+        if test is None or math.isnan(test.p):
+            return ""
+        if math.isinf(test.df2):
+            statistic = f"chi-square({test.df1}) = {test.df1 * test.statistic:.2f}"
+        else:
+            statistic = f"F({test.df1:.3g}, {test.df2:.1f}) = {test.statistic:.2f}"
+        return f"Test of all modalities: {statistic}, {p_value(test.p)}."

@@ -1,0 +1,122 @@
+"""The tables of an analysis, from its fits."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from rocular.commands.analyze import keys
+from rocular.commands.analyze.result import Standalone
+from rocular.commands.keys import Keys
+from rocular.data.arrays import Row
+from rocular.mrmc import summaries
+from rocular.mrmc.factors import Factorial
+from rocular.mrmc.fit import MrmcFit
+from rocular.mrmc.one_sided import goals, noninferiority
+from rocular.mrmc.subgroups import Subgroups
+from rocular.mrmc.summaries import difference_rows, is_superior, main_rows, mean_rows, with_holm
+
+MACRO_AVERAGE = "macro average"
+
+
+def _frame(fit: MrmcFit, columns: Keys, rows: Iterable[Row]) -> pl.DataFrame:
+    """Make a table of those of the rows' keys that it has, on the metric's own scale."""
+    natural = map(fit.model.natural, rows)
+    return columns.frame({n: v for n, v in row.items() if n in columns.keys} for row in natural)
+
+
+def tests(
+    fit: MrmcFit, subgroups: Sequence[Subgroups], factorial: Factorial | None
+) -> dict[str, Any]:
+    """The tables that hold a verdict. `main` has the differences that the finding is about."""
+    spec, main = fit.model.spec, main_rows(fit)
+    tables = {"main": _frame(fit, keys.DIFFERENCES, main)}
+    claims = []
+    if spec.margin is not None:
+        rows = noninferiority(fit)
+        tables["noninferiority"] = _frame(fit, keys.NONINFERIORITY, rows)
+        claims += [
+            sides | row | {"hypothesis": "non-inferiority"}
+            for sides, row in zip(main, rows, strict=True)
+        ]
+    if spec.goal is not None:
+        rows = goals(fit, spec.goal)
+        tables["goals"] = _frame(fit, keys.GOALS, rows)
+        claims += [row | {"hypothesis": "goal"} for row in rows]
+    claims = claims or [
+        row | {"hypothesis": "superiority", "shown": is_superior(fit.model, row)} for row in main
+    ]
+    claims = claims or [row | {"hypothesis": "none"} for row in mean_rows(fit, fit.comparison.rows)]
+    tables["endpoints"] = _frame(fit, keys.ENDPOINTS, claims)
+    if subgroups:
+        rows = [
+            r for each in subgroups for r in each.interaction_rows(spec.fixed, classic=spec.classic)
+        ]
+        tables["interactions"] = keys.INTERACTIONS.frame(rows)
+    if factorial:
+        tables["effects"] = keys.EFFECTS.frame(replace(factorial, fit=fit).effect_rows())
+    return tables
+
+
+def estimates(fit: MrmcFit) -> dict[str, Any]:
+    """The tables of readers, modalities and differences."""
+    differences = difference_rows(fit.model, fit.comparison.differences)
+    tables: dict[str, Any] = {
+        "scores": _frame(fit, keys.SCORES, summaries.reading_rows(fit)),
+        "modalities": _frame(fit, keys.MODALITIES, mean_rows(fit, fit.comparison.rows)),
+        "differences": keys.DIFFERENCES.frame(differences),
+        "reader_differences": _frame(
+            fit, keys.READER_DIFFERENCES, summaries.reader_difference_rows(fit)
+        ),
+    }
+    if fit.model.chosen.metric.logarithmic:
+        tables["ratios"] = _frame(fit, keys.RATIOS, differences)
+    if pair := fit.standalone:
+        (row,) = map(fit.model.natural, main_rows(fit))
+        tables["standalone"] = Standalone(
+            system=row.pop("modality"),
+            readers=tuple(fit.estimates.usable.readers[at] for at in pair.minus.tolist()),
+            system_value=row.pop("modality_value"),
+            readers_value=row.pop("reference_value"),
+            **row,
+        )
+    return tables
+
+
+def of_subgroups(fit: MrmcFit, subgroups: Sequence[Subgroups]) -> dict[str, pl.DataFrame]:
+    """The tables of the subgroups, by every column."""
+
+    def rows(of_one: Callable[[MrmcFit], Iterable[Row]]) -> list[Row]:
+        return [row for each in subgroups for row in each.rows(of_one)]
+
+    means = rows(lambda each: mean_rows(each, each.comparison.rows))
+    tables = {
+        "subgroup_modalities": _frame(fit, keys.SUBGROUP_MODALITIES, means),
+        "subgroups": _frame(fit, keys.SUBGROUPS, rows(main_rows)),
+    }
+    if fit.standalone:
+        own = (
+            row | {"system": row["modality"]}
+            for row in rows(lambda each: mean_rows(each, each.system))
+        )
+        tables["subgroup_system"] = _frame(fit, keys.SUBGROUP_SYSTEM, own)
+    return tables
+
+
+def of_findings(fit: MrmcFit, findings: Subgroups) -> pl.DataFrame:
+    """Each finding's result, with Holm's p over all of them, and then the macro average."""
+
+    def results(each: MrmcFit) -> list[Row]:
+        return main_rows(each) or list(mean_rows(each, each.comparison.rows))
+
+    rows = [row | {"finding": row["subgroup"]} for row in findings.rows(results)]
+    rows = with_holm(rows) if fit.main_differences else rows
+    return _frame(
+        fit, keys.FINDINGS, [*rows, *(row | {"finding": MACRO_AVERAGE} for row in results(fit))]
+    )
+
+
+def of_levels(factorial: Factorial) -> pl.DataFrame:
+    """The mean of each level of two factors."""
+    return _frame(factorial.fit, keys.LEVELS, factorial.level_rows())

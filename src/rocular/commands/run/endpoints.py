@@ -1,0 +1,146 @@
+"""A plan's endpoints, each as the options of one analysis."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rocular.commands.analyze.spec import AnalysisSpec
+from rocular.data.study import Study
+from rocular.data.subsets import select_readings
+from rocular.errors import RocularError
+from rocular.io.plans import PlanFile
+from rocular.io.registry import open_study
+from rocular.mrmc.metrics import SETTINGS, choose_metric, look_up, needs_of
+from rocular.options.endpoint import EndpointOptions
+from rocular.options.reading import ReadOptions
+from rocular.options.spec import options_of
+from rocular.words import capitalised, listing
+
+
+@dataclass(frozen=True, eq=False)
+class Endpoint:
+    """One endpoint, with the study as it is to be analysed."""
+
+    name: str
+    step: int | None
+    effect: float | None
+    spec: AnalysisSpec
+    study: Study
+
+
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    """Say of any error which endpoint it concerns."""
+    try:
+        yield
+    except RocularError as error:
+        raise RocularError(error.cause, ": ".join(filter(None, (place, error.place)))) from None
+
+
+def read_endpoints(plan: PlanFile, study: Any = None) -> list[Endpoint]:
+    """Check every endpoint's keys, and read the study once for all that read it alike."""
+    with within(plan.name):
+        shared = _own_names({key: value for key, value in plan.shared.items() if key != "title"})
+    opened: list[tuple[object, Study]] = []
+    endpoints: list[Endpoint] = []
+    for number, keys in enumerate(plan.endpoints, 1):
+        with within(f"{plan.name}, endpoint {keys.get('name', number)}"):
+            place, spec = _options(shared, _own_names(keys), study)
+            reading = [
+                _identity(getattr(spec, name)) for name in ("study", *options_of(ReadOptions))
+            ]
+            if not (same := [each for key, each in opened if key == reading]):
+                same.append(open_study(spec.study, spec, "neither"))
+                opened.append((reading, same[0]))
+            usable = same[0].usable_for(needs_of(spec))
+            name = place.name or capitalised(choose_metric(usable, spec).label)
+            if name in (each.name for each in endpoints):
+                raise RocularError(
+                    f"There is another endpoint named {name!r}. Give each its own name."
+                )
+            endpoints.append(
+                Endpoint(name, place.step, place.effect, _one_claim(spec, place, usable), usable)
+            )
+    return endpoints
+
+
+def _identity(value: Any) -> Any:
+    """Something to compare an option by. Frames are the same only if they are one object."""
+    if isinstance(value, list | tuple):
+        return list(map(_identity, value))
+    is_frame = hasattr(value, "columns") or (
+        isinstance(value, Mapping) and not all(isinstance(v, str | Mapping) for v in value.values())
+    )
+    return id(value) if is_frame else value
+
+
+def _own_names(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """Take each key by its name in Python or on the command line, and refuse any other."""
+    declared = options_of(AnalysisSpec) | options_of(EndpointOptions)
+    names = {
+        form.replace("_", "-"): name
+        for name, each in declared.items()
+        if name not in ("save_plan", "overwrite")
+        for form in (name, each.flag or name)
+    }
+    own: dict[str, Any] = {}
+    for key, value in keys.items():
+        form = key.replace("_", "-").casefold()
+        if form not in names:
+            near = "".join(
+                f" Is {each!r} meant?"
+                for each in difflib.get_close_matches(form, [*names, "title"], 1)
+            )
+            raise RocularError(f"There is no key {key!r}.{near}")
+        if names[form] in own:
+            raise RocularError(f"The key {key!r} is given under two names. Keep one.")
+        own[names[form]] = value
+    return own
+
+
+def _options(
+    shared: Mapping[str, Any], own: Mapping[str, Any], study: Any
+) -> tuple[EndpointOptions, AnalysisSpec]:
+    keys = {**shared, **own}
+    # A threshold for the whole plan concerns only the metrics that take one, and so on.
+    _, metric = look_up(keys.get("metric", "auc"))
+    unused = {*SETTINGS} - {*metric.required, *metric.optional} - own.keys()
+    if metric.lower_is_better is not None and "better" not in own:
+        unused.add("better")
+    keys = {name: value for name, value in keys.items() if name not in unused}
+    place = EndpointOptions(**{name: keys.pop(name, None) for name in options_of(EndpointOptions)})
+    source = keys.pop("study", None) if study is None else study
+    keys.pop("study", None)
+    if source is None:
+        raise RocularError("There is no study. Name its file with the key study.")
+    return place, AnalysisSpec(source, **keys)
+
+
+def _one_claim(spec: AnalysisSpec, place: EndpointOptions, study: Study) -> AnalysisSpec:
+    """See that a confirmatory endpoint makes one claim, whose good side is not a guess."""
+    if place.step is None:
+        return spec
+    modalities = select_readings(study, spec, spec.reference, spec.standalone).modalities
+    others = [each for each in modalities if each != spec.reference] or list(modalities)
+    if spec.margin is not None and spec.goal is not None:
+        raise RocularError("An endpoint has a `margin=` or a `goal=`, not both. Make two of it.")
+    if choose_metric(study, spec).metric.lower_is_better is None:
+        raise RocularError("This metric has no good side of its own. Give `better=`.")
+    if spec.standalone is not None:
+        return spec
+    if spec.goal is None and len(modalities) < 2:
+        raise RocularError(
+            "With one modality there is nothing to compare. Give a `goal=`, or no step."
+        )
+    if len(others) > 1:
+        choices = listing(map(repr, others), "or")
+        if spec.reference is None and spec.goal is None:
+            raise RocularError(f"Say which modality is the standard: `reference=` is {choices}.")
+        raise RocularError(
+            f"An endpoint makes one claim. Say of which modality: `modalities=` is {choices}."
+        )
+    if spec.goal is not None:
+        return replace(spec, modalities=others, reference=None)
+    return spec

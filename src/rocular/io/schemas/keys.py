@@ -1,0 +1,66 @@
+"""Keys that are made of further columns: a modality of two factors, and an image's findings."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from rocular.errors import RocularError
+from rocular.io.columns import quoted
+from rocular.io.containers.cells import categorical
+from rocular.io.prepare.steps import columns_named
+from rocular.io.table import Table
+from rocular.words import listed_names
+
+
+def with_factors(table: Table, factors: Sequence[str]) -> Table:
+    """Make a modality of each combination of some columns, unless the table's are just those."""
+    if not factors:
+        return table
+    names = [_find(table, "factors", each) for each in listed_names(factors)]
+    if len(set(names)) != 2:
+        raise RocularError("`factors=` takes two different columns.")
+    frame = table.frame
+    if "modality" in table and "modality" not in names:
+        cells = frame.select(names).n_unique()
+        if frame.select("modality", *names).n_unique() == cells == frame["modality"].n_unique():
+            return table
+    # The table's own modality stays, as a factor or as a further column.
+    kept = (
+        [frame["modality"].rename(f"{table.heading('modality')} (factor)")]
+        if "modality" in table
+        else []
+    )
+    modality = _joined(table, names, ", ").rename("modality")
+    return replace(table, frame=frame.with_columns(modality, *kept))
+
+
+def with_findings(table: Table, wanted: str) -> tuple[Table, str]:
+    """Make a case of each finding of each image, and a cluster of each image. Name the column."""
+    name = _find(table, "findings", wanted)
+    if name not in table.attributes:
+        raise RocularError(
+            f"`findings=`: {table.heading(name)!r} was taken for the {name}. Name the true one "
+            f"with `columns=dict({name}='NAME')`."
+        )
+    image = table.frame["cluster" if "cluster" in table else "case"]
+    frame = table.frame.with_columns(case=_joined(table, ["case", name], ": "), cluster=image)
+    sentence = (
+        f"Each {table.heading(name)} of an image counts as a case, and images are sampled whole."
+    )
+    return replace(table, frame=frame).applied("findings", sentence), name
+
+
+def _find(table: Table, option: str, wanted: str) -> str:
+    if len(found := columns_named(table, wanted)) != 1:
+        raise RocularError(
+            f"`{option}=`: {table.name} has no column {wanted!r}. Its columns are "
+            f"{quoted(list(map(table.heading, table.frame.columns)))}."
+        )
+    return found[0]
+
+
+def _joined(table: Table, names: Sequence[str], separator: str) -> pl.Series:
+    labels = (table.labels(name) for name in names)
+    parts = (each.names.gather(each.codes) for each in labels)
+    return categorical(pl.select(pl.concat_str(parts, separator=separator)).to_series())
