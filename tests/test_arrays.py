@@ -50,7 +50,7 @@ def test_classes_go_by_meaning(labels, options, container):
         ([1, 1], [1, 2], "one class"),
         ([0, 1], [1, np.nan], "row 2: the y_score is blank"),
         ([1, 2], [1, 2], "no known meaning"),
-        ([0, 1], [[0.2, 0.8], [0.3, 0.7]], "one value per row"),
+        ([0, 1], [[0.2, 0.8], [0.3, 0.7]], "has 2 columns"),
     ],
 )
 def test_bad_arrays_are_refused(truth, scores, message):

@@ -109,7 +109,7 @@ def test_fewer_false_marks_are_better():
 
 
 def test_one_reader_is_a_fixed_reader():
-    table = ratings_table().filter(reader=1)
+    table = ratings_table().filter(reader=2)
     result = rocular.analyze(table)
     assert result.test.p == rocular.analyze(table, fixed="readers").test.p
     assert "fixed reader" in result.counts[-1]

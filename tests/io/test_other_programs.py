@@ -83,7 +83,10 @@ def test_a_split_plot_lists_who_read_each_case():
         ({"Truth": listed("ROI")}, "must name one of ROC, LROC and FROC"),
         ({"Truth": [*listed("FROC"), listed("FROC")[2]]}, "listed more than once"),
         ({"NL": [FP]}, "both sheets"),
-        ({"FP": [[*FP[:1], "Modality1", "Modality2", *FP[2:]], (1, 1, 1, 1, 2)]}, "cross-modality"),
+        (
+            {"FP": [[*FP[:1], "Modality1", "Modality2", *FP[2:]], (1, 1, 1, 1, 2)]},
+            "no column named modality1",
+        ),
     ],
 )
 def test_a_bad_workbook_is_refused_by_sheet_row_and_value(sheets, message):
@@ -153,5 +156,6 @@ def test_rjafrocs_samples_of_other_designs():
     assert rocular.analyze(SAMPLES / "rocSpA.xlsx").design == "readers nested in modalities"
     assert rocular.analyze(SAMPLES / "rocSpC.xlsx").design == "cases nested in readers"
     assert rocular.read(SAMPLES / "lroc.xlsx").paradigm == "lroc"
-    with pytest.raises(rocular.RocularError, match="cross-modality"):
-        rocular.read(SAMPLES / "XModDataFile.xlsx")
+    # St(dsX, FOM = "wAFROC") in RJafroc 2.1.3.
+    effects = rocular.analyze(SAMPLES / "XModDataFile.xlsx", classic=True).effects
+    assert effects["statistic", "df2"].row(1) == pytest.approx((4.908696, 317.0951))

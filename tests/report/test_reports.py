@@ -28,7 +28,7 @@ def test_a_page_has_its_parts_in_order_and_records_how_it_was_made():
     page = Path("r.html").read_text(encoding="utf-8")
     assert "Wrote r.html" in done.stderr
     assert re.findall("<h2>(.*)</h2>", page) == [
-        *("Figures", "Tables", "Data", "Methods", "Record")
+        *("Summary", "Figures", "Tables", "Further tables", "Data", "Methods", "Record")
     ]
     assert "<dt>Seed</dt>\n<dd>7</dd>" in page
     assert f"Rocular {rocular.__version__}" in page
@@ -59,7 +59,7 @@ def test_a_report_replaces_no_file_unasked_and_never_its_own_data():
     rocular.convert(RATINGS, "study.xlsx")
     assert run("analyze", "study.xlsx", "--report", "study.xlsx", "--overwrite").exit_code == 2
     assert rocular.read("study.xlsx").modalities == ("A", "B")
-    assert ".html or .xlsx" in run("analyze", RATINGS, "--report", "r.docx").stderr
+    assert ".html, .docx or .xlsx" in run("analyze", RATINGS, "--report", "r.pdf").stderr
 
 
 def test_the_demo_writes_its_page_beside_any_earlier_one():

@@ -1,6 +1,8 @@
 """Pointwise confidence bands for a curve that is averaged over readers."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from rocular.mrmc.contrasts import mean_over_readers
 from rocular.mrmc.covariance import sample_size
 from rocular.options.choices import Fixed
 from rocular.options.shared import Seed
-from rocular.stats.estimates import WilsonEstimate
+from rocular.stats.estimates import Estimate, WilsonEstimate
 from rocular.stats.resampling import Resampler, deviations
 
 DRAWS = 500
@@ -46,11 +48,18 @@ def confidence_band(
         spread = deviations(np.hstack(own)) * np.sqrt(resampler.inflation)
         summed += spread
         own_variance += np.sum(spread**2, axis=1)
-    limits = [
-        WilsonEstimate(mean_over_readers(*point).estimate(fixed, classic=classic), size).interval(
-            level
-        )
-        for point in zip(heights, np.sum(summed**2, axis=1), own_variance, strict=True)
-    ]
-    lower, upper = np.transpose(limits)
+    points = zip(heights, np.sum(summed**2, axis=1), own_variance, strict=True)
+    estimates = [mean_over_readers(*each).estimate(fixed, classic=classic) for each in points]
+    if not classic:
+        estimates = [_steadied(each, size) for each in estimates]
+    lower, upper = np.transpose([WilsonEstimate(each, size).interval(level) for each in estimates])
     return lower, upper
+
+
+def _steadied(height: Estimate, cases: int) -> Estimate:
+    """Within half a case of 0 or 1, p(1−p)/se² nears zero, and would put a spike in the band."""
+    nearest, variance = min(height.value, 1 - height.value), height.se**2
+    if not 0 < nearest < 0.5 / cases or not variance > 0:
+        return height
+    size = min(cases, 0.5 / cases / variance)
+    return replace(height, se=min(height.se, math.sqrt(nearest / size)))

@@ -13,6 +13,7 @@ from rocular.words import printable
 MOST_ROWS = 300
 # The text's width and height on A4 or Letter paper, in inches.
 _WIDTH, _HEIGHT = 6.8, 8.2
+_HEADER_WITHOUT_BANDS = "0620"
 # A cell's two margins, and an average character's width for each point of its font.
 _CELL_MARGINS, _INCHES_PER_POINT = 0.18, 0.0078
 
@@ -86,13 +87,8 @@ def _add_table(word: Any, number: int, section: Section) -> None:
     columns = text_columns(section, MOST_ROWS)
     table = word.add_table(0, len(columns), "Light Shading")
     table.autofit = False
-    # Rules above and below, as in a journal, and no bands.
     table._tbl.tblPr.remove(table._tbl.tblPr.find(qn("w:tblLook")))
-    table._tbl.tblPr.append(
-        OxmlElement(
-            "w:tblLook", {qn("w:firstRow"): "1", qn("w:noHBand"): "1", qn("w:noVBand"): "1"}
-        )
-    )
+    table._tbl.tblPr.append(OxmlElement("w:tblLook", {qn("w:val"): _HEADER_WITHOUT_BANDS}))
     size, widths = _fitted(columns)
     for column, width in zip(table.columns, widths, strict=True):
         column.width = Inches(width)

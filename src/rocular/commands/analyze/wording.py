@@ -72,12 +72,12 @@ class Wording:
 
     def value(self, value: float | None, more_decimals: int = 0) -> str:
         """Write a value: 0.852, or 85.2%."""
-        text = number(value and self.scale * value, self.decimals + more_decimals)
+        text = self._number(value, self.decimals + more_decimals)
         return f"{text}%" if self.in_percent and text != UNDEFINED else text
 
     def change(self, value: float | None, more_decimals: int = 0) -> str:
         """Write a difference or ratio, without its unit."""
-        return number(value and self.scale * value, self.change_decimals + more_decimals)
+        return self._number(value, self.change_decimals + more_decimals)
 
     def with_unit(self, change: str) -> str:
         """Add the unit to a difference."""
@@ -100,3 +100,8 @@ class Wording:
     def scaled(self, rows: pl.DataFrame) -> pl.DataFrame:
         """A table with its values as they are shown."""
         return rows.with_columns(pl.col(_ON_SCALE) * self.scale)
+
+    def _number(self, value: float | None, decimals: int) -> str:
+        return number(
+            round(100 * value, decimals) if value and self.in_percent else value, decimals
+        )

@@ -62,7 +62,7 @@ def cautions(plan: Plan) -> Iterator[str]:
         if matters and value == 0 and plan.cautious and not plan.has_one_reader:
             yield (
                 f"The pilot's {what} came out as zero or less, and is taken as zero. That makes "
-                "the plan optimistic: prefer the cautious size."
+                "the plan optimistic."
             )
     if basis.baseline is not None and basis.bounds is not None and plan.goal is None:
         lowest, highest = basis.bounds
