@@ -20,11 +20,7 @@ def run_json(*arguments):
 
 def as_typed(result, spec):
     """A result's JSON, with the options in its sentences spelt as the command spells them."""
-    record = result.to_dict()
-    respelt = {
-        key: [with_flags(each, spec) for each in record[key]] for key in ("counts", "warnings")
-    }
-    return record | respelt | {"finding": with_flags(result.finding, spec)}
+    return result.reworded(lambda text: with_flags(text, spec)).to_dict()
 
 
 def _not_strict(constant):

@@ -65,6 +65,7 @@ def advice(source, **options):
     [
         ("site=Oslo,rome", pl.col("site") != "Leeds, UK"),
         ("Site = Leeds, UK", pl.col("site") == "Leeds, UK"),
+        ("site=Oslo,Leeds, UK", pl.col("site") != "Rome"),
         ("site!=R*", pl.col("site") != "Rome"),
         ("age>=50", pl.col("age") >= 50),
         ("age<60,5", pl.col("age") <= 60),

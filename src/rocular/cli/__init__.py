@@ -22,9 +22,7 @@ class _Command(click.Command):
 
     def __init__(self, name: str) -> None:
         self.function = name.replace("-", "_")
-        module = importlib.import_module(f"{commands.__name__}.{self.function}.spec")
-        classes = inspect.getmembers(module, inspect.isclass)
-        self.spec = next(kind for _, kind in classes if kind.__module__ == module.__name__)
+        self.spec = spec_of(self.function)
         own = parameters_of(self.spec)
         arguments = [str(each.name) for each in own if isinstance(each, click.Argument)]
         about = [f"{each.upper()}: {options_of(self.spec)[each].help}" for each in arguments]
@@ -49,12 +47,26 @@ class _Command(click.Command):
             ctx.exit(2)
 
 
+@click.command("app")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default any free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def _app(port: int, no_browser: bool) -> None:
+    """Do all this on a web page, which only you can open and which stays on this computer."""
+    from rocular.app.server import serve
+
+    try:
+        serve(port, click.echo, browser=not no_browser)
+    except RocularError as error:
+        raise click.BadParameter(str(error), param_hint="--port") from None
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = pkgutil.iter_modules(commands.__path__)
-        return [module.name.replace("_", "-") for module in modules if module.ispkg]
+        return sorted(["app", *(name.replace("_", "-") for name in command_names())])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name == "app":
+            return _app
         return _Command(cmd_name) if cmd_name in self.list_commands(ctx) else None
 
 

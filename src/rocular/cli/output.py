@@ -60,12 +60,7 @@ def deliver(
         warnings.simplefilter("ignore", RocularWarning)
         result = getattr(rocular, function)(**options)
         warnings.simplefilter("always", RocularWarning)
-        result = replace(
-            result,
-            finding=with_flags(result.finding, spec),
-            counts=tuple(with_flags(each, spec) for each in result.counts),
-            warnings=tuple(with_flags(each, spec) for each in result.warnings),
-        )
+        result = result.reworded(partial(with_flags, spec=spec))
         if plot:
             rocular.write_plot(result, plot, figure=figure, overwrite=overwrite)
         if report:

@@ -100,7 +100,9 @@ def with_flags(text: str, spec: Any) -> str:
 
     def respell(mention: re.Match[str]) -> str:
         name, value = mention["name"], mention["value"]
-        flag = flag_of(options_of(spec).get(name) or Option("", name=name))
+        # A plan's messages name the options of `analyze`.
+        known = options_of(AnalysisSpec) | options_of(spec)
+        flag = flag_of(known.get(name) or Option("", name=name))
         if value in ("", "True"):
             return flag
         if pair := re.fullmatch(r"dict\((.*?)=(.*)\)", value):

@@ -90,6 +90,11 @@ class Result:
             for name, value in self._public()
         }
 
+    def reworded(self, respell: Callable[[str], str]) -> Self:
+        """The same result, with its sentences in a front end's own spelling of the options."""
+        counts, warnings = (tuple(map(respell, each)) for each in (self.counts, self.warnings))
+        return replace(self, finding=respell(self.finding), counts=counts, warnings=warnings)
+
     def to_pandas(self, name: str) -> Any:
         """One of the named tables as a pandas frame. It needs pandas, but not pyarrow."""
         import pandas

@@ -46,6 +46,11 @@ class Trial(Result):
         }
         return super().tables | own
 
+    def reworded(self, respell: Callable[[str], str]) -> Self:
+        """Respell the sentences of each analysis too."""
+        analyses = {name: each.reworded(respell) for name, each in self.analyses.items()}
+        return replace(super().reworded(respell), analyses=analyses)
+
     def document(self) -> Document:
         """The report, under the plan's title."""
         return replace(super().document(), title=self._title or self.title)

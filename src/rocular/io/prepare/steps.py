@@ -51,6 +51,16 @@ class _Values:
         alike = self.texts.filter(self._spelling(self.texts) == self._spelling(one))
         return list(alike) or list(self.texts.filter(self._numbers == number))
 
+    def split(self, text: str) -> list[str]:
+        """Split a list at its commas, except those within one of the values."""
+        parts, items = text.split(","), []
+        while parts:
+            runs = (",".join(parts[:end]) for end in range(min(len(parts), 5), 1, -1))
+            item = next((run for run in runs if self.like(run.strip())), parts[0])
+            items.append(item.strip())
+            del parts[: item.count(",") + 1]
+        return items
+
     def __str__(self) -> str:
         shown = sorted(self.texts.head(1_000), key=natural_key)
         return listing((repr(text) if text else "blanks" for text in shown), most=20)
@@ -123,7 +133,7 @@ def _rows_that_meet(
         meets = _ORDERS[sign](names.str.head(len(value)), value) & (names != "")
     else:
         wanted = []
-        for each in listed_names([value], [value] if values.like(value) else []):
+        for each in values.split(value):
             wanted += (found := values.like(each) or matching(each, values.texts))
             if not found:
                 raise RocularError(

@@ -1,0 +1,50 @@
+"""What the form's buttons do to it, and saving and loading it."""
+
+import json
+from typing import IO
+
+from rocular.app.questions import QUESTIONS, Values
+from rocular.errors import RocularError
+
+SETTINGS_VERSION = 1
+_LISTS = {"filter": "filters", "recode": "recodes", "endpoint": "endpoints"}
+_MOST_BYTES = 1_000_000
+
+
+def edited(values: Values, action: str) -> tuple[Values, str]:
+    """Add, move or remove a row of one of the form's lists, and name the place to show next."""
+    verb, _, rest = action.partition(":")
+    kind, _, number = rest.partition(":")
+    if kind not in _LISTS:
+        return values, ""
+    rows = [each for each in values.get(_LISTS[kind], []) if each.isdecimal()]
+    if verb == "add":
+        rows.append(number := str(max(map(int, rows), default=0) + 1))
+    elif number in rows:
+        at = rows.index(number)
+        rows.remove(number)
+        if verb == "remove":
+            values = {name: own for name, own in values.items() if not name.startswith(f"{kind}{number}.")}
+            return values | {_LISTS[kind]: rows}, _LISTS[kind]
+        rows.insert(max(at - 1, 0) if verb == "up" else at + 1, number)
+    return values | {_LISTS[kind]: rows}, f"{kind}{number}"
+
+
+def as_settings(key: str, values: Values) -> str:
+    """Write a form as JSON. It holds headings and the values that were chosen, but no row of data."""
+    entered = {name: own for name, own in values.items() if any(own) or name.startswith("use:")}
+    return json.dumps({"format_version": SETTINGS_VERSION, "question": key, "form": entered}, indent=1)
+
+
+def from_settings(stream: IO[bytes]) -> tuple[str, Values]:
+    """Read what `as_settings` wrote."""
+    import msgspec
+
+    try:
+        saved = json.loads(stream.read(_MOST_BYTES))
+        key, values = saved["question"], msgspec.convert(saved["form"], Values)
+        if key in QUESTIONS and saved["format_version"] == SETTINGS_VERSION:
+            return key, values
+    except (ValueError, TypeError, KeyError, RecursionError):
+        pass
+    raise RocularError("That is not a file of settings that this page saved.")

@@ -1,0 +1,60 @@
+"""Everything that the page of a form shows, with any error beside the field that settles it."""
+
+from typing import Any
+
+from rocular.app import forms, uploads
+from rocular.app.previews import Preview
+from rocular.app.workspace import Work
+from rocular.errors import RocularError
+
+OPERATORS = {"=": "is", "!=": "is not", "<": "is below", "<=": "is at most", ">": "is above", ">=": "is at least"}
+_PARTS = {"join": "files", "where": "filters", "recode": "recodes"} | dict.fromkeys(forms.PREPARING[:3], "columns")
+
+
+def form_page(work: Work, version: int, preview: Preview, error: RocularError | None) -> dict[str, Any]:
+    """The template's variables."""
+    question, values = work.question, work.versions[version]
+    names = uploads.entries(work.files)
+    uses = [forms.one(values, f"use:{name}") for name in names]
+    has_plan = any(use and is_plan(name) for name, use in zip(names, uses, strict=True))
+    options = forms.offered(question)
+    main = question.main
+    if "metric" in options and "mean" in forms.one(values, "metric"):
+        main = (main[0], "of", "better", *main[1:])
+    if has_plan:
+        main = ("readers", "cases", "target")
+        options = {name: options[name] for name in (*main, "blocks", "prevalence") if question.command == "power"}
+    numbers = values.get("endpoints", []) if question.command == "run" and not has_plan else []
+    return {
+        "work": work,
+        "version": version,
+        "question": question,
+        "values": values,
+        "preview": preview,
+        "files": [(name, uploads.size_of(work.files / name), use) for name, use in zip(names, uses, strict=True)],
+        "has_plan": has_plan,
+        "fields": forms.fields_of(options, main, values, preview.choices),
+        "endpoints": {number: forms.endpoint_fields(question, number, values, preview.choices) for number in numbers},
+        "places": forms.PLACES,
+        "operators": OPERATORS,
+        "blank": forms.BLANK,
+        "error": error and forms.in_words(str(error)),
+        "error_at": error and _place_of(error, work, values, list(options), numbers),
+    }
+
+
+def _place_of(error: RocularError, work: Work, values: Values, options: list[str], endpoints: list[str]) -> str:
+    """The field or part of the page that would settle an error. A remedy comes last in a message."""
+    first = [name for name in error.options[:1] if name in forms.PREPARING]
+    named, prefix = [*first, *reversed(error.options)], ""
+    for position, number in enumerate(endpoints, 1):
+        if f"endpoint {forms.endpoint_name(values, number, position)}:" in f"{error.place}:":
+            prefix = f"endpoint{number}"
+    for name in named:
+        if prefix and name in forms.endpoint_options(work.question):
+            return f"{prefix}.{name}"
+        if name in options or name in _PARTS:
+            return name if name in options else _PARTS[name]
+        if name in work.question.inputs:
+            return "files"
+    return prefix or ("files" if work.question.inputs else "options")

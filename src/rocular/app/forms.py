@@ -1,0 +1,214 @@
+"""A form's fields from a command's spec, and its options from what was entered."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from rocular.app.questions import Question, Values, label_of
+from rocular.errors import OPTION_MENTION, RocularError
+from rocular.options.endpoint import EndpointOptions
+from rocular.options.reading import ReadOptions
+from rocular.options.shared import Selection
+from rocular.options.spec import Option, options_of
+
+# These have a part of the page to themselves.
+PREPARING = ("columns", "reader_columns", "modality_columns", "where", "recode")
+BLANK = "(blank)"
+PLACES = {
+    "next": "Test after those above",
+    "together": "Co-primary with the one above",
+    "exploratory": "Exploratory",
+}
+_ENDPOINT_MAIN = ("name", "metric", "margin", "goal", "by", "of", "better")
+_OF_THE_TRIAL = {*options_of(ReadOptions), *options_of(Selection), "reference", "standalone"}
+_MOST_BOXES = 14
+
+
+@dataclass(frozen=True)
+class Field:
+    """One control of a form.
+
+    Attributes:
+        name: Its name in the form.
+        label: Its label.
+        help: What it does.
+        control: Its kind.
+        entered: What it holds.
+        choices: The values to choose from or to suggest, each with its label.
+        default: What an empty one means.
+    """
+
+    name: str
+    label: str
+    help: str
+    control: Literal["checkbox", "select", "checkboxes", "text"]
+    entered: list[str]
+    choices: Mapping[str, str]
+    default: str
+
+
+def offered(question: Question) -> dict[str, Option]:
+    """The options that have a plain field. None of them names a path or another computer."""
+    plain = {
+        name: each
+        for name, each in options_of(question.spec).items()
+        if each.role == "option" and name not in PREPARING
+    }
+    return {n: each for n, each in plain.items() if question.command != "run" or n in _OF_THE_TRIAL}
+
+
+def endpoint_options(question: Question) -> dict[str, Option]:
+    """The options of each endpoint of a trial, the usual ones first."""
+    own = options_of(EndpointOptions) | options_of(question.spec)
+    names = [n for n, each in own.items() if each.role == "option" and n not in {*_OF_THE_TRIAL, "step"}]
+    return {name: own[name] for name in (*_ENDPOINT_MAIN, *names)}
+
+
+def fields_of(
+    options: Mapping[str, Option],
+    main: Sequence[str],
+    values: Values,
+    choices: Mapping[str, Mapping[str, str]],
+    prefix: str = "",
+) -> tuple[list[Field], list[Field]]:
+    """Make the fields that show at once, and those under "More". `choices` come from the data."""
+    made = {
+        name: _field(each, prefix, values.get(prefix + name, []), choices.get(name, {}))
+        for name, each in options.items()
+    }
+    return [made[name] for name in main if name in made], [f for name, f in made.items() if name not in main]
+
+
+def endpoint_fields(
+    question: Question, number: str, values: Values, choices: Mapping[str, Mapping[str, str]]
+) -> tuple[list[Field], list[Field]]:
+    """The fields of one endpoint. A column to average shows only for a metric that needs one."""
+    prefix = f"endpoint{number}."
+    averages = "mean" in one(values, prefix + "metric")
+    main = _ENDPOINT_MAIN if averages else _ENDPOINT_MAIN[:-2]
+    return fields_of(endpoint_options(question), main, values, choices, prefix)
+
+
+def _field(option: Option, prefix: str, entered: list[str], found: Mapping[str, str]) -> Field:
+    choices = {each: each for each in option.choices} or (dict(found) if option.kind is str else {})
+    entered = [each for each in entered if each]
+    control: Literal["checkbox", "select", "checkboxes", "text"] = "text"
+    if option.kind is bool:
+        control = "checkbox"
+    elif choices and (not option.many or (len(choices) <= _MOST_BOXES and option.name != "by")):
+        # What was chosen stays on the page, though the data may no longer have it.
+        choices |= {each: each for each in entered if each not in choices}
+        control = "checkboxes" if option.many else "select"
+    defaults = option.default if isinstance(option.default, tuple) else [option.default]
+    default = "" if option.default is None else ", ".join(map(str, defaults))
+    help = " ".join(each for each in option.help.replace(". ", ".\n").splitlines() if "Python" not in each) or option.help
+    if control == "text" and (option.many or option.parse) and not option.commas:
+        help += " Put ; between several."
+    return Field(prefix + option.name, label_of(option.name), help, control, entered, choices, default)
+
+
+def one(values: Values, name: str) -> str:
+    """The text of a field that holds one."""
+    return next(iter(values.get(name, [])), "").strip()
+
+
+def options_from(options: Mapping[str, Option], values: Values, prefix: str = "") -> dict[str, Any]:
+    """Turn the texts of some fields into keywords. Empty fields leave their defaults."""
+    given = {}
+    for name, option in options.items():
+        texts = [each.strip() for each in values.get(prefix + name, []) if each.strip()]
+        if option.many or option.parse:
+            separator = "," if option.commas and ";" not in "".join(texts) else ";"
+            texts = [part.strip() for text in texts for part in text.split(separator) if part.strip()]
+        if option.kind in (float, int) and not option.commas:
+            texts = [_with_point(name, text) for text in texts]
+        if texts:
+            value = option.checked(texts if option.many or option.parse else texts[0])
+            given[name] = list(value) if isinstance(value, tuple) else value
+    return given
+
+
+def _with_point(name: str, text: str) -> str:
+    whole, comma, rest = text.rpartition(",")
+    if comma and len(rest) == 3 and whole.strip("-0"):
+        raise RocularError(f"`{name}=` is {text}. Write it without a comma, or with a point.")
+    return text.replace(",", ".")
+
+
+def files_from(question: Question, values: Values, present: Iterable[str]) -> dict[str, Any]:
+    """Give each input the uploads that were chosen for it. No other path can get in."""
+    chosen: dict[str, list[str]] = {}
+    for name in present:
+        if (use := one(values, f"use:{name}")) in question.inputs:
+            chosen.setdefault(use, []).append(name)
+    declared = options_of(question.spec)
+    for use, names in chosen.items():
+        if len(names) > 1 and not (use in declared and declared[use].many):
+            raise RocularError(f"Only one file can be “{question.inputs[use]}”. Change that under `join=`.")
+    return {use: names if len(names) > 1 or use == "join" else names[0] for use, names in chosen.items()}
+
+
+def preparing_from(values: Values) -> dict[str, Any]:
+    """The columns' roles, the conditions and the recodes, as keywords."""
+    roles: dict[str, list[str]] = {}
+    for name in values:
+        if name.startswith("role:") and (role := one(values, name)):
+            roles.setdefault(role, []).append(name.removeprefix("role:"))
+    given: dict[str, Any] = {name: roles.pop(name, []) for name in ("reader_columns", "modality_columns")}
+    absent = {role.removeprefix("not:"): "" for role in roles if role.startswith("not:")}
+    given["columns"] = absent | {role: "+".join(own) for role, own in roles.items() if not role.startswith("not:")}
+    given["where"] = list(filter(None, (_condition(values, f"filter{n}.") for n in values.get("filters", []))))
+    given["recode"] = {}
+    for prefix in (f"recode{number}." for number in values.get("recodes", [])):
+        pairs = zip(values.get(prefix + "old", []), values.get(prefix + "new", []), strict=False)
+        changes = {_text(old): _text(new) for old, new in pairs if old.strip() and new.strip()}
+        if changes and (column := one(values, prefix + "column")):
+            given["recode"].setdefault(column, {}).update(changes)
+    return {name: value for name, value in given.items() if value}
+
+
+def _text(entered: str) -> str:
+    return "" if entered.strip() == BLANK else entered.strip()
+
+
+def _condition(values: Values, prefix: str) -> str:
+    column, wanted = one(values, prefix + "column"), [each for each in values.get(prefix + "values", []) if each.strip()]
+    operator = one(values, prefix + "operator") or "="
+    return f"{column}{operator}{','.join(map(_text, wanted))}" if column and wanted else ""
+
+
+def endpoints_from(question: Question, values: Values) -> list[dict[str, Any]]:
+    """The endpoints in their order, with the steps that follow from it."""
+    endpoints, step = [], 0
+    for position, number in enumerate(values.get("endpoints", []), 1):
+        prefix = f"endpoint{number}."
+        try:
+            endpoint = options_from(endpoint_options(question), values, prefix)
+        except RocularError as error:
+            raise RocularError(error.cause, f"endpoint {endpoint_name(values, number, position)}") from None
+        place = one(values, prefix + "place") or "next"
+        if place != "exploratory":
+            step += place == "next" or not step
+            endpoint["step"] = step
+        endpoints.append({"name": endpoint_name(values, number, position)} | endpoint)
+    return endpoints
+
+
+def endpoint_name(values: Values, number: str, position: int) -> str:
+    """What an endpoint is called, if the user has not said."""
+    return one(values, f"endpoint{number}.name") or f"Endpoint {position}"
+
+
+def in_words(text: str) -> str:
+    """Respell a message's options as the page labels them."""
+
+    def respell(mention: Any) -> str:
+        label, value = f"“{label_of(mention['name'])}”", mention["value"]
+        if value.startswith("dict("):
+            role, _, heading = value[5:-1].partition("=")
+            heading = {"''": "no column", "'NAME'": "that column"}.get(heading, heading)
+            return f"{heading} as the {role}, under {label}"
+        return label if value in ("", "True", "'NAME'") else f"{label} ({value.strip(chr(39))})"
+
+    worded = OPTION_MENTION.sub(respell, text)
+    return worded.replace("Give its name with ", "Choose ").replace("give its name with ", "choose ")

@@ -1,0 +1,100 @@
+// The pages work without this. It saves presses of Update, takes dropped files and shows progress.
+const form = document.getElementById("form");
+const bar = document.getElementById("progress");
+
+function update(from) {
+  const inputs = [...form.querySelectorAll("input[type=file]")];
+  const bytes = inputs.flatMap(input => [...input.files]).reduce((sum, file) => sum + file.size, 0);
+  if (bytes > form.dataset.mostBytes) {
+    inputs.forEach(input => (input.value = ""));
+    alert(`That is more than one upload may hold: ${form.dataset.mostBytes / 1e9} GB.`);
+    return;
+  }
+  sessionStorage.setItem("place", JSON.stringify({ id: from.id, top: from.getBoundingClientRect().top }));
+  form.requestSubmit(document.getElementById("update"));
+}
+
+// After an update, the control that caused it is where it was, and has the focus again.
+function returnToPlace() {
+  const place = JSON.parse(sessionStorage.getItem("place"));
+  const control = place && document.getElementById(place.id);
+  sessionStorage.removeItem("place");
+  if (!control) return;
+  control.closest("details")?.setAttribute("open", "");
+  control.focus();
+  scrollBy(0, control.getBoundingClientRect().top - place.top);
+}
+
+// What was typed and not yet sent survives a reload.
+function keepTyping() {
+  const key = location.pathname;
+  const typed = JSON.parse(sessionStorage.getItem(key) ?? "{}");
+  const property = control => (control.type === "checkbox" ? "checked" : "value");
+  const controls = [...form.querySelectorAll("select, input:not([type=file], [type=hidden])")];
+  const nameOf = control => `${control.name} ${control.id || (control.type === "checkbox" && control.value)}`;
+  for (const control of controls) {
+    if (nameOf(control) in typed) control[property(control)] = typed[nameOf(control)];
+    control.addEventListener("input", () => {
+      if (control.matches("[data-update]")) return;
+      typed[nameOf(control)] = control[property(control)];
+      sessionStorage.setItem(key, JSON.stringify(typed));
+    });
+  }
+}
+
+async function filesIn(entry) {
+  if (entry.isFile) {
+    const file = await new Promise((done, fail) => entry.file(done, fail));
+    return [new File([file], entry.fullPath.slice(1))];
+  }
+  const reader = entry.createReader(), found = [];
+  for (let batch; (batch = await new Promise(done => reader.readEntries(done))).length; ) {
+    found.push(...(await Promise.all(batch.map(filesIn))).flat());
+  }
+  return found;
+}
+
+function takeDrops(zone) {
+  document.addEventListener("dragover", event => { event.preventDefault(); zone.classList.add("over"); });
+  document.addEventListener("dragleave", () => zone.classList.remove("over"));
+  document.addEventListener("drop", async event => {
+    event.preventDefault();
+    const items = [...event.dataTransfer.items].filter(item => item.kind === "file");
+    const found = items.map(item => [item.webkitGetAsEntry(), item.getAsFile()]);
+    const files = await Promise.all(found.map(([entry, file]) => (entry ? filesIn(entry) : [file])));
+    const dropped = new DataTransfer();
+    files.flat().forEach(file => dropped.items.add(file));
+    zone.querySelector("input").files = dropped.files;
+    update(zone);
+  });
+}
+
+async function showProgress() {
+  const { task, done, total, ended } = await (await fetch(bar.dataset.source)).json();
+  if (ended) return location.reload();
+  if (total) Object.assign(bar, { max: total, value: done });
+  const label = document.getElementById("task");
+  if (label.textContent !== `${task}…`) label.textContent = `${task}…`;
+  showProgress();
+}
+
+if (form) {
+  // Arrow keys change a closed list at each press, so the keyboard updates only on leaving it.
+  let byKey = false, changed = null;
+  form.addEventListener("keydown", event => (byKey = event.target.matches("select")));
+  form.addEventListener("pointerdown", () => (byKey = false));
+  form.addEventListener("change", event => {
+    if (!event.target.matches("[data-update]")) return;
+    if (byKey) changed = event.target;
+    else update(event.target);
+  });
+  form.addEventListener("focusout", event => {
+    if (event.target === changed && !event.relatedTarget?.matches("button")) update(event.relatedTarget ?? changed);
+  });
+  form.addEventListener("submit", event => (form.elements.place.value = event.submitter?.dataset.place ?? ""));
+  keepTyping();
+  returnToPlace();
+  if (location.hash === "#problem") document.getElementById("problem")?.focus();
+  if (document.getElementById("drop")) takeDrops(document.getElementById("drop"));
+}
+if (bar) showProgress();

@@ -1,0 +1,196 @@
+"""The pages. Every change is a POST that leads to a new address, so that Back and Reload are safe."""
+
+import io
+import shutil
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from flask import Blueprint, abort, current_app, redirect, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+from markupsafe import Markup
+
+from rocular.app import editing, forms, uploads
+from rocular.app.questions import QUESTIONS, Values
+from rocular.app.workspace import DEMO_DATA, Run, Work, Workspace
+from rocular.cli.spelling import as_command
+from rocular.errors import RocularError
+
+pages = Blueprint("pages", __name__)
+
+REPORTS = {"report.html": "Web page", "report.docx": "Word", "report.xlsx": "Workbook", "result.json": "JSON"}
+FIGURE_KINDS = ("png", "svg", "pdf")
+# A usual analysis ends within this, and needs no page of progress.
+_SECONDS_TO_WAIT = 1.5
+
+
+def _workspace() -> Workspace:
+    workspace: Workspace = current_app.extensions["workspace"]
+    return workspace
+
+
+def _work(name: str) -> Work:
+    return _workspace().works.get(name) or abort(404)
+
+
+def _run(work: Work, number: int) -> Run:
+    return work.runs[number] if number < len(work.runs) else abort(404)
+
+
+def _go(page: str, **parts: Any) -> ResponseReturnValue:
+    return redirect(url_for(f"pages.{page}", **parts), 303)
+
+
+@pages.get("/")
+def home() -> str:
+    """Ask what the user wants to know."""
+    return render_template("home.html", questions=QUESTIONS, works=list(_workspace().works.values()))
+
+
+@pages.post("/start/<key>")
+def start(key: str) -> ResponseReturnValue:
+    """Begin a question, with no files or with its demo."""
+    if key not in QUESTIONS:
+        abort(404)
+    if "demo" in request.form:
+        return _go("form", name=_workspace().start_demo(key).name, version=0)
+    work = _workspace().start(key)
+    return _go("form", name=work.name, version=work.save({"endpoints": ["1"]}))
+
+
+@pages.post("/load")
+def load() -> ResponseReturnValue:
+    """Begin from settings that were saved."""
+    key, values = editing.from_settings(request.files["settings"].stream)
+    work = _workspace().start(key)
+    return _go("form", name=work.name, version=work.save(values))
+
+
+@pages.get("/example/<key>")
+def example(key: str) -> ResponseReturnValue:
+    """Give a question's simulated files: one table, or an archive of several."""
+    paths = [DEMO_DATA / name for name in (QUESTIONS.get(key) or abort(404)).examples]
+    if len(paths) == 1 and paths[0].is_file():
+        return send_file(paths[0], as_attachment=True, download_name=f"simulated-{paths[0].name}")
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as opened:
+        for file in (each for path in paths for each in (path.iterdir() if path.is_dir() else [path])):
+            opened.writestr(f"simulated-{key}/{file.name}", file.read_bytes())
+    archive.seek(0)
+    return send_file(archive, as_attachment=True, download_name=f"simulated-{key}.zip")
+
+
+@pages.get("/work/<name>/<int:version>")
+def form(name: str, version: int) -> str:
+    """Show the files, what was read of them, and the options; with the error of any run."""
+    work = _work(name)
+    values = work.versions[version] if version < len(work.versions) else abort(404)
+    preview, run = _workspace().preview(work, values), request.args.get("run", type=int)
+    error = preview.error if run is None else _run(work, run).error or preview.error
+    return render_template("form.html", **form_page(work, version, preview, error), cancelled=run is not None and not error)
+
+
+@pages.post("/work/<name>/<int:version>")
+def change(name: str, version: int) -> ResponseReturnValue:
+    """Keep what was entered and uploaded, and do what the button asks."""
+    work, values = _work(name), request.form.to_dict(flat=False)
+    action, place = values.pop("action", ["update"])[0], values.pop("place", [""])[0]
+    if version >= len(work.versions):
+        abort(404)
+    # Settings that were loaded before their files have no fields yet, and must not be lost.
+    waiting = {n: own for n, own in work.versions[version].items() if n.startswith(("role:", "use:"))}
+    values = waiting | values
+    sent = [(each.filename, each.stream) for each in request.files.getlist("files") if each.filename]
+    if sent:
+        uploads.store(work.files, sent, gather_marks=work.question.command != "score")
+        work.previews.clear()
+    if action.startswith("delete:") and (file := action.removeprefix("delete:")) in uploads.entries(work.files):
+        path = work.files / file
+        (shutil.rmtree if path.is_dir() else Path.unlink)(path)
+        values.pop(f"use:{file}", None)
+    values, edited = editing.edited(values, action)
+    version = work.save(values)
+    if action == "save":
+        settings = io.BytesIO(editing.as_settings(work.key, work.versions[version]).encode())
+        return send_file(settings, as_attachment=True, download_name="rocular-settings.json")
+    if action != "run":
+        return _go("form", name=name, version=version, _anchor=edited or place or None)
+    number = _workspace().run(work, version)
+    work.runs[number].ended.wait(_SECONDS_TO_WAIT)
+    return _go("result", name=name, number=number)
+
+
+@pages.get("/work/<name>/result/<int:number>")
+def result(name: str, number: int) -> ResponseReturnValue:
+    """Show the progress, or the report; or go back to the form with the error."""
+    work = _work(name)
+    run = _run(work, number)
+    if not run.ended.is_set():
+        return render_template("progress.html", work=work, number=number, run=run)
+    if run.outcome is None:
+        return _go("form", name=name, version=run.version, run=number, _anchor="problem")
+    page = (run.folder / "report.html").read_text(encoding="utf-8")
+    command, options = work.question.command, run.outcome["options"]
+    keywords = "".join(f"\n    {option}={value!r}," for option, value in options.items())
+    return render_template(
+        "result.html",
+        work=work,
+        number=number,
+        run=run,
+        # The report escaped every label when it was made.
+        report=Markup(page.partition("<main>")[2].rpartition("</main>")[0]),
+        reports=REPORTS,
+        kinds=FIGURE_KINDS,
+        command=as_command(command, options | ({"out": "study"} if command == "simulate" else {})),
+        python=f"import rocular\n\nresult = rocular.{command}({keywords}\n)",
+    )
+
+
+@pages.get("/work/<name>/result/<int:number>/progress")
+def progress(name: str, number: int) -> ResponseReturnValue:
+    """Tell the page of progress how far the work is."""
+    run = _run(_work(name), number)
+    run.ended.wait(0.3)
+    return dict(zip(("task", "done", "total"), run.progress, strict=True), ended=run.ended.is_set())
+
+
+@pages.post("/work/<name>/result/<int:number>/cancel")
+def cancel(name: str, number: int) -> ResponseReturnValue:
+    """Stop the work."""
+    run = _run(_work(name), number)
+    run.cancelled.set()
+    run.ended.wait()
+    return _go("result", name=name, number=number)
+
+
+@pages.get("/work/<name>/result/<int:number>/file/<file>")
+def download(name: str, number: int, file: str) -> ResponseReturnValue:
+    """Give one of the files that a result offers, and no other."""
+    work = _work(name)
+    run = _run(work, number)
+    outcome = run.outcome or abort(404)
+    figures = {f"figure-{at}.{kind}" for at in range(1, len(outcome["figures"]) + 1) for kind in FIGURE_KINDS}
+    if file not in {*REPORTS, *figures, *outcome["files"]}:
+        abort(404)
+    return send_file(_workspace().download(work, run, file), as_attachment=True)
+
+
+@pages.post("/work/<name>/result/<int:number>/next/<key>")
+def follow(name: str, number: int, key: str) -> ResponseReturnValue:
+    """Lead on to the next question, without another upload."""
+    work = _work(name)
+    run = _run(work, number)
+    if key not in work.question.next_steps or run.outcome is None:
+        abort(404)
+    return _go("form", name=_workspace().follow(work, run, key).name, version=0)
+
+
+@pages.post("/delete")
+def delete() -> ResponseReturnValue:
+    """Delete one work with its files, or all of them."""
+    workspace = _workspace()
+    for name, work in list(workspace.works.items()):
+        if request.form["work"] in (name, "all"):
+            workspace.delete(work)
+    return _go("home")

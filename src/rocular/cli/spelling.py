@@ -1,0 +1,46 @@
+"""Write the command that makes a call of one of the functions."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from typing import Any
+
+from rocular.cli.parameters import flag_of
+from rocular.commands.catalogue import spec_of
+from rocular.options.spec import Option, options_of
+
+
+def as_command(function: str, options: Mapping[str, Any]) -> str:
+    """Spell out a call as it would be typed in a shell."""
+    spec, words = spec_of(function), ["rocular", function.replace("_", "-")]
+    positional = [each.name for each in fields(spec) if not each.kw_only and each.name in options]
+    words += [str(each) for name in positional for each in _several(options[name])]
+    for name, value in options.items():
+        if name not in positional:
+            words += _words(options_of(spec)[name], value)
+    return shlex.join(words)
+
+
+def _several(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _words(option: Option, value: Any) -> Iterator[str]:
+    flag = flag_of(option)
+    if isinstance(value, bool):
+        yield flag if value else f"--no-{flag[2:]}"
+    elif option.count:
+        yield from (flag, *map(str, value))
+    elif option.commas:
+        yield from (flag, ",".join(map(str, _several(value))))
+    else:
+        texts = _several(value)
+        if isinstance(value, Mapping):
+            texts = [_pair(name, each) for name, each in value.items()]
+        yield from (word for text in texts for word in (flag, str(text)))
+
+
+def _pair(name: str, value: Any) -> str:
+    if isinstance(value, Mapping):
+        return f"{name}:{','.join(_pair(*each) for each in value.items())}"
+    return f"{name}={value}"
