@@ -11,6 +11,7 @@ from studies import MARKS, RATINGS
 
 import rocular
 from rocular.cli import main
+from rocular.commands.catalogue import command_names
 
 DETECTION = rocular.demo_path("detector")
 LOCATED = {"lesions": DETECTION / "lesions.csv", "cases": DETECTION / "cases.csv"}
@@ -49,7 +50,7 @@ def test_a_result_pickles_and_its_options_give_it_again(name, data, inputs, opti
     assert [chart.caption for chart in copy.charts()] == [c.caption for c in result.charts()]
 
 
-@pytest.mark.parametrize("command", main.list_commands(None))
+@pytest.mark.parametrize("command", [name.replace("_", "-") for name in command_names()])
 def test_the_command_and_the_function_have_the_same_documented_options(command):
     function = getattr(rocular, command.replace("-", "_"))
     parameters = set(inspect.signature(function).parameters)

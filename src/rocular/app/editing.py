@@ -24,16 +24,20 @@ def edited(values: Values, action: str) -> tuple[Values, str]:
         at = rows.index(number)
         rows.remove(number)
         if verb == "remove":
-            values = {name: own for name, own in values.items() if not name.startswith(f"{kind}{number}.")}
+            values = {
+                name: own for name, own in values.items() if not name.startswith(f"{kind}{number}.")
+            }
             return values | {_LISTS[kind]: rows}, _LISTS[kind]
         rows.insert(max(at - 1, 0) if verb == "up" else at + 1, number)
     return values | {_LISTS[kind]: rows}, f"{kind}{number}"
 
 
 def as_settings(key: str, values: Values) -> str:
-    """Write a form as JSON. It holds headings and the values that were chosen, but no row of data."""
+    """Write a form as JSON. It holds headings and chosen values, but no row of data."""
     entered = {name: own for name, own in values.items() if any(own) or name.startswith("use:")}
-    return json.dumps({"format_version": SETTINGS_VERSION, "question": key, "form": entered}, indent=1)
+    return json.dumps(
+        {"format_version": SETTINGS_VERSION, "question": key, "form": entered}, indent=1
+    )
 
 
 def from_settings(stream: IO[bytes]) -> tuple[str, Values]:

@@ -1,20 +1,34 @@
 """Everything that the page of a form shows, with any error beside the field that settles it."""
 
+import re
 from typing import Any
 
-from rocular.app import forms, uploads
+from rocular.app import editing, forms, uploads
 from rocular.app.previews import Preview
+from rocular.app.questions import Values
+from rocular.app.wording import BLANK, OPERATORS, in_words, mentioned
 from rocular.app.workspace import Work
 from rocular.errors import RocularError
+from rocular.options.endpoint import is_plan
 
-OPERATORS = {"=": "is", "!=": "is not", "<": "is below", "<=": "is at most", ">": "is above", ">=": "is at least"}
-_PARTS = {"join": "files", "where": "filters", "recode": "recodes"} | dict.fromkeys(forms.PREPARING[:3], "columns")
+_PARTS = {"join": "files", "where": "filters", "recode": "recodes"} | dict.fromkeys(
+    forms.PREPARING[:3], "columns"
+)
 
 
-def form_page(work: Work, version: int, preview: Preview, error: RocularError | None) -> dict[str, Any]:
+def form_page(
+    work: Work, version: int, preview: Preview, error: RocularError | None
+) -> dict[str, Any]:
     """The template's variables."""
     question, values = work.question, work.versions[version]
-    names = uploads.entries(work.files)
+    advice = " ".join([str(error or ""), *preview.warnings])
+    values = _with_row_to_recode(values, preview, advice)
+    absent = re.findall(r"dict\((\w+)=''\)", " ".join(mentioned(advice, "columns")))
+    order = [[use] for use in question.inputs]
+    names = sorted(
+        uploads.entries(work.files),
+        key=lambda name: [*order, values.get(f"use:{name}")].index(values.get(f"use:{name}")),
+    )
     uses = [forms.one(values, f"use:{name}") for name in names]
     has_plan = any(use and is_plan(name) for name, use in zip(names, uses, strict=True))
     options = forms.offered(question)
@@ -23,7 +37,11 @@ def form_page(work: Work, version: int, preview: Preview, error: RocularError | 
         main = (main[0], "of", "better", *main[1:])
     if has_plan:
         main = ("readers", "cases", "target")
-        options = {name: options[name] for name in (*main, "blocks", "prevalence") if question.command == "power"}
+        options = {
+            name: options[name]
+            for name in (*main, "blocks", "prevalence")
+            if question.command == "power"
+        }
     numbers = values.get("endpoints", []) if question.command == "run" and not has_plan else []
     return {
         "work": work,
@@ -31,20 +49,41 @@ def form_page(work: Work, version: int, preview: Preview, error: RocularError | 
         "question": question,
         "values": values,
         "preview": preview,
-        "files": [(name, uploads.size_of(work.files / name), use) for name, use in zip(names, uses, strict=True)],
+        "files": [
+            (name, uploads.size_of(work.files / name), use)
+            for name, use in zip(names, uses, strict=True)
+        ],
         "has_plan": has_plan,
+        "absent": dict.fromkeys([*values.get("absent", []), *absent]),
         "fields": forms.fields_of(options, main, values, preview.choices),
-        "endpoints": {number: forms.endpoint_fields(question, number, values, preview.choices) for number in numbers},
+        "endpoints": {
+            number: forms.endpoint_fields(question, number, values, preview.choices)
+            for number in numbers
+        },
         "places": forms.PLACES,
         "operators": OPERATORS,
-        "blank": forms.BLANK,
-        "error": error and forms.in_words(str(error)),
+        "blank": BLANK,
+        "error": error and in_words(str(error)),
         "error_at": error and _place_of(error, work, values, list(options), numbers),
     }
 
 
-def _place_of(error: RocularError, work: Work, values: Values, options: list[str], endpoints: list[str]) -> str:
-    """The field or part of the page that would settle an error. A remedy comes last in a message."""
+def _with_row_to_recode(values: Values, preview: Preview, advice: str) -> Values:
+    """Where a message asks what a column's values mean, the fields for the answer are there."""
+    headings = {c.role: c.heading for table in preview.tables for c in table.columns}
+    named = [phrase.strip("'\"").rpartition(":")[0] for phrase in mentioned(advice, "recode")]
+    column = next((headings.get(name, name) for name in named if name), None)
+    rows = [forms.one(values, f"recode{number}.column") for number in values.get("recodes", [])]
+    if column is None or column in rows:
+        return values
+    values, row = editing.edited(values, "add:recode")
+    return values | {f"{row}.column": [column]}
+
+
+def _place_of(
+    error: RocularError, work: Work, values: Values, options: list[str], endpoints: list[str]
+) -> str:
+    """The field or part of the page that would settle an error. A message ends with its remedy."""
     first = [name for name in error.options[:1] if name in forms.PREPARING]
     named, prefix = [*first, *reversed(error.options)], ""
     for position, number in enumerate(endpoints, 1):

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from rocular.app.questions import Question, Values, label_of
-from rocular.errors import OPTION_MENTION, RocularError
+from rocular.app.questions import Question, Values
+from rocular.app.wording import BLANK, hint_of, label_of
+from rocular.errors import RocularError
 from rocular.options.endpoint import EndpointOptions
 from rocular.options.reading import ReadOptions
 from rocular.options.shared import Selection
@@ -13,7 +14,6 @@ from rocular.options.spec import Option, options_of
 
 # These have a part of the page to themselves.
 PREPARING = ("columns", "reader_columns", "modality_columns", "where", "recode")
-BLANK = "(blank)"
 PLACES = {
     "next": "Test after those above",
     "together": "Co-primary with the one above",
@@ -60,7 +60,9 @@ def offered(question: Question) -> dict[str, Option]:
 def endpoint_options(question: Question) -> dict[str, Option]:
     """The options of each endpoint of a trial, the usual ones first."""
     own = options_of(EndpointOptions) | options_of(question.spec)
-    names = [n for n, each in own.items() if each.role == "option" and n not in {*_OF_THE_TRIAL, "step"}]
+    names = [
+        n for n, each in own.items() if each.role == "option" and n not in {*_OF_THE_TRIAL, "step"}
+    ]
     return {name: own[name] for name in (*_ENDPOINT_MAIN, *names)}
 
 
@@ -76,7 +78,9 @@ def fields_of(
         name: _field(each, prefix, values.get(prefix + name, []), choices.get(name, {}))
         for name, each in options.items()
     }
-    return [made[name] for name in main if name in made], [f for name, f in made.items() if name not in main]
+    return [made[name] for name in main if name in made], [
+        f for name, f in made.items() if name not in main
+    ]
 
 
 def endpoint_fields(
@@ -91,20 +95,22 @@ def endpoint_fields(
 
 def _field(option: Option, prefix: str, entered: list[str], found: Mapping[str, str]) -> Field:
     choices = {each: each for each in option.choices} or (dict(found) if option.kind is str else {})
-    entered = [each for each in entered if each]
+    entered = [each for each in entered if each.strip()]
     control: Literal["checkbox", "select", "checkboxes", "text"] = "text"
     if option.kind is bool:
         control = "checkbox"
-    elif choices and (not option.many or (len(choices) <= _MOST_BOXES and option.name != "by")):
+    elif choices and (not option.many or len(choices) <= _MOST_BOXES):
         # What was chosen stays on the page, though the data may no longer have it.
         choices |= {each: each for each in entered if each not in choices}
         control = "checkboxes" if option.many else "select"
     defaults = option.default if isinstance(option.default, tuple) else [option.default]
     default = "" if option.default is None else ", ".join(map(str, defaults))
-    help = " ".join(each for each in option.help.replace(". ", ".\n").splitlines() if "Python" not in each) or option.help
+    help = hint_of(option)
     if control == "text" and (option.many or option.parse) and not option.commas:
         help += " Put ; between several."
-    return Field(prefix + option.name, label_of(option.name), help, control, entered, choices, default)
+    return Field(
+        prefix + option.name, label_of(option.name), help, control, entered, choices, default
+    )
 
 
 def one(values: Values, name: str) -> str:
@@ -119,7 +125,9 @@ def options_from(options: Mapping[str, Option], values: Values, prefix: str = ""
         texts = [each.strip() for each in values.get(prefix + name, []) if each.strip()]
         if option.many or option.parse:
             separator = "," if option.commas and ";" not in "".join(texts) else ";"
-            texts = [part.strip() for text in texts for part in text.split(separator) if part.strip()]
+            texts = [
+                part.strip() for text in texts for part in text.split(separator) if part.strip()
+            ]
         if option.kind in (float, int) and not option.commas:
             texts = [_with_point(name, text) for text in texts]
         if texts:
@@ -144,8 +152,12 @@ def files_from(question: Question, values: Values, present: Iterable[str]) -> di
     declared = options_of(question.spec)
     for use, names in chosen.items():
         if len(names) > 1 and not (use in declared and declared[use].many):
-            raise RocularError(f"Only one file can be “{question.inputs[use]}”. Change that under `join=`.")
-    return {use: names if len(names) > 1 or use == "join" else names[0] for use, names in chosen.items()}
+            raise RocularError(
+                f"Only one file can be “{question.inputs[use]}”. Change that under `join=`."
+            )
+    return {
+        use: names if len(names) > 1 or use == "join" else names[0] for use, names in chosen.items()
+    }
 
 
 def preparing_from(values: Values) -> dict[str, Any]:
@@ -154,10 +166,17 @@ def preparing_from(values: Values) -> dict[str, Any]:
     for name in values:
         if name.startswith("role:") and (role := one(values, name)):
             roles.setdefault(role, []).append(name.removeprefix("role:"))
-    given: dict[str, Any] = {name: roles.pop(name, []) for name in ("reader_columns", "modality_columns")}
+    given: dict[str, Any] = {
+        name: roles.pop(name, []) for name in ("reader_columns", "modality_columns")
+    }
     absent = {role.removeprefix("not:"): "" for role in roles if role.startswith("not:")}
-    given["columns"] = absent | {role: "+".join(own) for role, own in roles.items() if not role.startswith("not:")}
-    given["where"] = list(filter(None, (_condition(values, f"filter{n}.") for n in values.get("filters", []))))
+    absent |= dict.fromkeys(values.get("absent", []), "")
+    given["columns"] = absent | {
+        role: "+".join(own) for role, own in roles.items() if not role.startswith("not:")
+    }
+    given["where"] = list(
+        filter(None, (_condition(values, f"filter{n}.") for n in values.get("filters", [])))
+    )
     given["recode"] = {}
     for prefix in (f"recode{number}." for number in values.get("recodes", [])):
         pairs = zip(values.get(prefix + "old", []), values.get(prefix + "new", []), strict=False)
@@ -172,7 +191,10 @@ def _text(entered: str) -> str:
 
 
 def _condition(values: Values, prefix: str) -> str:
-    column, wanted = one(values, prefix + "column"), [each for each in values.get(prefix + "values", []) if each.strip()]
+    column, wanted = (
+        one(values, prefix + "column"),
+        [each for each in values.get(prefix + "values", []) if each.strip()],
+    )
     operator = one(values, prefix + "operator") or "="
     return f"{column}{operator}{','.join(map(_text, wanted))}" if column and wanted else ""
 
@@ -185,7 +207,9 @@ def endpoints_from(question: Question, values: Values) -> list[dict[str, Any]]:
         try:
             endpoint = options_from(endpoint_options(question), values, prefix)
         except RocularError as error:
-            raise RocularError(error.cause, f"endpoint {endpoint_name(values, number, position)}") from None
+            raise RocularError(
+                error.cause, f"endpoint {endpoint_name(values, number, position)}"
+            ) from None
         place = one(values, prefix + "place") or "next"
         if place != "exploratory":
             step += place == "next" or not step
@@ -197,18 +221,3 @@ def endpoints_from(question: Question, values: Values) -> list[dict[str, Any]]:
 def endpoint_name(values: Values, number: str, position: int) -> str:
     """What an endpoint is called, if the user has not said."""
     return one(values, f"endpoint{number}.name") or f"Endpoint {position}"
-
-
-def in_words(text: str) -> str:
-    """Respell a message's options as the page labels them."""
-
-    def respell(mention: Any) -> str:
-        label, value = f"“{label_of(mention['name'])}”", mention["value"]
-        if value.startswith("dict("):
-            role, _, heading = value[5:-1].partition("=")
-            heading = {"''": "no column", "'NAME'": "that column"}.get(heading, heading)
-            return f"{heading} as the {role}, under {label}"
-        return label if value in ("", "True", "'NAME'") else f"{label} ({value.strip(chr(39))})"
-
-    worded = OPTION_MENTION.sub(respell, text)
-    return worded.replace("Give its name with ", "Choose ").replace("give its name with ", "choose ")

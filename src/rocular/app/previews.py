@@ -1,17 +1,38 @@
 """What the page shows of the data before anything is tested. This runs in a worker."""
 
-import rocular
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from rocular.io.columns import READER_HEADING
+import rocular
+from rocular.app.tasks import refuse_other_paths
+from rocular.app.wording import role_label
+from rocular.commands.catalogue import spec_of
+from rocular.data.design import recognise_design
+from rocular.data.study import Study
+from rocular.empirical.metrics import Metric
+from rocular.errors import RocularError
+from rocular.io.columns import READER_HEADING, Column
+from rocular.io.containers.opening import open_grids
+from rocular.io.foreign.coco import is_coco
+from rocular.io.foreign.masks import is_image_set
+from rocular.io.preview import MOST_VALUES, ColumnPreview, preview
+from rocular.io.registry import FORMATS, open_responses_or_study, open_study, open_study_or_counts
+from rocular.io.schemas.cases import CASE_LIST_COLUMNS
+from rocular.io.schemas.lesions import LESIONS_COLUMNS
+from rocular.io.schemas.located import LOCATED_MARKS_COLUMNS
+from rocular.io.schemas.panel import _OF_A_PANEL as PANEL_COLUMNS
+from rocular.io.schemas.panel import read_panel
+from rocular.io.schemas.ratings import RATINGS_COLUMNS
 from rocular.io.schemas.responses import RESPONSES_COLUMNS
-from rocular.io.schemas.panel import PANEL_COLUMNS
+from rocular.mrmc.metrics import CATALOGUE
+from rocular.options.endpoint import is_plan
+from rocular.options.reading import RatingOptions, ReadOptions, TableOptions
+from rocular.options.spec import options_of
+from rocular.words import capitalised, listing
 
-_WIDE = {"reader_columns": "Ratings of one reader", "modality_columns": "Ratings of one model or modality"}
-_ROLE_LABELS = {"decision": "Call, such as a recall", "cluster": "Patient or other cluster", "corners": "Four corners"}
+_WIDE = ("reader_columns", "modality_columns")
 _NOT_OFFERED = ("lower_is_positive",)
 _MOST_COLUMNS = 60
 
@@ -47,7 +68,9 @@ class Preview:
 def look_at(command: str, files: dict[str, Any], options: dict[str, Any]) -> Preview:
     """Read the files as the command would, and stop before its analysis."""
     found, spec = Preview(), spec_of("analyze" if command == "run" else command)
-    kind = next((each for each in (ReadOptions, RatingOptions) if issubclass(spec, each)), TableOptions)
+    kind = next(
+        (each for each in (ReadOptions, RatingOptions) if issubclass(spec, each)), TableOptions
+    )
     try:
         refuse_other_paths(files)
         if files and not any(map(is_plan, files.values())):
@@ -57,7 +80,9 @@ def look_at(command: str, files: dict[str, Any], options: dict[str, Any]) -> Pre
     except RocularError as error:
         found.error = error
     found.choices["metric"] = {
-        name: _metric_label(each) for name, each in CATALOGUE.items() if found.may_have_marks or not each.needs_marks
+        name: _metric_label(each)
+        for name, each in CATALOGUE.items()
+        if found.may_have_marks or not each.needs_marks
     }
     return found
 
@@ -80,27 +105,46 @@ def _columns_of(use: str) -> Sequence[Column]:
     return known.get(use, ())
 
 
-def _show_tables(found: Preview, command: str, files: Mapping[str, Any], reading: TableOptions) -> None:
+def _show_tables(
+    found: Preview, command: str, files: Mapping[str, Any], reading: TableOptions
+) -> None:
     for use, source in files.items():
         sources = source if isinstance(source, list) else [source]
         columns = _columns_of(use)
         if not columns or not all(map(_is_plain_table, sources)):
             continue
-        roles = {c.name: _ROLE_LABELS.get(c.name, capitalised(c.name)) for c in columns if c.name not in _NOT_OFFERED}
-        roles |= _WIDE if isinstance(reading, ReadOptions) else {"corners": _ROLE_LABELS["corners"]} if "xmin" in roles else {}
+        names = [c.name for c in columns if c.name not in _NOT_OFFERED]
+        names += _WIDE if isinstance(reading, ReadOptions) else ()
+        roles = {name: role_label(name) for name in names + ["corners"] * ("xmin" in names)}
         for each in sources if command == "score" else [source]:
-            shown, rows = _preview(each, columns, replace(reading, join=()) if command == "score" else reading)
+            shown, rows = _preview(
+                each, columns, replace(reading, join=()) if command == "score" else reading
+            )
             if "rating" not in (column.role for column in shown) and "reader_columns" in roles:
-                shown = [replace(c, role="reader_columns") if READER_HEADING.search(c.heading) else c for c in shown]
+                shown = [
+                    replace(c, role="reader_columns") if READER_HEADING.search(c.heading) else c
+                    for c in shown
+                ]
             name = each if isinstance(each, str) else listing(each, most=3)
-            found.tables.append(Table(name, rows, shown[:_MOST_COLUMNS], roles, max(len(shown) - _MOST_COLUMNS, 0)))
+            found.tables.append(
+                Table(name, rows, shown[:_MOST_COLUMNS], roles, max(len(shown) - _MOST_COLUMNS, 0))
+            )
             found.values |= {column.heading: column.values for column in shown}
-    found.offer(("of", "unit", "findings", "factors", "by", "items", "match_on"), list(found.values))
-    truths = [c.values for t in found.tables for c in t.columns if c.heading == reading.renamed.get("truth") or c.role == "truth"]
+    found.offer(
+        ("of", "unit", "findings", "factors", "by", "items", "match_on"), list(found.values)
+    )
+    truths = [
+        c.values
+        for t in found.tables
+        for c in t.columns
+        if c.heading == reading.renamed.get("truth") or c.role == "truth"
+    ]
     found.offer(["positive"], truths[0] if truths else [])
 
 
-def _preview(source: Any, columns: Sequence[Column], reading: TableOptions) -> tuple[list[ColumnPreview], int]:
+def _preview(
+    source: Any, columns: Sequence[Column], reading: TableOptions
+) -> tuple[list[ColumnPreview], int]:
     try:
         return preview(source, columns, reading)
     except RocularError:
@@ -115,8 +159,13 @@ def _is_plain_table(name: str) -> bool:
     return not any(each.recognises(grids) for each in FORMATS.values())
 
 
-def _count(found: Preview, command: str, files: Mapping[str, Any], options: Mapping[str, Any], reading: Any) -> None:
-    main = next((files[use] for use in ("study", "pilot", "panel", "responses", "marks") if use in files), None)
+def _count(
+    found: Preview, command: str, files: Mapping[str, Any], options: Mapping[str, Any], reading: Any
+) -> None:
+    main = next(
+        (files[use] for use in ("study", "pilot", "panel", "responses", "marks") if use in files),
+        None,
+    )
     if main is None:
         return
     data: Any
@@ -126,10 +175,12 @@ def _count(found: Preview, command: str, files: Mapping[str, Any], options: Mapp
             found.counts, found.warnings = list(scoring.counts), list(scoring.warnings)
         return
     if command == "devices":
-        data, _ = read_panel(main, reading)
+        data = read_panel(main, reading)
         found.offer(["reference"], data.devices)
     elif command == "rasch":
-        data = open_responses_or_study(main, spec_of(command)(**files, **options), rated="threshold" in options)
+        data = open_responses_or_study(
+            main, spec_of(command)(**files, **options), rated="threshold" in options
+        )
     elif command in ("fit", "curve", "thresholds"):
         data = open_study_or_counts(main, reading, "neither")
     else:
@@ -143,16 +194,28 @@ def _count(found: Preview, command: str, files: Mapping[str, Any], options: Mapp
 
 def _describe_study(found: Preview, command: str, study: Study) -> None:
     if command == "agreement":
-        found.counts[0] = f"{count_of(len(study.readings), 'reading')} of {count_of(study.truth.cases.height, 'case')}."
+        found.counts[0] = f"{study.describe_size()}."
     found.counts.append(recognise_design(study.readings).describe(assumed=study.readings_assumed))
-    found.warnings += [f"The {what} cannot be used yet. {error}" for what, error in study.unreadable.items()]
+    found.warnings += [
+        f"The {what} cannot be used yet. {error}" for what, error in study.unreadable.items()
+    ]
     attributes = [study.truth.cases, study.truth.lesions, study.reader_attributes]
     groups = {c.name: c for table in attributes if table is not None for c in table[:, 1:]}
     found.offer(["by", "unit"], list(groups))
     found.offer(["modalities", "reference"], study.modalities)
-    found.offer(["readers", "standalone", *(["reference"] if command == "agreement" and study.has_readers else [])], study.readers)
+    found.offer(
+        [
+            "readers",
+            "standalone",
+            *(["reference"] if command == "agreement" and study.has_readers else []),
+        ],
+        study.readers,
+    )
     found.may_have_marks = study.paradigm != "roc"
     if not found.tables:
         found.offer(["of"], study.reading_columns)
         found.values = {"reader": list(study.readers), "modality": list(study.modalities)}
-        found.values |= {n: sorted(c.drop_nulls().unique()) if c.n_unique() <= MOST_VALUES else [] for n, c in groups.items()}
+        found.values |= {
+            n: sorted(c.drop_nulls().unique()) if c.n_unique() <= MOST_VALUES else []
+            for n, c in groups.items()
+        }

@@ -9,6 +9,9 @@ from rocular.commands.catalogue import spec_of
 # A form's fields by name, each with all the texts that it holds.
 Values = dict[str, list[str]]
 
+_JOIN = {"join": "To join: truth, or facts about cases or readers"}
+_STUDY = {"study": "The readings"} | _JOIN
+
 
 @dataclass(frozen=True)
 class Question:
@@ -28,9 +31,9 @@ class Question:
 
     command: str
     title: str
-    needs: str
-    inputs: Mapping[str, str]
     main: tuple[str, ...]
+    needs: str = "A table with a row for each reading, or a JAFROC or iMRMC file."
+    inputs: Mapping[str, str] = field(default_factory=_STUDY.copy)
     examples: Mapping[str, str] = field(default_factory=dict)
     demo: Values = field(default_factory=dict)
     next_steps: Mapping[str, str] = field(default_factory=dict)
@@ -41,9 +44,6 @@ class Question:
         return spec_of("analyze" if self.command == "run" else self.command)
 
 
-_JOIN = {"join": "To join: truth, or facts about cases or readers"}
-_STUDY = {"study": "The readings"} | _JOIN
-_READINGS = "A table with a row for each reading, or a JAFROC or iMRMC file."
 _TRIAL = {"trial/readings.csv": "study", "trial/truth.csv": "join", "trial/readers.csv": "join"}
 _PREPARED: Values = {
     "role:POM (0-100)": ["rating"],
@@ -65,82 +65,124 @@ _PLAN: Values = {"endpoints": [str(number) for number in range(1, len(_ENDPOINTS
     for name, value in endpoint.items()
 }
 _UNAIDED: Values = _PREPARED | {"reference": ["Unaided"]}
-_TEST = "Test the differences"
+_TEST = {"compare": "Test the differences"}
+_AGREEMENT = "Measure agreement"
+_STUDY_OF_MARKS = {"study": "study"}
+_SIMULATED = ("model", "readers", "cases", "effect")
 
 QUESTIONS: dict[str, Question] = {
     "compare": Question(
-        "analyze", "Compare modalities, or an AI with readers", _READINGS, _STUDY,
-        ("metric", "reference", "standalone", "margin", "by"), _TRIAL, _UNAIDED,
-        {"power": "Plan a study from this pilot", "thresholds": "See each threshold", "agreement": "Measure agreement"},
+        command="analyze",
+        title="Compare modalities, or an AI with readers",
+        main=("metric", "reference", "standalone", "margin", "by"),
+        examples=_TRIAL,
+        demo=_UNAIDED,
+        next_steps={
+            "power": "Plan a study from this pilot",
+            "thresholds": "See each threshold",
+            "agreement": _AGREEMENT,
+        },
     ),
     "trial": Question(
-        "run", "Analyse a whole trial", "The readings, and the endpoints of your protocol in their order.",
-        _STUDY | {"plan": "A plan (.toml), in place of the form"}, ("reference", "standalone"), _TRIAL, _UNAIDED | _PLAN,
-        {"power": "Plan the next trial from this one", "agreement": "Measure agreement"},
+        command="run",
+        title="Analyse a whole trial",
+        needs="The readings, and the endpoints of your protocol in their order.",
+        inputs=_STUDY | {"plan": "A plan (.toml), in place of the form"},
+        main=("reference", "standalone"),
+        examples=_TRIAL,
+        demo=_UNAIDED | _PLAN,
+        next_steps={"power": "Plan the next trial from this one", "agreement": _AGREEMENT},
     ),
     "score": Question(
-        "score", "Score a detector against lesions", "Marks with coordinates, the lesions, and a list of all cases.",
-        {"marks": "Marks", "lesions": "Lesions", "cases": "All the cases", "ignore": "Regions to ignore", "readings": "Who read what"} | _JOIN,
-        ("rule", "distance", "overlap"),
-        {f"detection/{name}.csv": name for name in ("marks", "lesions", "cases", "readings")},
-        next_steps={"compare": _TEST, "fit": "Fit the search model"},
+        command="score",
+        title="Score a detector against lesions",
+        needs="Marks with coordinates, the lesions, and a list of all cases.",
+        inputs={"marks": "Marks", "lesions": "Lesions", "cases": "All the cases"}
+        | {"ignore": "Regions to ignore", "readings": "Who read what", **_JOIN},
+        main=("rule", "distance", "overlap"),
+        examples={f"detection/{n}.csv": n for n in ("marks", "lesions", "cases", "readings")},
+        next_steps=_TEST | {"fit": "Fit the search model"},
     ),
     "devices": Question(
-        "devices", "Rate test kits, or find a detection limit", "Positive and negative results at several concentrations.",
-        {"panel": "The results", "population": "Concentrations of routine samples", "join": "To join: facts about kits or samples"},
-        ("limit", "negative_up_to", "by", "pool"), {"panel.csv": "panel"}, {"limit": ["25"]},
+        command="devices",
+        title="Rate test kits, or find a detection limit",
+        needs="Positive and negative results at several concentrations.",
+        inputs={"panel": "The results", "population": "Concentrations of routine samples"}
+        | {"join": "To join: facts about kits or samples"},
+        main=("limit", "negative_up_to", "by", "pool"),
+        examples={"panel.csv": "panel"},
+        demo={"limit": ["25"]},
     ),
     "power": Question(
-        "power", "Plan a study: how many readers and cases?", "A pilot study, and the smallest difference worth finding.",
-        {"pilot": "The pilot, or a plan (.toml) that names it"} | _JOIN, ("metric", "effect", "margin", "readers", "cases", "target"),
-        _TRIAL | {"trial/readings.csv": "pilot"}, _PREPARED | {"effect": ["0.05"], "readers": ["8"]},
+        command="power",
+        title="Plan a study: how many readers and cases?",
+        needs="A pilot study, and the smallest difference worth finding.",
+        inputs={"pilot": "The pilot, or a plan (.toml) that names it"} | _JOIN,
+        main=("metric", "effect", "margin", "readers", "cases", "target"),
+        examples=_TRIAL | {"trial/readings.csv": "pilot"},
+        demo=_PREPARED | {"effect": ["0.05"], "readers": ["8"]},
     ),
     "agreement": Question(
-        "agreement", "See how well readers agree", "Ratings or calls of the same cases. No truth is needed.",
-        _STUDY, ("reference", "threshold"), {"trial/readings.csv": "study"}, _PREPARED,
+        command="agreement",
+        title="See how well readers agree",
+        needs="Ratings or calls of the same cases. No truth is needed.",
+        main=("reference", "threshold"),
+        examples={"trial/readings.csv": "study"},
+        demo=_PREPARED,
     ),
     "thresholds": Question(
-        "thresholds", "Tabulate sensitivity and specificity", _READINGS, _STUDY, ("threshold", "prevalence"), _TRIAL,
-        _PREPARED | {"threshold": ["25; 50"]}, {"compare": _TEST},
+        command="thresholds",
+        title="Tabulate sensitivity and specificity",
+        main=("threshold", "prevalence"),
+        examples=_TRIAL,
+        demo=_PREPARED | {"threshold": ["25; 50"]},
+        next_steps=_TEST,
     ),
     "curve": Question(
-        "curve", "Draw ROC or FROC curves", _READINGS, _STUDY, ("kind", "bands"), {"study": "study"}, next_steps={"compare": _TEST}
+        command="curve",
+        title="Draw ROC or FROC curves",
+        main=("kind", "bands"),
+        examples=_STUDY_OF_MARKS,
+        next_steps=_TEST,
     ),
     "fit": Question(
-        "fit", "Fit smooth curves, or the search model", _READINGS, _STUDY, ("model",), {"study": "study"}, next_steps={"compare": _TEST}
+        command="fit",
+        title="Fit smooth curves, or the search model",
+        main=("model",),
+        examples=_STUDY_OF_MARKS,
+        next_steps=_TEST,
     ),
     "rasch": Question(
-        "rasch", "Measure abilities, and find the hardest cases", "Right and wrong answers, or a reader study.",
-        {"responses": "The answers", "anchors": "Items of known difficulty"} | _JOIN, ("model", "threshold", "items"),
-        _TRIAL | {"trial/readings.csv": "responses"}, _PREPARED,
+        command="rasch",
+        title="Measure abilities, and find the hardest cases",
+        needs="Right and wrong answers, or a reader study.",
+        inputs={"responses": "The answers", "anchors": "Items of known difficulty"} | _JOIN,
+        main=("model", "threshold", "items"),
+        examples=_TRIAL | {"trial/readings.csv": "responses"},
+        demo=_PREPARED,
     ),
     "convert": Question(
-        "convert", "Convert a study for another program", _READINGS, _STUDY, ("to", "allow_loss"), {"study": "study"}, {"to": ["jafroc"]}
+        command="convert",
+        title="Convert a study for another program",
+        main=("to", "allow_loss"),
+        examples=_STUDY_OF_MARKS,
+        demo={"to": ["jafroc"]},
     ),
     "simulate": Question(
-        "simulate", "Simulate a study", "No data: you choose the readers' true performance.", {},
-        ("model", "readers", "cases", "effect"), demo={"effect": ["0.05"]}, next_steps={"compare": _TEST},
+        command="simulate",
+        title="Simulate a study",
+        needs="No data: you choose the readers' true performance.",
+        inputs={},
+        main=_SIMULATED,
+        demo={"effect": ["0.05"]},
+        next_steps=_TEST,
     ),
     "monte-carlo": Question(
-        "monte_carlo", "Check a design by simulation", "No data: the test is tried on many simulated studies.", {},
-        ("model", "readers", "cases", "effect", "studies"), demo={"effect": ["0.05"], "studies": ["200"]},
+        command="monte_carlo",
+        title="Check a design by simulation",
+        needs="No data: the test is tried on many simulated studies.",
+        inputs={},
+        main=(*_SIMULATED, "studies"),
+        demo={"effect": ["0.05"], "studies": ["200"]},
     ),
-}  # fmt: skip
-
-# The words on the page, where an option's own name would not be clear.
-LABELS = {
-    "metric": "Measure", "reference": "Compare against", "standalone": "Standalone AI",
-    "margin": "Non-inferiority margin", "by": "Subgroups", "effect": "True difference",
-    "target": "Power to reach", "of": "Column to average", "better": "Better when", "rng": "Seed",
-    "columns": "What each column is", "where": "Keep only some rows", "recode": "Change values",
-    "join": "Files", "sheets_as": "Stack the files or sheets as", "to": "Format", "lam": "Lambda",
-    "max_fpf": "Highest false-positive fraction", "min_fpf": "Lowest false-positive fraction",
-    "at": "Read the curve at", "positive": "Label that means diseased", "dbm": "DBM table",
-    "reader_columns": "What each column is", "modality_columns": "What each column is",
-    "limit": "Claimed limit", "kind": "Curve", "classic": "Classic analysis",
-}  # fmt: skip
-
-
-def label_of(option: str) -> str:
-    """What the page calls an option."""
-    return LABELS.get(option, option.replace("_", " ").capitalize())
+}

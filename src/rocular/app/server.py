@@ -1,24 +1,25 @@
 """Serve the pages to one user of one computer. What they upload is patients' data."""
 
-import threading
 import html
 import secrets
 import signal
+import socket
 import sys
 import tempfile
+import threading
 import webbrowser
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import waitress
-from flask import Flask, Response, abort, render_template, request
+from flask import Flask, Response, render_template, request
 from werkzeug.exceptions import HTTPException
 
-from rocular.app.forms import in_words
 from rocular.app.views import pages
+from rocular.app.wording import in_words
 from rocular.app.workspace import Workspace
 from rocular.errors import RocularError
 from rocular.io.limits import MAX_FILE_BYTES
@@ -26,8 +27,10 @@ from rocular.words import printable
 
 MOST_FILES = 20_000
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'self' 'unsafe-inline'; script-src 'self'; "
-    "img-src data:; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self' 'unsafe-inline'; script-src 'self'; img-src data:; "
+        "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+    ),
     "Cache-Control": "no-store",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
@@ -35,7 +38,10 @@ _HEADERS = {
 }
 _EXPLANATIONS = {
     404: "There is no such page. Its files may have been deleted.",
-    413: f"That is more than one upload may hold: {MAX_FILE_BYTES // 10**9} GB, in {MOST_FILES:,} files.",
+    413: (
+        f"That is more than one upload may hold: {MAX_FILE_BYTES // 10**9} GB, in {MOST_FILES:,} "
+        "files."
+    ),
 }
 
 
@@ -45,10 +51,18 @@ def create_app(workspace: Workspace, token: str) -> Flask:
     The token is in the path and not in a cookie, as a browser sends cookies to every port.
     """
     app = Flask(__name__, static_url_path=f"/{token}/static")
-    app.config.update(MAX_CONTENT_LENGTH=MAX_FILE_BYTES, MAX_FORM_PARTS=MOST_FILES, MAX_FORM_MEMORY_SIZE=10**7)
+    app.config.update(
+        MAX_CONTENT_LENGTH=MAX_FILE_BYTES, MAX_FORM_PARTS=MOST_FILES, MAX_FORM_MEMORY_SIZE=10**7
+    )
     app.extensions["workspace"] = workspace
-    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "undefined": jinja2.StrictUndefined}
-    app.jinja_env.loader = jinja2.ChoiceLoader([jinja2.PackageLoader(f"rocular.{each}") for each in ("app", "report")])
+    app.jinja_options = {
+        "trim_blocks": True,
+        "lstrip_blocks": True,
+        "undefined": jinja2.StrictUndefined,
+    }
+    app.jinja_env.loader = jinja2.ChoiceLoader(
+        [jinja2.PackageLoader(f"rocular.{each}") for each in ("app", "report")]
+    )
     app.jinja_env.filters |= {"in_words": in_words, "printable": printable}
     app.jinja_env.globals["most_bytes"] = MAX_FILE_BYTES
     app.register_blueprint(pages, url_prefix=f"/{token}")
@@ -58,7 +72,9 @@ def create_app(workspace: Workspace, token: str) -> Flask:
         given = request.path.split("/")[1].encode()
         if secrets.compare_digest(given, token.encode()) and _is_from_our_own_page():
             return None
-        return Response("Open the address that `rocular app` printed.\n", 403, mimetype="text/plain")
+        return Response(
+            "Open the address that `rocular app` printed.\n", 403, mimetype="text/plain"
+        )
 
     @app.after_request
     def protect(response: Response) -> Response:
@@ -69,18 +85,29 @@ def create_app(workspace: Workspace, token: str) -> Flask:
     @app.errorhandler(RocularError)
     def explain(error: Exception) -> tuple[str, int]:
         status = getattr(error, "code", 400)
-        text = in_words(str(error)) if isinstance(error, RocularError) else "That request could not be answered."
+        text = (
+            in_words(str(error))
+            if isinstance(error, RocularError)
+            else "That request could not be answered."
+        )
         return render_template("problem.html", text=_EXPLANATIONS.get(status, text)), status
 
     return app
 
 
 def _is_from_our_own_page() -> bool:
-    """A name that another site points at this computer fails on the host, and its pages on the origin."""
+    """Another site's page fails on its origin, and a name that it points here on the host."""
     port = request.environ["SERVER_PORT"]
-    hosts = {f"{name}{end}" for name in ("127.0.0.1", "localhost") for end in (f":{port}", *([""] if port == "80" else []))}
+    hosts = {
+        f"{name}{end}"
+        for name in ("127.0.0.1", "localhost")
+        for end in (f":{port}", *([""] if port == "80" else []))
+    }
     headers = request.headers
-    if headers.get("Host") not in hosts or headers.get("Origin", f"http://{request.host}") != f"http://{request.host}":
+    if (
+        headers.get("Host") not in hosts
+        or headers.get("Origin", f"http://{request.host}") != f"http://{request.host}"
+    ):
         return False
     follows_a_link = request.method == "GET" and headers.get("Sec-Fetch-Dest") == "document"
     return follows_a_link or headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin")
@@ -89,19 +116,22 @@ def _is_from_our_own_page() -> bool:
 @contextmanager
 def running(port: int) -> Iterator[tuple[Any, str, Path]]:
     """Give a server that listens on loopback, its address and its folder, which goes afterwards."""
+    try:
+        listening = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise RocularError(f"{port} cannot be used: {error.strerror}. Choose another.") from None
     token = secrets.token_urlsafe(24)
-    with tempfile.TemporaryDirectory(prefix="rocular-", ignore_cleanup_errors=True) as folder:
-        workspace = Workspace(Path(folder))
-        try:
-            try:
-                server: Any = waitress.create_server(
-                    create_app(workspace, token), host="127.0.0.1", port=port, threads=8, max_request_body_size=MAX_FILE_BYTES + 1
-                )
-            except OSError as error:
-                raise RocularError(f"{port} cannot be used: {error.strerror}. Choose another.") from None
+    with (
+        listening,
+        tempfile.TemporaryDirectory(prefix="rocular-", ignore_cleanup_errors=True) as folder,
+        closing(Workspace(Path(folder))) as workspace,
+    ):
+        app, most = create_app(workspace, token), MAX_FILE_BYTES + 1
+        server: Any = waitress.create_server(
+            app, sockets=[listening], threads=8, max_request_body_size=most
+        )
+        with closing(server):
             yield server, f"http://127.0.0.1:{server.effective_port}/{token}/", Path(folder)
-        finally:
-            workspace.close()
 
 
 def serve(port: int, say: Callable[[str], None], *, browser: bool) -> None:
@@ -111,10 +141,15 @@ def serve(port: int, say: Callable[[str], None], *, browser: bool) -> None:
             signal.signal(getattr(signal, name), lambda *_: sys.exit(0))
     with running(port) as (server, address, folder), suppress(KeyboardInterrupt):
         say(f"Rocular is at {address}")
-        say("Keep this address to yourself. Press Ctrl-C to stop, which deletes all that you uploaded.")
+        say(
+            "Keep this address to yourself. Press Ctrl-C to stop, which deletes all that you "
+            "uploaded."
+        )
         if browser:
             # Other users can see a program's arguments, so the browser gets the address in a file.
             opener = folder / "open.html"
-            opener.write_text(f'<meta http-equiv="refresh" content="0; url={html.escape(address)}">')
+            opener.write_text(
+                f'<meta http-equiv="refresh" content="0; url={html.escape(address)}">'
+            )
             threading.Thread(target=webbrowser.open, args=[opener.as_uri()], daemon=True).start()
         server.run()

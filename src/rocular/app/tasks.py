@@ -1,4 +1,4 @@
-"""What the worker processes do. Each task runs in the folder of the uploads, and calls the library."""
+"""What the workers do. Each task runs in the folder of the uploads, and calls the library."""
 
 import json
 import pickle
@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import rocular
-from rocular.app.forms import in_words
 from rocular.app.uploads import entries
+from rocular.app.wording import in_words
 from rocular.cli.parameters import with_flags
 from rocular.commands.catalogue import spec_of
 from rocular.errors import RocularError
+from rocular.io.containers.delimited import write_csv
 from rocular.io.plans import PATH_KEYS, read_plan, write_plan
 from rocular.io.registry import FORMATS
 from rocular.options.endpoint import is_plan
@@ -52,30 +53,51 @@ def answer(command: str, options: dict[str, Any], out: Path) -> dict[str, Any]:
         for path in filter(Path.exists, own):
             shutil.move(path, out / path.name)
     (out / "result.pickle").write_bytes(pickle.dumps(result))
-    (out / "report.html").write_text(render_page(result.reworded(in_words).document()), encoding="utf-8")
+    (out / "report.html").write_text(
+        render_page(result.reworded(in_words).document()), encoding="utf-8"
+    )
     files = [f"{path.name}.zip" if (out / path.name).is_dir() else path.name for path in own]
     files += ["study.zip"] if hasattr(result, "study") else []
     files += ["fates.csv"] if command == "score" else []
-    return {"options": options, "figures": [chart.name for chart in result.charts()], "files": files}
+    return {
+        "options": options,
+        "figures": [chart.name for chart in result.charts()],
+        "files": files,
+    }
 
 
 def _unused(stem: str, suffix: str) -> Path:
-    names = (Path(f"{stem}{f'-{number}' if number > 1 else ''}{suffix}") for number in range(1, 10**6))
+    names = (
+        Path(f"{stem}{f'-{number}' if number > 1 else ''}{suffix}") for number in range(1, 10**6)
+    )
     return next(name for name in names if not name.exists())
 
 
 def refuse_other_paths(options: Mapping[str, Any]) -> None:
     """See that a plan among the inputs names only files that were uploaded."""
-    inputs = (each for value in options.values() for each in (value if isinstance(value, list) else [value]))
+    inputs = (
+        each
+        for value in options.values()
+        for each in (value if isinstance(value, list) else [value])
+    )
     uploaded = entries(Path())
-    for name in filter(is_plan, (each for each in inputs if isinstance(each, str) and each in uploaded)):
+    for name in filter(
+        is_plan, (each for each in inputs if isinstance(each, str) and each in uploaded)
+    ):
         plan = read_plan(name)
-        named = [value for keys in (plan.shared, *plan.endpoints) for key, value in keys.items() if key.casefold() in PATH_KEYS]
-        for path in (each for value in named for each in (value if isinstance(value, list) else [value])):
+        named = [
+            value
+            for keys in (plan.shared, *plan.endpoints)
+            for key, value in keys.items()
+            if key.casefold() in PATH_KEYS
+        ]
+        for path in (
+            each for value in named for each in (value if isinstance(value, list) else [value])
+        ):
             if not isinstance(path, Path) or path.as_posix() not in uploaded:
                 raise RocularError(
-                    f"{name} names {path}, which is not among the files here. Add it under `join=`, "
-                    "and give only its name in the plan."
+                    f"{name} names {path}, which is not among the files here. Add it under "
+                    "`join=`, and give only its name in the plan."
                 )
 
 
@@ -96,6 +118,8 @@ def download(command: str, out: Path, name: str) -> None:
             rocular.write(result.study, out / path.stem, to="folder", allow_loss=True)
         shutil.make_archive(str(out / path.stem), "zip", out, path.stem)
     elif name.startswith("figure-"):
-        rocular.write_plot(result, path, figure=result.charts()[int(path.stem.split("-")[1]) - 1].name)
+        rocular.write_plot(
+            result, path, figure=result.charts()[int(path.stem.split("-")[1]) - 1].name
+        )
     else:
         rocular.write_report(result.reworded(in_words), path)

@@ -9,7 +9,9 @@ from typing import IO
 from rocular.app.questions import Question
 from rocular.errors import RocularError
 
-_UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"|?*]|^-|[. ]$|^(?=(con|prn|aux|nul|com[0-9]|lpt[0-9])(\.|$))', re.IGNORECASE)
+_UNSAFE = re.compile(
+    r'[\x00-\x1f\x7f<>:"|?*]|^-|[. ]$|^(?=(con|prn|aux|nul|com[0-9]|lpt[0-9])(\.|$))', re.IGNORECASE
+)
 _IMAGE = re.compile(r".*\.(npy|npz|nii|nii\.gz)", re.IGNORECASE)
 _OF_A_STUDY = {"truth", "marks", "readings"}
 _LONGEST_NAME = 200
@@ -28,12 +30,17 @@ _HINTS = {
 def safe_path(name: str) -> Path:
     """Turn the name that a browser sent, with any folders, into a path within the uploads."""
     parts = [part for part in re.split(r"[/\\]", name) if part.strip(". ")][-_DEEPEST:]
-    clean = (_UNSAFE.sub("_", part).encode()[-_LONGEST_NAME:].decode(errors="ignore") for part in parts)
+    clean = (
+        _UNSAFE.sub("_", part).encode()[-_LONGEST_NAME:].decode(errors="ignore") for part in parts
+    )
     return Path(*clean) if parts else Path("unnamed")
 
 
 def store(folder: Path, uploads: Iterable[tuple[str, IO[bytes]]], *, gather_marks: bool) -> None:
-    """Save files, each replacing any of its name. With `gather_marks`, loose tables of one marks study get a folder."""
+    """Save files, each replacing any of its name.
+
+    With `gather_marks`, the loose tables of one study of marks get a folder.
+    """
     files = [(safe_path(name), stream) for name, stream in uploads]
     loose = {path.stem.casefold() for path, _ in files if not path.parent.name}
     is_study = gather_marks and {"truth", "marks"} <= loose
@@ -83,7 +90,11 @@ def likely_use(question: Question, folder: Path, name: str, main: str | None) ->
     for use, words in _HINTS.items():
         if use in question.inputs and re.search(words, Path(name).name, re.IGNORECASE):
             return use
-    if main is None or question.command == "score" or _first_line(folder / main) == _first_line(folder / name):
+    if (
+        main is None
+        or question.command == "score"
+        or _first_line(folder / main) == _first_line(folder / name)
+    ):
         return first
     return "join"
 

@@ -1,25 +1,38 @@
-"""The pages. Every change is a POST that leads to a new address, so that Back and Reload are safe."""
+"""The pages. Every change is a POST that leads to a new address, so Back and Reload are safe."""
 
 import io
 import shutil
 import zipfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from flask import Blueprint, abort, current_app, redirect, render_template, request, send_file, url_for
+from flask import (
+    Blueprint,
+    abort,
+    current_app,
+    redirect,
+    render_template,
+    request,
+    send_file,
+    url_for,
+)
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
-from rocular.app import editing, forms, uploads
-from rocular.app.questions import QUESTIONS, Values
+from rocular.app import editing, uploads
+from rocular.app.form_page import form_page
+from rocular.app.questions import QUESTIONS
 from rocular.app.workspace import DEMO_DATA, Run, Work, Workspace
 from rocular.cli.spelling import as_command
-from rocular.errors import RocularError
 
 pages = Blueprint("pages", __name__)
 
-REPORTS = {"report.html": "Web page", "report.docx": "Word", "report.xlsx": "Workbook", "result.json": "JSON"}
+REPORTS = {
+    "report.html": "Web page",
+    "report.docx": "Word",
+    "report.xlsx": "Workbook",
+    "result.json": "JSON",
+}
 FIGURE_KINDS = ("png", "svg", "pdf")
 # A usual analysis ends within this, and needs no page of progress.
 _SECONDS_TO_WAIT = 1.5
@@ -45,7 +58,9 @@ def _go(page: str, **parts: Any) -> ResponseReturnValue:
 @pages.get("/")
 def home() -> str:
     """Ask what the user wants to know."""
-    return render_template("home.html", questions=QUESTIONS, works=list(_workspace().works.values()))
+    return render_template(
+        "home.html", questions=QUESTIONS, works=list(_workspace().works.values())
+    )
 
 
 @pages.post("/start/<key>")
@@ -75,7 +90,9 @@ def example(key: str) -> ResponseReturnValue:
         return send_file(paths[0], as_attachment=True, download_name=f"simulated-{paths[0].name}")
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as opened:
-        for file in (each for path in paths for each in (path.iterdir() if path.is_dir() else [path])):
+        for file in (
+            each for path in paths for each in (path.iterdir() if path.is_dir() else [path])
+        ):
             opened.writestr(f"simulated-{key}/{file.name}", file.read_bytes())
     archive.seek(0)
     return send_file(archive, as_attachment=True, download_name=f"simulated-{key}.zip")
@@ -88,7 +105,11 @@ def form(name: str, version: int) -> str:
     values = work.versions[version] if version < len(work.versions) else abort(404)
     preview, run = _workspace().preview(work, values), request.args.get("run", type=int)
     error = preview.error if run is None else _run(work, run).error or preview.error
-    return render_template("form.html", **form_page(work, version, preview, error), cancelled=run is not None and not error)
+    return render_template(
+        "form.html",
+        **form_page(work, version, preview, error),
+        cancelled=run is not None and not error,
+    )
 
 
 @pages.post("/work/<name>/<int:version>")
@@ -99,13 +120,19 @@ def change(name: str, version: int) -> ResponseReturnValue:
     if version >= len(work.versions):
         abort(404)
     # Settings that were loaded before their files have no fields yet, and must not be lost.
-    waiting = {n: own for n, own in work.versions[version].items() if n.startswith(("role:", "use:"))}
+    waiting = {
+        n: own for n, own in work.versions[version].items() if n.startswith(("role:", "use:"))
+    }
     values = waiting | values
-    sent = [(each.filename, each.stream) for each in request.files.getlist("files") if each.filename]
+    sent = [
+        (each.filename, each.stream) for each in request.files.getlist("files") if each.filename
+    ]
     if sent:
         uploads.store(work.files, sent, gather_marks=work.question.command != "score")
         work.previews.clear()
-    if action.startswith("delete:") and (file := action.removeprefix("delete:")) in uploads.entries(work.files):
+    if action.startswith("delete:") and (file := action.removeprefix("delete:")) in uploads.entries(
+        work.files
+    ):
         path = work.files / file
         (shutil.rmtree if path.is_dir() else Path.unlink)(path)
         values.pop(f"use:{file}", None)
@@ -170,7 +197,11 @@ def download(name: str, number: int, file: str) -> ResponseReturnValue:
     work = _work(name)
     run = _run(work, number)
     outcome = run.outcome or abort(404)
-    figures = {f"figure-{at}.{kind}" for at in range(1, len(outcome["figures"]) + 1) for kind in FIGURE_KINDS}
+    figures = {
+        f"figure-{at}.{kind}"
+        for at in range(1, len(outcome["figures"]) + 1)
+        for kind in FIGURE_KINDS
+    }
     if file not in {*REPORTS, *figures, *outcome["files"]}:
         abort(404)
     return send_file(_workspace().download(work, run, file), as_attachment=True)

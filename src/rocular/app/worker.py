@@ -1,4 +1,4 @@
-"""A process that does one task at a time, so that long work holds up no request and can be stopped."""
+"""A process for one task at a time, so that long work holds up no request and can be stopped."""
 
 import multiprocessing
 import os
@@ -54,7 +54,9 @@ class Worker:
             return self._wait(listener, stop)
         except (EOFError, OSError):
             self._restart()
-            raise RocularError("The work stopped unexpectedly, perhaps for want of memory.") from None
+            raise RocularError(
+                "The work stopped unexpectedly, perhaps for want of memory."
+            ) from None
         finally:
             self._turn.release()
 
@@ -111,7 +113,13 @@ def _serve(pipe: Connection) -> None:
             reply = "error", error
         except Exception as error:
             traceback.print_exc()
-            reply = "error", RocularError(f"Rocular failed on this input ({type(error).__name__}). The terminal has the details.")
+            reply = (
+                "error",
+                RocularError(
+                    f"Rocular failed on this input ({type(error).__name__}). The terminal has the "
+                    "details."
+                ),
+            )
         # Windows cannot delete a folder that a process is in.
         os.chdir(home)
         pipe.send(reply)

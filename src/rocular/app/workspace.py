@@ -1,11 +1,10 @@
-"""All that a user has uploaded, entered and computed, until it is deleted or the page is stopped."""
+"""All that a user has uploaded, entered and computed, until it is deleted."""
 
-from dataclasses import MISSING
 import json
 import secrets
 import shutil
 import threading
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,11 @@ from rocular.app.previews import Preview, look_at
 from rocular.app.questions import QUESTIONS, Question, Values
 from rocular.app.worker import CancelledError, Worker
 from rocular.errors import RocularError
+from rocular.mrmc.metrics import SETTINGS
+from rocular.options.endpoint import is_plan
+from rocular.options.matching import MatchOptions
+from rocular.options.reading import ReadOptions
+from rocular.options.spec import options_of
 
 DEMO_DATA = Path(__file__).parents[1] / "demo_data"
 
@@ -41,7 +45,7 @@ class Run:
 
 @dataclass(eq=False)
 class Work:
-    """One question about some files. Every change of its form is a new version, with its own address."""
+    """One question about some files. Each change of its form is a version, with its address."""
 
     name: str
     key: str
@@ -67,7 +71,9 @@ class Work:
         new = [name for name in present if f"use:{name}" not in values and self.question.inputs]
         for name in sorted(new, key=lambda each: -uploads.size_of(self.files / each)):
             first = next(iter(self.question.inputs))
-            main = next((each for each in present if forms.one(values, f"use:{each}") == first), None)
+            main = next(
+                (each for each in present if forms.one(values, f"use:{each}") == first), None
+            )
             values[f"use:{name}"] = [uploads.likely_use(self.question, self.files, name, main)]
         with self.lock:
             self.versions.append(values)
@@ -91,8 +97,14 @@ class Work:
             return {"pilot": files["pilot"]} | forms.options_from(forms.offered(question), values)
         for use, each in options_of(question.spec).items():
             if each.default is MISSING and use in question.inputs and use not in files:
-                raise RocularError(f"No file is “{question.inputs[use]}”. Add or choose one under `join=`.")
-        endpoints = {"endpoint": forms.endpoints_from(question, values)} if question.command == "run" else {}
+                raise RocularError(
+                    f"No file is “{question.inputs[use]}”. Add or choose one under `join=`."
+                )
+        endpoints = (
+            {"endpoint": forms.endpoints_from(question, values)}
+            if question.command == "run"
+            else {}
+        )
         return files | self.options(values) | endpoints
 
 
@@ -117,12 +129,14 @@ class Workspace:
         work, question = self.start(key), QUESTIONS[key]
         for name in question.examples:
             _copy(DEMO_DATA / name, work.files / f"simulated-{Path(name).name}")
-        uses = {f"use:simulated-{Path(name).name}": [use] for name, use in question.examples.items()}
+        uses = {
+            f"use:simulated-{Path(name).name}": [use] for name, use in question.examples.items()
+        }
         work.save(question.demo | uses)
         return work
 
     def follow(self, work: Work, run: Run, key: str) -> Work:
-        """Begin the next question with a result's study, or with the same files and their preparation."""
+        """Begin the next question with a result's study, or with the same files, as prepared."""
         assert run.outcome is not None
         following, values = self.start(key), work.versions[run.version]
         main, before = (next(iter(each.question.inputs), "") for each in (following, work))
@@ -132,27 +146,56 @@ class Workspace:
             following.save({"use:study": [main]})
             return following
         shutil.copytree(work.files, following.files, dirs_exist_ok=True)
-        uses = {n: [main if use == [before] else use[0]] for n, use in values.items() if n.startswith("use:") and use}
+        uses = {
+            n: [main if use == [before] else use[0]]
+            for n, use in values.items()
+            if n.startswith("use:") and use
+        }
         if (plan := run.outcome["options"].get("plan")) and key == "power":
             if (run.folder / plan).exists() and plan in run.outcome["files"]:
                 _copy(run.folder / plan, following.files / plan)
             following.save({name: [""] for name in uses} | {f"use:{plan}": [main]})
             return following
-        kept = {*options_of(ReadOptions), "modalities", "filters", "recodes", *(["metric"] if key == "power" else [])}
+        kept = {
+            *options_of(ReadOptions),
+            "modalities",
+            "filters",
+            "recodes",
+            "absent",
+            *(["metric"] if key == "power" else []),
+        }
         kept |= {*SETTINGS} if key == "power" else set()
-        following.save(uses | {n: v for n, v in values.items() if n in kept or n.startswith(("role:", "filter", "recode"))})
+        following.save(
+            uses
+            | {
+                n: v
+                for n, v in values.items()
+                if n in kept or n.startswith(("role:", "filter", "recode"))
+            }
+        )
         return following
 
     def preview(self, work: Work, values: Values) -> Preview:
         """Look at the data as this version of the form has them."""
         try:
             files = work.inputs(values)
-            names = {*options_of(ReadOptions), *options_of(MatchOptions), "items", "listed_cases_only"}
-            reading = {n: v for n, v in values.items() if n in names or n not in forms.offered(work.question)}
+            names = {
+                *options_of(ReadOptions),
+                *options_of(MatchOptions),
+                "items",
+                "listed_cases_only",
+            }
+            reading = {
+                n: v
+                for n, v in values.items()
+                if n in names or n not in forms.offered(work.question)
+            }
             options = work.options(reading)
             key = json.dumps([files, options], default=str)
             if key not in work.previews:
-                work.previews[key] = self._quick.call(work.files, look_at, work.question.command, files, options)
+                work.previews[key] = self._quick.call(
+                    work.files, look_at, work.question.command, files, options
+                )
             return work.previews[key]
         except RocularError as error:
             return Preview(error=error)
@@ -170,7 +213,9 @@ class Workspace:
         def carry_out() -> None:
             try:
                 call = work.question.command, work.call(work.versions[version]), run.folder
-                run.outcome = self._slow.call(work.files, tasks.answer, *call, listener=listen, cancelled=run.cancelled)
+                run.outcome = self._slow.call(
+                    work.files, tasks.answer, *call, listener=listen, cancelled=run.cancelled
+                )
             except RocularError as error:
                 run.error = error
             except CancelledError:

@@ -1,17 +1,15 @@
 """The `rocular` command. Each package in `rocular.commands` is one subcommand."""
 
-import importlib
 import inspect
-import pkgutil
 from collections import Counter
 from typing import Any
 
 import click
 
 import rocular
-from rocular import commands
 from rocular.cli.output import OUTPUT_OPTIONS, deliver
 from rocular.cli.parameters import parameters_of, with_flags
+from rocular.commands.catalogue import command_names, spec_of
 from rocular.errors import RocularError
 from rocular.options.spec import options_of
 from rocular.words import printable

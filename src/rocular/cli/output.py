@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 

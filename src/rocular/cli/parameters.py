@@ -9,6 +9,7 @@ from typing import Any, get_origin
 
 import click
 
+from rocular.commands.analyze.spec import AnalysisSpec
 from rocular.errors import OPTION_MENTION
 from rocular.options.spec import Option, options_of
 

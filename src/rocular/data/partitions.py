@@ -90,8 +90,10 @@ def _in_classes(values: pl.Series, cut_points: list[float]) -> pl.Series:
         )
     points = [f"{point:g}" for point in cut_points]
     labels = [f"<{points[0]}", *(f"{a} to <{b}" for a, b in pairwise(points)), f"≥{points[-1]}"]
-    classes = numbers.cut(cut_points, labels=labels, left_closed=True)
-    return classes.cast(pl.String).cast(pl.Enum(labels))
+    passed = pl.select(
+        pl.sum_horizontal((numbers.fill_nan(None) >= at for at in cut_points), ignore_nulls=False)
+    )
+    return pl.Series(values.name, labels, pl.Enum(labels)).gather(passed.to_series())
 
 
 def _by_case(

@@ -221,14 +221,17 @@ class Study:
         """The same study, with a sentence on what was done to it."""
         return replace(self, provenance=self.provenance + Provenance(notes=(sentence,)))
 
+    def describe_size(self) -> str:
+        """Count the modalities, readers and cases."""
+        readers = f", {count_of(len(self.readers), 'reader')}" if self.has_readers else ""
+        modalities = count_of(len(self.modalities), "modality", "modalities")
+        return f"{modalities}{readers} and {count_of(self.truth.cases.height, 'case')}"
+
     def describe(self) -> str:
         """Count the modalities, readers, cases, lesions and marks in one sentence."""
         cases, diseased = self.truth.cases.height, int(self.truth.diseased.sum())
-        readers = f", {count_of(len(self.readers), 'reader')}" if self.has_readers else ""
         sentence = (
-            f"{count_of(len(self.modalities), 'modality', 'modalities')}{readers} "
-            f"and {count_of(cases, 'case')} "
-            f"({cases - diseased:,} non-diseased, {diseased:,} diseased"
+            f"{self.describe_size()} ({cases - diseased:,} non-diseased, {diseased:,} diseased"
         )
         hits = sum(int(np.count_nonzero(reading.hit)) for reading in self.readings)
         false_marks = sum(len(reading.false_case) for reading in self.readings)

@@ -65,7 +65,9 @@ def _with_paths(keys: Mapping[str, Any], folder: Path) -> dict[str, Any]:
             return list(map(located, value))
         return folder / value if isinstance(value, str) else value
 
-    return {key: located(value) if key.casefold() in PATH_KEYS else value for key, value in keys.items()}
+    return {
+        key: located(value) if key.casefold() in PATH_KEYS else value for key, value in keys.items()
+    }
 
 
 def write_plan(

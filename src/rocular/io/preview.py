@@ -33,17 +33,25 @@ class ColumnPreview:
     values: list[str]
 
 
-def preview(source: TableLike, columns: Sequence[Column], options: TableOptions) -> tuple[list[ColumnPreview], int]:
+def preview(
+    source: TableLike, columns: Sequence[Column], options: TableOptions
+) -> tuple[list[ColumnPreview], int]:
     """Show the columns of a table as it is stacked and joined, and count its rows."""
     options = replace(options, where=(), recode=None)
-    table = read_as_it_is(*best_header(assemble(source, columns, options), columns, options), columns, options)
+    table = read_as_it_is(
+        *best_header(assemble(source, columns, options), columns, options), columns, options
+    )
     cells = [each for each in table.frame if table.heading(each.name) not in _derived(options)]
     found = candidates([table.heading(each.name) for each in cells], columns, {})
     roles = {at: name for name, positions in found.items() for at in positions}
     previews = []
     for at, column in enumerate(cells):
         distinct = column.unique()
-        values = sorted(as_labels(distinct).fill_null(""), key=natural_key) if len(distinct) <= MOST_VALUES else []
+        values = (
+            sorted(as_labels(distinct).fill_null(""), key=natural_key)
+            if len(distinct) <= MOST_VALUES
+            else []
+        )
         first = [as_text(cell) for cell in column.head(FIRST_ROWS)]
         previews.append(ColumnPreview(table.heading(column.name), roles.get(at, ""), first, values))
     return previews, len(table)

@@ -53,7 +53,10 @@ def confidence_band(
     if not classic:
         estimates = [_steadied(each, size) for each in estimates]
     lower, upper = np.transpose([WilsonEstimate(each, size).interval(level) for each in estimates])
-    return lower, upper
+    if classic:
+        return lower, upper
+    # A curve only rises, so its limits are widened where they would dip.
+    return np.fmin.accumulate(lower[::-1])[::-1], np.fmax.accumulate(upper)
 
 
 def _steadied(height: Estimate, cases: int) -> Estimate:

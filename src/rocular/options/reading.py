@@ -20,7 +20,7 @@ class TableOptions(Spec):
         flag="column",
         metavar="OURS=YOURS",
     )
-    sheet: str | None = option(None, "The sheet of a workbook, or with sheets_as a list of them.")
+    sheet: str | None = option(None, "The sheet of a workbook, or a list of those to stack.")
     sheets_as: str | None = option(
         None, "Stack the sheets or files, with their names in this new column.", metavar="COLUMN"
     )

@@ -89,7 +89,7 @@ class MetricOptions(Spec):
     max_fpf: float | None = option(
         None, "The false-positive fraction at which a partial area ends.", gt=0, le=1
     )
-    min_fpf: float | None = option(None, "That at which it starts; 0 by default.", ge=0, lt=1)
+    min_fpf: float | None = option(None, "Where a partial area starts; 0 by default.", ge=0, lt=1)
     standardize: bool = option(False, "Give a partial ROC area on McClish's scale, from 0.5 to 1.")
     of: str | None = option(
         None, "The column that mean or geometric-mean averages.", metavar="COLUMN"

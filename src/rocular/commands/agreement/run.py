@@ -20,7 +20,7 @@ from rocular.mrmc.raters import MOST_FOR_ALL_PAIRS, Raters, agreement_rows, grou
 from rocular.options.shared import MetricOptions
 from rocular.report.cells import number
 from rocular.report.document import Methods
-from rocular.words import as_condition, capitalised, count_of, listing, named, percent
+from rocular.words import as_condition, capitalised, listing, named, percent
 
 
 @public(AgreementSpec)
@@ -52,14 +52,10 @@ def agreement(spec: AgreementSpec) -> Agreement:
         study.truth, groups, spec.reference, spec.draws, spec.rng, spec.confidence_level
     )
     overall, paired = AGREEMENT.frame(rows), PAIRS.frame(pairs)
-    size = (
-        f"{count_of(len(study.readings), 'reading')} of "
-        f"{count_of(study.truth.cases.height, 'case')}."
-    )
     return Agreement(
         finding=_finding(overall, paired, spec),
         counts=(
-            size,
+            f"{study.describe_size()}.",
             *study.provenance.notes,
             rule,
             "The intervals apply to new cases, with these readers.",

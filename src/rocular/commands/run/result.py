@@ -1,9 +1,9 @@
 """The result of `rocular.run`: one table of endpoints, and each one's own analysis."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Self
 
 import polars as pl
 

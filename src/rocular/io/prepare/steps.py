@@ -18,7 +18,7 @@ from rocular.io.prepare.labels import folded, truth_rows
 from rocular.io.table import Table, encode
 from rocular.options.phrases import EVERY_OTHER, Condition, parse_condition
 from rocular.options.reading import TableOptions
-from rocular.words import count_of, listed_names, listing, matching, natural_key
+from rocular.words import count_of, listing, matching, natural_key
 
 _ORDERS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,

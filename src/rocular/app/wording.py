@@ -1,0 +1,91 @@
+"""The page's words for options and roles, where their own names would not be clear."""
+
+import re
+
+from rocular.errors import OPTION_MENTION
+from rocular.options.spec import Option
+
+BLANK = "(blank)"
+OPERATORS = {
+    "=": "is", "!=": "is not", "<": "is below", "<=": "is at most", ">": "is above",
+    ">=": "is at least",
+}  # fmt: skip
+_LABELS = {
+    "metric": "Measure", "reference": "Compare against", "standalone": "Standalone AI",
+    "margin": "Non-inferiority margin", "by": "Subgroups", "effect": "True difference",
+    "target": "Power to reach", "of": "Column to average", "better": "Better when", "rng": "Seed",
+    "columns": "What each column is", "where": "Keep only some rows", "recode": "Change values",
+    "join": "Files", "sheets_as": "Stack the files or sheets as", "to": "Format", "lam": "Lambda",
+    "max_fpf": "Highest false-positive fraction", "min_fpf": "Lowest false-positive fraction",
+    "at": "Read the curve at", "positive": "Label that means diseased", "dbm": "DBM table",
+    "limit": "Claimed limit", "kind": "Curve", "classic": "Classic analysis",
+    "all_non_diseased": "Against all non-diseased", "draws": "Bootstrap samples",
+    "fixed": "Treat as fixed", "unit": "Roll up to",
+}  # fmt: skip
+_ROLES = {
+    "decision": "Call or recall", "cluster": "Patient or cluster", "corners": "Four corners",
+    "reader_columns": "One reader", "modality_columns": "One model",
+}  # fmt: skip
+# Where an option's own help speaks of typing, which a list makes needless.
+_HINTS = {
+    "metric": "By default the ROC area for ratings, and the wAFROC area for marks.",
+    "modalities": "Keep only these modalities.",
+    "readers": "Keep only these readers.",
+    "rng": "The same seed gives the same random draws.",
+    "by": "Repeat in subgroups. To cut a number into bands, type for example Age:50,65.",
+}
+_GIVE = re.compile(r"\b([Gg])ive (?:its name with |their names with )?(?=`(\w+)=(`?))")
+_ROLE = re.compile(r"dict\((\w+)=(.*)\)")
+
+
+def label_of(option: str) -> str:
+    """What the page calls an option."""
+    return (_ROLES | _LABELS).get(option, option.replace("_", " ").capitalize())
+
+
+def role_label(role: str) -> str:
+    """What the page calls a column's role."""
+    return _ROLES.get(role, role.replace("_", " ").capitalize())
+
+
+def hint_of(option: Option) -> str:
+    """What the page says under a field."""
+    fits = option.name in _HINTS and (option.kind is not int or option.name == "rng")
+    return _HINTS[option.name] if fits else option.help
+
+
+def in_words(text: str) -> str:
+    """Respell the options in a message as the page labels them."""
+    text = _GIVE.sub(_verb, text)
+    text = re.sub(r"\bwith (?=`(join|where|recode)=)", "under ", text)
+    return OPTION_MENTION.sub(_respelled, text)
+
+
+def _verb(found: re.Match[str]) -> str:
+    verb = "use " if found[2] in ("join", "recode", "where") else "set " if found[3] else "choose "
+    return verb.capitalize() if found[1] == "G" else verb
+
+
+def _respelled(mention: re.Match[str]) -> str:
+    name, value = mention["name"], mention["value"]
+    if role := _ROLE.fullmatch(value):
+        if role[2] == "''":
+            return f"“No {role[1]} column”"
+        columns = "its column" if role[2] == "'NAME'" else role[2].replace("+", "' and '")
+        return f"“{role_label(role[1])}” above {columns}"
+    value = value.strip("'\"")
+    if name == "recode":
+        value = re.sub(r"(?<=[:,])(?==)|(?<==)(?=,|$)", BLANK, value)
+        value = value.replace("=", " becomes ").replace(",", ", ").replace(":", ": ")
+    elif name == "where":
+        value = re.sub(r"=$", f"={BLANK}", value)
+        value = re.sub(r"[!<>]?=", lambda sign: f" {OPERATORS[sign[0]]} ", value, count=1)
+    label = f"“{label_of(name)}”"
+    if value in ("", "True", "NAME"):
+        return label
+    return f"{label} ({value})" if name in ("recode", "where") else f"{value} under {label}"
+
+
+def mentioned(text: str, option: str) -> list[str]:
+    """The values that a message suggests for an option."""
+    return [each["value"] for each in OPTION_MENTION.finditer(text) if each["name"] == option]

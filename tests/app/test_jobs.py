@@ -1,0 +1,244 @@
+"""The page gives the command's answers, and loses nothing on the way."""
+
+import html
+import io
+import json
+import re
+import shlex
+import shutil
+import zipfile
+from dataclasses import dataclass
+
+import pytest
+from invoke import run
+
+import rocular
+from rocular.app import forms
+from rocular.app.questions import QUESTIONS
+from rocular.app.wording import in_words
+from rocular.app.workspace import DEMO_DATA
+from rocular.commands.catalogue import command_names
+from rocular.options.spec import option, options_of
+
+TRIAL = {name: DEMO_DATA / "trial" / name for name in ("readings.csv", "truth.csv")}
+RATED = {"role:POM (0-100)": "rating"}
+
+
+def _shown(page, name):
+    return html.unescape(re.search(f'<pre id="{name}".*?>(.*?)</pre>', page.text, re.DOTALL)[1])
+
+
+def _record(visitor, page):
+    return json.loads(visitor.download(page, "result.json"))
+
+
+def _uploaded(visitor, key="compare"):
+    return visitor.send(visitor.start(key), files=TRIAL, **RATED)
+
+
+def test_every_command_has_a_question():
+    assert {each.command for each in QUESTIONS.values()} == set(command_names()) - {"demo"}
+
+
+@pytest.mark.parametrize("key", QUESTIONS)
+def test_each_demo_equals_the_command_and_the_call_that_it_shows(
+    visitor, key, tmp_path, monkeypatch
+):
+    page = visitor.run(visitor.start(key, demo=True))
+    record = _record(visitor, page)
+    shutil.copytree(visitor.work(page).files, tmp_path, dirs_exist_ok=True)
+    if key == "trial":
+        (tmp_path / "analysis-plan.toml").write_bytes(visitor.download(page, "analysis-plan.toml"))
+    monkeypatch.chdir(tmp_path)
+    typed = json.loads(run(*shlex.split(_shown(page, "command"))[1:], "--json").stdout)
+    if key == "simulate":  # the command must say where the study goes
+        for each in (record, typed):
+            del each["options"], each["out"], each["finding"]
+    assert record == typed
+    (tmp_path / "converted.xlsx").unlink(missing_ok=True)
+    exec(_shown(page, "python"), called := {})
+    assert html.escape(in_words(called["result"].finding))[:30] in page.text.replace("#39", "#x27")
+
+
+@pytest.mark.parametrize("key", QUESTIONS)
+def test_the_main_options_exist_and_none_names_a_path(key):
+    question = QUESTIONS[key]
+    offered = forms.offered(question)
+    assert set(question.main) <= set(offered)
+    assert not {"out", "scheduler", "workers", "save_plan", "join", *question.inputs} & set(offered)
+
+
+def test_a_new_option_of_a_spec_gets_a_field():
+    @dataclass(frozen=True, kw_only=True)
+    class Spec:
+        tolerance: float = option(0.5, "How near is near.")
+
+    _, (field,) = forms.fields_of(options_of(Spec), (), {}, {})
+    assert (field.label, field.help, field.default) == ("Tolerance", "How near is near.", "0.5")
+    assert forms.options_from(options_of(Spec), {"tolerance": ["0,25"]}) == {"tolerance": 0.25}
+
+
+def test_a_raw_export_is_prepared_from_its_own_headings_and_values(visitor):
+    page = visitor.send(visitor.start("compare"), files={"readings.csv": TRIAL["readings.csv"]})
+    place, text = visitor.problem(page)
+    assert (place, "Choose “Truth” above its column" in text) == ("columns", True)
+    page = visitor.send(page, files={"truth.csv": TRIAL["truth.csv"]})
+    assert visitor.problem(page)[0] == "recodes"
+    assert 'name="recode1.old" value="2"' in page.text
+    recode = {"recodes": "1", "recode1.column": "Recall"}
+    recode |= {"recode1.old": ["1", "2"], "recode1.new": ["yes", "no"]}
+    where = {"filters": "1", "filter1.column": "Age", "filter1.operator": ">="}
+    page = visitor.send(page, **recode, **where, **{"filter1.values": "60"})
+    assert visitor.problem(page) is None
+    assert "Design: crossed" in page.text
+    expected = rocular.analyze(
+        TRIAL["readings.csv"],
+        join=TRIAL["truth.csv"],
+        recode="Recall:1=yes,2=no",
+        where="Age>=60",
+        metric="sensitivity",
+    )
+    record = _record(visitor, visitor.run(page, metric="sensitivity"))
+    assert record["differences"] == expected.to_dict()["differences"]
+
+
+def test_a_role_that_a_table_lacks_can_be_waived(visitor):
+    marks = b"case,x,y\nA,1,1\nB,9,9\n"
+    files = {"lesions.csv": b"case,x,y,radius\nA,1,1,2\n", "cases.csv": b"case\nA\nB\n"}
+    page = visitor.send(
+        visitor.start("score"), files=files | {"marks.csv": marks.replace(b"y", b"y,grade")}
+    )
+    assert 'name="absent" value="rating"' in page.text
+    assert visitor.problem(visitor.send(page, absent="rating")) is None
+
+
+@pytest.mark.parametrize(
+    ("fields", "place"),
+    [
+        ({"margin": "much"}, "margin"),
+        ({"margin": "1,000", "reference": "Unaided"}, "margin"),
+        ({"margin": "0.05"}, "reference"),
+        ({"confidence_level": "0.05"}, "confidence_level"),
+        ({"metric": "partial-auc"}, "max_fpf"),
+    ],
+)
+def test_an_error_stands_beside_its_field_and_all_is_kept(visitor, fields, place):
+    page = visitor.run(_uploaded(visitor), draws="777", **fields)
+    assert visitor.problem(page)[0] == place
+    assert 'value="777"' in page.text
+    assert not re.search(r"`|--[a-z]", visitor.problem(page)[1])
+
+
+def test_endpoints_are_added_ordered_and_removed(visitor):
+    page = visitor.start("trial", demo=True)
+    for action in ("remove:endpoint:2", "up:endpoint:4", "add:endpoint"):
+        page = visitor.send(page, action)
+    wrong = visitor.run(page, **{"endpoint5.margin": "-1"})
+    assert visitor.problem(wrong)[0] == "endpoint5.margin"
+    page = visitor.run(page, **{"endpoint5.metric": "ppv", "endpoint5.place": "exploratory"})
+    assert [(each["name"], each["step"]) for each in _record(visitor, page)["endpoints"]] == [
+        ("AUC", 1), ("Reading time", 2), ("Specificity", 2), ("Endpoint 4", None)
+    ]  # fmt: skip
+
+
+def test_an_uploaded_plan_is_carried_out(visitor):
+    files = {path.name: path for path in (DEMO_DATA / "trial").iterdir()}
+    page = visitor.run(visitor.send(visitor.start("trial"), files=files))
+    assert _record(visitor, page)["finding"] == rocular.run(files["plan.toml"]).finding
+
+
+def test_a_dropped_folder_of_marks_is_one_study(visitor):
+    for folder in ("my study/", ""):
+        files = {folder + path.name: path for path in (DEMO_DATA / "study").iterdir()}
+        page = visitor.run(visitor.send(visitor.start("compare"), files=files))
+        assert _record(visitor, page)["finding"] == rocular.analyze(DEMO_DATA / "study").finding
+
+
+def test_every_download_is_a_file_of_its_kind(visitor):
+    page = visitor.run(visitor.start("score", demo=True))
+    starts = {"html": b"<!DOC", "docx": b"PK", "xlsx": b"PK", "zip": b"PK", "json": b"{"}
+    starts |= {"png": b"\x89PNG", "svg": b"<", "pdf": b"%PDF", "csv": b""}
+    names = re.findall(r'/file/([^"]+)"', page.text)
+    assert {name.rpartition(".")[2] for name in names} == set(starts)
+    for name in names:
+        assert visitor.download(page, name).startswith(starts[name.rpartition(".")[2]])
+    assert (
+        "study/marks.csv"
+        in zipfile.ZipFile(io.BytesIO(visitor.download(page, "study.zip"))).namelist()
+    )
+
+
+@pytest.mark.parametrize("key", [key for key, each in QUESTIONS.items() if each.examples])
+def test_each_example_can_be_downloaded(visitor, key):
+    with visitor.get(f"/a-token/example/{key}") as response:
+        assert "simulated-" in response.headers["Content-Disposition"]
+        assert len(response.data) > 500
+
+
+@pytest.mark.parametrize(
+    ("key", "following"),
+    [(key, step) for key in ("compare", "trial", "score") for step in QUESTIONS[key].next_steps]
+    + [("simulate", "compare"), ("thresholds", "compare")],
+)
+def test_a_result_leads_on_without_another_upload(visitor, key, following):
+    page = visitor.run(visitor.start(key, demo=True))
+    page = visitor.post(f"{page.request.path}/next/{following}")
+    asked = {"effect": "0.05"} if (key, following) == ("compare", "power") else {}
+    page = visitor.run(page, **asked)
+    assert visitor.problem(page) is None
+    assert visitor.work(page).key == following
+    assert _record(visitor, page)["finding"]
+
+
+def test_saved_settings_give_the_same_result_on_the_same_files(visitor):
+    form = visitor.start("trial", demo=True)
+    saved = visitor.send(form, "save").data
+    assert b"A0001" not in saved
+    page = visitor.post("/a-token/load", {"settings": (io.BytesIO(saved), "settings.json")})
+    page = visitor.send(
+        page, files={path.name: path for path in visitor.work(form).files.iterdir()}
+    )
+    assert _record(visitor, visitor.run(page)) == _record(visitor, visitor.run(form))
+
+
+@pytest.mark.parametrize(
+    "text", [b"", b"[]", b'{"question": "compare", "form": {"a": 1}}', b"\xff"]
+)
+def test_other_files_are_not_taken_for_settings(visitor, text):
+    page = visitor.post("/a-token/load", {"settings": (io.BytesIO(text), "settings.json")})
+    assert (page.status_code, "not a file of settings" in page.text) == (400, True)
+
+
+def test_earlier_forms_and_results_stay_as_they_were(visitor):
+    form = _uploaded(visitor)
+    first = visitor.run(form, reference="Unaided")
+    second = visitor.run(form, reference="With AI")
+    assert visitor.get(first.request.path).text == first.text != second.text
+    assert visitor.get(form.request.path).text == form.text
+
+
+def test_long_work_shows_progress_and_can_be_cancelled(visitor):
+    form = visitor.start("monte-carlo", demo=True)
+    page = visitor.send(form, "run", studies="1000000")
+    assert "<progress" in page.text
+    while not (state := visitor.get(f"{page.request.path}/progress").json)["total"]:
+        assert not state["ended"]
+    page = visitor.post(f"{page.request.path}/cancel")
+    assert "was cancelled" in page.text
+    assert 'value="1000000"' in page.text
+    assert "20 simulated" in _record(visitor, visitor.run(form, studies="20"))["finding"]
+
+
+@pytest.mark.parametrize(
+    ("message", "words"),
+    [
+        ("Give `columns=dict(case='')`.", "Choose “No case column”."),
+        ("give `columns=dict(case='id+side')`", "choose “Case” above 'id' and 'side'"),
+        ("Give `reference=`.", "Set “Compare against”."),
+        ("give `rule='luna16'`", "choose luna16 under “Rule”"),
+        ("with `recode='rating:999='`", "under “Change values” (rating: 999 becomes (blank))"),
+        ("with `where='truth!='`", "under “Keep only some rows” (truth is not (blank))"),
+    ],
+)
+def test_messages_name_the_fields_of_the_page(message, words):
+    assert in_words(message) == words

@@ -1,0 +1,126 @@
+"""Each job from the first page to its report, in headless Chromium at a phone's width."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from rocular.app.questions import QUESTIONS
+from rocular.app.workspace import DEMO_DATA
+
+playwright = pytest.importorskip("playwright.sync_api")
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+
+UNLABELLED = """[...document.querySelectorAll('select, input:not([type=hidden])')]
+    .filter(each => !each.labels.length && !each.ariaLabel).map(each => each.name)"""
+DROP = """([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    document.dispatchEvent(new DragEvent('drop', {dataTransfer, cancelable: true}));
+}"""
+BAD_FILES = {"empty.csv": b"", "broken.xlsx": b"PK\x03\x04", "notes.txt": b"Dear all,\nThanks.\n"}
+
+
+@pytest.fixture(scope="module")
+def served():
+    command = [sys.executable, "-m", "rocular", "app", "--no-browser"]
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app,
+        playwright.sync_playwright() as driver,
+    ):
+        try:
+            yield (
+                driver.chromium.launch(executable_path=CHROMIUM),
+                app.stdout.readline().split()[-1],
+            )
+        finally:
+            app.terminate()
+
+
+@pytest.fixture
+def page(served):
+    browser, address = served
+    opened, faults = browser.new_page(viewport={"width": 375, "height": 800}), []
+    opened.set_default_timeout(120_000)
+    opened.on("pageerror", faults.append)
+    opened.on("console", lambda line: line.type == "error" and faults.append(line.text))
+    opened.on("request", lambda r: r.url.startswith((address, "data:")) or faults.append(r.url))
+    opened.goto(address)
+    yield opened
+    opened.close()
+    assert not faults
+
+
+def _choose(page, key, button="Use my data"):
+    with page.expect_navigation():
+        page.locator(f"[aria-labelledby=title-{key}]").get_by_text(button).click()
+
+
+def _upload(page, *files):
+    with page.expect_navigation():
+        page.get_by_label("Choose files").set_input_files(files)
+
+
+def _result(page):
+    with page.expect_navigation():
+        page.get_by_text("Get the result").click()
+    return page.locator(".finding, .problem").first.inner_text()
+
+
+def _is_usable(page):
+    fits = page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    return fits and page.evaluate(UNLABELLED) == []
+
+
+@pytest.mark.parametrize("key", QUESTIONS)
+def test_each_demo_reaches_its_report(page, key):
+    assert _is_usable(page)
+    _choose(page, key, "Try the demo")
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    assert _is_usable(page)
+    assert _result(page) == page.locator(".finding").inner_text()
+    assert _is_usable(page)
+
+
+@pytest.mark.parametrize("key", [key for key, each in QUESTIONS.items() if each.inputs])
+def test_bad_files_get_a_message_that_names_them(page, key):
+    _choose(page, key)
+    for name, content in BAD_FILES.items():
+        _upload(page, {"name": name, "mimeType": "text/plain", "buffer": content})
+        assert _result(page) == page.locator(".problem").inner_text()
+        assert "Rocular failed" not in page.inner_text(".problem")
+        with page.expect_navigation():
+            page.get_by_label(f"Delete {name}").click()
+
+
+def test_from_a_dropped_export_to_a_word_file(page):
+    _choose(page, "compare")
+    with page.expect_navigation():
+        page.evaluate(DROP, ["readings.csv", (DEMO_DATA / "trial" / "readings.csv").read_text()])
+    _upload(page, DEMO_DATA / "trial" / "truth.csv")
+    page.get_by_label("1 becomes").fill("yes")
+    page.get_by_label("2 becomes").fill("no")
+    with page.expect_navigation():
+        page.get_by_label("What POM (0-100) is").select_option("rating")
+    assert "6 readers and 160 cases" in page.inner_text(".counts")
+    page.get_by_label("Non-inferiority margin").fill("0,05")
+    page.reload()
+    assert "Compare against" in _result(page)
+    page.get_by_label("Compare against").select_option("Unaided")
+    assert "0.929 against 0.856" in _result(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Word").click()
+    assert download.value.suggested_filename == "report.docx"
+    page.go_back()
+    assert page.get_by_label("Non-inferiority margin").input_value() == "0,05"
+
+
+def test_a_job_needs_only_the_keyboard(page):
+    for text in ("Try the demo", "Get the result"):
+        while page.evaluate("document.activeElement.innerText") != text:
+            page.keyboard.press("Tab")
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+    assert page.locator(".finding").inner_text()
