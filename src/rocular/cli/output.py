@@ -1,6 +1,7 @@
 """How every command delivers its result: as text or JSON, and to any files asked for."""
 
 import json
+import sys
 import warnings
 from functools import partial
 from pathlib import Path
@@ -55,7 +56,8 @@ def deliver(
         check_report_path(check_destination(report, overwrite=overwrite))
     if "overwrite" in options_of(spec):
         options["overwrite"] = overwrite
-    with progress_bar(), together(), warnings.catch_warnings(record=True) as noticed:
+    bar = progress_bar(pulse=sys.stderr.isatty())
+    with bar, together(), warnings.catch_warnings(record=True) as noticed:
         # A result carries its own warnings, but drawing it may add some.
         warnings.simplefilter("ignore", RocularWarning)
         result = getattr(rocular, function)(**options)

@@ -22,9 +22,9 @@ def map_in_threads(
     if not large:
         return list(map(work, tracked(task, items)))
     with ThreadPoolExecutor(_THREADS) as pool:
-        return [
-            each.result() for each in tracked(task, [pool.submit(work, item) for item in items])
-        ]
+        # After an error or Ctrl-C, `map` drops the work that has not begun.
+        values = pool.map(work, items)
+        return [next(values) for _ in tracked(task, items)]
 
 
 class unlocked_cache(Generic[Value]):  # noqa: N801

@@ -46,6 +46,9 @@ class CaseGroups:
 class FigureOfMerit(ABC):
     """One reading's figure of merit. It is NaN wherever it is undefined."""
 
+    # Whether each value takes a search, so that readings are worth threads of their own.
+    is_fitted = False
+
     @abstractmethod
     def value(self, case_weights: Floats | None = None) -> float:
         """The estimate with each case read counted this many times; once, by default."""

@@ -117,13 +117,16 @@ class Reweighted(Variants):
         )
 
     def _x_at(self, point: Indices) -> Floats:
-        return self._x[point, self._columns]
+        return self._at(self._x, point)
 
     def _y_at(self, point: Indices) -> Floats:
-        return self._y[point, self._columns]
+        return self._at(self._y, point)
 
     def _area_to(self, point: Indices) -> Floats:
-        return _running_area(self._x, self._y)[point, self._columns]
+        return self._at(_running_area(self._x, self._y), point)
+
+    def _at(self, table: Floats, point: Indices) -> Floats:
+        return table.take(point * len(self._columns) + self._columns)
 
 
 @dataclass(frozen=True, eq=False)

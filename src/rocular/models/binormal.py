@@ -82,6 +82,7 @@ class Proproc(Model):
     lower = (0.0, -7.0)
     upper = (12.0, 7.0)
     open_bounds = (0,)
+    resamples_start_from_fit = True
 
     def rates(self, shape: Floats, thresholds: Floats, lesions: Lesions) -> Floats:
         """The rates and their derivatives."""

@@ -36,6 +36,8 @@ class FittedArea(FigureOfMerit):
     size: int
     lesions_per_case: Floats
 
+    is_fitted = True
+
     @classmethod
     def of_reading(cls, model: Model, reading: Reading) -> Self:
         """Put each case in the category of its highest mark."""
@@ -54,12 +56,13 @@ class FittedArea(FigureOfMerit):
     def value(self, case_weights: Floats | None = None) -> float:
         """The area of the best fit to the weighted counts."""
         if case_weights is not None:
-            return float(self.values(case_weights[:, None])[0])
+            return float(self._refit(self._count(case_weights)[None])[0])
         return self._fit.area if self._fit else np.nan
 
     def values(self, case_weights: Floats) -> Floats:
-        """Refit all the columns of weights together."""
-        return self._refit(np.array([self._count(weights) for weights in case_weights.T]))
+        """Refit all the resamples together."""
+        counts = np.array([self._count(weights) for weights in case_weights.T])
+        return self._refit(counts, from_fit=self.model.resamples_start_from_fit)
 
     def left_out(self, groups: CaseGroups) -> Floats:
         """Refit once for each distinct set of cells that a group takes away.
@@ -98,10 +101,10 @@ class FittedArea(FigureOfMerit):
     def _count(self, case_weights: Floats | None) -> Floats:
         return sum_by(self.cell, case_weights, self._cells)
 
-    def _refit(self, cells: Floats) -> Floats:
+    def _refit(self, cells: Floats, *, from_fit: bool = False) -> Floats:
         if self._fit is None:
             return np.full(len(cells), np.nan)
-        return refit_areas(self._fit, self._tables(cells))
+        return refit_areas(self._fit, self._tables(cells), from_fit=from_fit)
 
     def _tables(self, cells: Floats) -> Categories:
         by_kind = cells.reshape(len(cells), -1, self.size)

@@ -40,6 +40,8 @@ class Model(ABC):
         uses_lesions: Whether the curve depends on the number of lesions in a case.
         first_threshold: Where the lowest threshold stays, if the lowest category is the unmarked
             cases.
+        resamples_start_from_fit: Whether a resample's best maximum lies near one of the whole
+            table's. With the other models that would move a standard error by several per cent.
     """
 
     label: str
@@ -51,6 +53,7 @@ class Model(ABC):
     proper: bool = True
     uses_lesions: bool = False
     first_threshold: float | None = None
+    resamples_start_from_fit: bool = False
 
     @abstractmethod
     def rates(self, shape: Floats, thresholds: Floats, lesions: Lesions) -> Floats:

@@ -14,7 +14,7 @@ from rocular.models.tables import Categories
 
 # A table this short can change its best maximum with one case, and is cheap to search afresh.
 _SHORT = 8
-# A table that has changed by more than this share of a class, as resamples do, starts afresh too.
+# A table that has changed by more than this share of a class starts afresh too.
 _NEAR = 0.1
 # A maximum this far behind in log-likelihood may yet be the best of a nearby table.
 _IN_REACH = 3.0
@@ -22,8 +22,11 @@ _IN_REACH = 3.0
 _BATCH_THRESHOLDS = 2**14
 
 
-def refit_areas(fit: Fit, tables: Categories) -> Floats:
-    """The area of each of a stack of tables, which may have empty categories or classes."""
+def refit_areas(fit: Fit, tables: Categories, *, from_fit: bool = False) -> Floats:
+    """The area of each of a stack of tables, which may have empty categories or classes.
+
+    A table near the fit's own starts from the fit's maxima, and with `from_fit` every table does.
+    """
     model, warm = fit.model, _warm_starts(fit)
     moved = np.abs(tables.counts - fit.table.counts).sum(axis=2) / fit.table.totals.T
     areas = np.full(len(moved), np.nan)
@@ -33,7 +36,7 @@ def refit_areas(fit: Fit, tables: Categories) -> Floats:
         table = tables.row(row).without_empty()
         if limit := known_limit(model, table):
             areas[row] = limit.area
-        elif warm and table.size > _SHORT and moved[row].max() <= _NEAR:
+        elif warm and (from_fit or (table.size > _SHORT and moved[row].max() <= _NEAR)):
             near[row] = table
         else:
             far[row] = table

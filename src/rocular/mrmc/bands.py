@@ -37,7 +37,7 @@ def confidence_band(
     """
     foms = {reading: Height(count_curve(reading), grid) for reading in readings}
     heights = np.hstack([f.heights(np.ones((len(r.cases), 1))) for r, f in foms.items()])
-    size = min(sample_size(truth, reading, fom) for reading, fom in foms.items())
+    size = min(sample_size(truth, r, replace(fom, where=grid[:1])) for r, fom in foms.items())
     resampler = Resampler(truth, readings)
     drawn: list[list[Floats]] = [[] for _ in readings]
     for weights in resampler.weights(DRAWS, rng):

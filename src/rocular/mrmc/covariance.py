@@ -110,12 +110,16 @@ def bootstrap(
     """Take the covariance of the estimates over resamples of the cases or clusters."""
     foms = {reading: make_fom(reading) for reading in readings}
     resampler = Resampler(truth, readings)
-    drawn = np.hstack(
-        [
-            [fom.values(weights[reading.cases]) for reading, fom in foms.items()]
-            for weights in resampler.weights(draws, rng)
-        ]
-    )
+
+    def under(weights: Floats) -> list[Floats]:
+        def values(reading: Reading) -> Floats:
+            return foms[reading].values(weights[reading.cases])
+
+        if foms[readings[0]].is_fitted:
+            return map_in_threads(values, readings, large=True, task="Fitting each resample")
+        return list(map(values, readings))
+
+    drawn = np.hstack(list(map(under, resampler.weights(draws, rng))))
     spread = deviations(drawn)
     # Resampling one case repeats it, which would pass for certainty.
     spread[[sample_size(truth, *each) < 2 for each in foms.items()]] = np.nan

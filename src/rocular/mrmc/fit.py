@@ -81,12 +81,12 @@ class MrmcFit:
         return self._scaled(np.array([row]), "readers", None)
 
     def as_classic(self) -> "MrmcFit":
-        """The classic analysis of the same estimates."""
-        return _form_contrasts(
-            replace(self.model, spec=replace(self.model.spec, classic=True)),
-            self.readings,
-            self.estimates,
-        )
+        """The classic analysis of the same estimates, which pools the error of a crossed study."""
+        model = replace(self.model, spec=replace(self.model.spec, classic=True))
+        panels = {frozenset(readers) for readers in self.panel.rows_by_modality.values()}
+        is_crossed = self.estimates.same_cases and len(panels) == 1
+        comparison = self.comparison.with_pooled_error() if is_crossed else self.comparison
+        return replace(self, model=model, comparison=comparison)
 
     def _scaled(
         self, rows: Indices, fixed: Fixed | None, kind: IntervalKind | None
@@ -123,13 +123,12 @@ def _form_contrasts(
         raise RocularError(f"The readers of the reference modality {reference!r} have no {label}.")
     if system is not None and system not in usable.readers:
         raise RocularError(f"The system {system!r} has no {label} with a standard error.")
-    return MrmcFit(
+    fit = MrmcFit(
         model,
         readings,
         estimates,
         panel,
-        compare_modalities(
-            panel, reference, pool_error=model.spec.classic and estimates.same_cases
-        ),
+        compare_modalities(panel, reference),
         None if system is None else standalone_difference(usable, system, model.panel_modality),
     )
+    return fit.as_classic() if model.spec.classic else fit

@@ -45,32 +45,27 @@ class Comparison:
     rows: dict[str, Indices]
     differences: list[Difference]
     omnibus: Omnibus | None
-    pooled_error: bool
+    pooled_error: bool = False
+
+    def with_pooled_error(self) -> "Comparison":
+        """Give the differences one error term, as the classic analysis does."""
+        if self.omnibus is None:
+            return self
+        pooled = self.omnibus.pooled
+        pairs = [
+            replace(pair, contrast=replace(pooled, value=pair.contrast.value))
+            for pair in self.differences
+        ]
+        return replace(self, differences=pairs, pooled_error=True)
 
 
-def compare_modalities(
-    estimates: FomEstimates, reference: str | None = None, *, pool_error: bool = False
-) -> Comparison:
-    """Compare every two modalities.
-
-    Args:
-        estimates: The estimates and their covariance.
-        reference: The modality to subtract from each of the others.
-        pool_error: Whether the differences share one error term, as in the classic analysis.
-            They can only if every modality has the same readers.
-    """
+def compare_modalities(estimates: FomEstimates, reference: str | None = None) -> Comparison:
+    """Compare every two modalities, or each with the reference."""
     modalities = list(estimates.rows_by_modality)
     pairs = [
         difference(estimates, later, earlier) for earlier, later in combinations(modalities, 2)
     ]
     omnibus = _omnibus(estimates, pairs)
-    panels = list(estimates.rows_by_modality.values())
-    pooled_error = pool_error and all(panel.keys() == panels[0].keys() for panel in panels)
-    if omnibus and pooled_error:
-        pooled = omnibus.pooled
-        pairs = [
-            replace(pair, contrast=replace(pooled, value=pair.contrast.value)) for pair in pairs
-        ]
     if reference is not None:
         pairs = [pair.reversed() if pair.modality == reference else pair for pair in pairs]
         pairs = [pair for pair in pairs if pair.reference == reference]
@@ -83,7 +78,7 @@ def compare_modalities(
         modality: np.array(sorted(own)) if own else estimates.rows(modality)
         for modality, own in used.items()
     }
-    return Comparison(rows, pairs, omnibus, pooled_error)
+    return Comparison(rows, pairs, omnibus)
 
 
 def difference(estimates: FomEstimates, modality: str, reference: str) -> Difference:

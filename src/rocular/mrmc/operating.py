@@ -1,142 +1,165 @@
-"""One threshold's sensitivity, specificity, likelihood ratios and predictive values."""
+"""Each threshold's sensitivity, specificity, likelihood ratios and predictive values."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from rocular.data.arrays import Flags, Floats, Indices, Row, reaches
+from rocular.data.arrays import Flags, Floats, reaches, sum_by
 from rocular.data.study import Reading, Truth
-from rocular.empirical.figure_of_merit import Rate
-from rocular.mrmc.contrasts import Contrast, mean_over_readers
-from rocular.mrmc.covariance import binomial, groups_of
-from rocular.stats.estimates import Estimate, WilsonEstimate
+from rocular.mrmc.contrasts import mean_over_readers
+from rocular.progress import tracked
+from rocular.stats.estimates import effective_size, t_interval, wilson_interval
 
-# A value, and its lower and upper limits.
-Limited = tuple[float, float, float]
+# Gives the standard error and degrees of freedom of a weighted sum of the two fractions.
+ErrorOfSum = Callable[[Floats], tuple[Floats, Floats]]
 
+# A variance below this is rounding error.
+_ROUNDING = 1e-22
 # Enough for every point of a scale from 0 to 100.
 MOST_THRESHOLDS = 101
 
 
-@dataclass(frozen=True, eq=False)
-class Calls:
-    """The readers' true- and false-positive fractions at one threshold.
-
-    Attributes:
-        fractions: 2 × readers: the true-positive fractions, then the false-positive ones.
-        covariance: 2 × readers × 2 × readers: their covariance over cases or clusters.
-        sizes: 2 × readers: the cases or clusters behind each.
-    """
-
-    fractions: Floats
-    covariance: Floats
-    sizes: Indices
-
-    def of_reader(self, at: int) -> "Calls":
-        """One reader's own part."""
-        own = slice(at, at + 1)
-        return Calls(self.fractions[:, own], self.covariance[:, own, :, own], self.sizes[:, own])
-
-    def linear(self, weights: tuple[float, float]) -> Contrast:
-        """The readers' mean of a weighted sum of the two fractions."""
-        covariance = np.einsum("a,aibj,b->ij", weights, self.covariance, weights)
-        values = np.array(weights) @ self.fractions
-        return mean_over_readers(values, covariance.sum(), covariance.trace())
-
-
-def positive_calls(
-    panel: Sequence[Reading], thresholds: Floats
-) -> Iterator[tuple[float, list[Flags]]]:
-    """Each threshold from the highest down, with the cases that each reader calls positive.
+def positive_calls(panel: Sequence[Reading], thresholds: Floats) -> Iterator[tuple[float, Flags]]:
+    """Each threshold from the highest down, with the positive calls of one reader after another.
 
     By default the readers' decisions come first, at a threshold of NaN, and then every rating.
     """
-    ratings = [each.case_ratings() for each in panel]
+    ratings = np.concatenate([each.case_ratings() for each in panel])
     if not len(thresholds):
         decisions = [each.decisions for each in panel if each.decisions is not None]
         if len(decisions) == len(panel):
-            yield np.nan, decisions
-        given = np.unique(np.concatenate(ratings))
+            yield np.nan, np.concatenate(decisions)
+        given = np.unique(ratings)
         given = given[~np.isnan(given)] if len(given) > 1 else np.nan_to_num(given)
         spread = np.linspace(0, len(given) - 1, min(len(given), MOST_THRESHOLDS))
         thresholds = given[spread.round().astype(np.intp)]
-    for threshold in thresholds[::-1].tolist():
-        yield threshold, [reaches(own, threshold) for own in ratings]
-
-
-def count_calls(truth: Truth, readings: Sequence[Reading], positive: Sequence[Flags]) -> Calls:
-    """Count the positive calls in readings that hold both classes."""
-    twice, shape = [*readings, *readings], (2, len(readings))
-    rates = [
-        Rate.of_cases(called, among=reading.diseased == diseased)
-        for diseased in (True, False)
-        for reading, called in zip(readings, positive, strict=True)
-    ]
-    sizes = [
-        rate.rests_on(groups_of(truth, reading)[1]).sum()
-        for reading, rate in zip(twice, rates, strict=True)
-    ]
-    estimates = binomial(truth, twice, rates)
-    return Calls(
-        estimates.values.reshape(shape),
-        estimates.covariance.reshape(shape * 2),
-        np.reshape(sizes, shape),
-    )
+    for threshold in tracked("Counting calls", thresholds[::-1].tolist()):
+        yield threshold, reaches(ratings, threshold)
 
 
 @dataclass(frozen=True, eq=False)
-class OperatingPoint:
-    """What follows from the readers' mean calls, each estimate with its interval."""
+class Calls:
+    """The readers' positive calls. Each axis of 2 has the diseased, then the non-diseased.
 
-    calls: Calls
-    level: float
-    classic: bool
+    Attributes:
+        thresholds: The thresholds.
+        positive: 2 × thresholds × readers: the number of positive calls.
+        cases: 2 × 1 × readers: the number of cases.
+        units: 2 × 1 × readers: the cases or clusters behind each fraction.
+        own: 2 × 2 × thresholds × readers: the covariance of each reader's two fractions.
+        summed: 2 × 2 × thresholds: the covariance of their sums over readers.
+    """
 
-    def row(self, prevalence: float | None) -> Row:
-        """Every measure and the ends of its interval. Predictive values need a prevalence."""
-        true, false = self._means
-        positive, negative = self._ratio(true, false), self._ratio(1 - true, 1 - false)
-        measures = {"sensitivity": self._share(0), "specificity": _complement(self._share(1))}
+    thresholds: Floats
+    positive: Floats
+    cases: Floats
+    units: Floats
+    own: Floats
+    summed: Floats
+
+    def of_each_reader(self, level: float, prevalence: float | None) -> dict[str, Floats]:
+        """Every measure with the ends of its interval, by threshold and reader."""
+
+        def error(weights: Floats) -> tuple[Floats, Floats]:
+            variance = np.einsum("atr,abtr,btr->tr", weights, self.own, weights)
+            return np.sqrt(np.where(variance > _ROUNDING, variance, 0)), np.array(np.inf)
+
+        return _measures(self.positive / self.cases, self.units, error, level, prevalence)
+
+    def of_the_means(
+        self, level: float, prevalence: float | None, *, classic: bool
+    ) -> dict[str, Floats]:
+        """The same by threshold, from the readers' mean fractions."""
+        fractions = self.positive / self.cases
+
+        def error(weights: Floats) -> tuple[Floats, Floats]:
+            values = np.einsum("at,atr->tr", weights, fractions)
+            total = np.einsum("at,abt,bt->t", weights, self.summed, weights)
+            trace = np.einsum("at,abtr,bt->t", weights, self.own, weights)
+            means = map(mean_over_readers, values, total, trace)
+            estimates = [each.estimate(None, classic=classic) for each in means]
+            return np.array([e.se for e in estimates]), np.array([e.df for e in estimates])
+
+        return _measures(fractions.mean(axis=2), self.units.min(axis=2), error, level, prevalence)
+
+
+def count_calls(
+    truth: Truth, panel: Sequence[Reading], calls: Iterable[tuple[float, Flags]]
+) -> Calls:
+    """Count the calls of readings that hold both classes.
+
+    A fraction has the variance p(1−p)/n, or with clusters that of a ratio of cluster totals.
+    """
+    case = np.concatenate([each.cases for each in panel])
+    reader = np.repeat(np.arange(len(panel)), [len(each.cases) for each in panel])
+    # A cell is one reader's part of one case or cluster.
+    cells, cell = np.unique(reader * truth.units + truth.unit_of_case[case], return_inverse=True)
+    reader_of_cell, unit_of_cell = np.divmod(cells, truth.units)
+    place = cell + len(cells) * ~truth.diseased[case]
+
+    def by_reader(of_cells: Floats) -> Floats:
+        return np.add.reduceat(of_cells, np.searchsorted(reader_of_cell, range(len(panel))), -1)
+
+    held = sum_by(place, None, 2 * len(cells)).reshape(2, -1)
+    cases, found = by_reader(held), []
+    shares = held / cases[:, reader_of_cell]
+    for threshold, positive in calls:
+        called = sum_by(place[positive], None, held.size).reshape(held.shape)
+        count = by_reader(called)
+        residuals = (called - count[:, reader_of_cell] * shares) / cases[:, reader_of_cell]
+        of_units = np.array([sum_by(unit_of_cell, each, truth.units) for each in residuals])
+        own = by_reader(residuals[:, None] * residuals)
+        found.append((threshold, count, own, of_units @ of_units.T))
+    thresholds, counts, owns, sums = zip(*found, strict=True)
+    return Calls(
+        thresholds=np.array(thresholds),
+        positive=np.stack(counts, axis=1),
+        cases=cases[:, None],
+        units=by_reader(np.sign(held))[:, None],
+        own=np.stack(owns, axis=2),
+        summed=np.stack(sums, axis=2),
+    )
+
+
+def _measures(
+    fractions: Floats, units: Floats, error: ErrorOfSum, level: float, prevalence: float | None
+) -> dict[str, Floats]:
+    """Each measure is first a stack of its value, its lower limit and its upper limit."""
+
+    def share(which: int) -> Floats:
+        weights = np.zeros(fractions.shape)
+        weights[which] = 1
+        p, (se, df) = fractions[which], error(weights)
+        size = effective_size(p, se, units[which])
+        return np.array([p, *wilson_interval(p, size, level, np.where(se > 0, df, np.inf))])
+
+    def likelihood_ratio(true: Floats, false: Floats) -> Floats:
+        """The interval is the delta method's, for the logarithm."""
+        known = (true > 0) & (false > 0)
+        se, df = error(np.where(known, [1 / true, -1 / false], 0))
+        ends = t_interval(np.log(true / false), np.where(known & (se > 0), se, np.nan), df, level)
+        return np.array([true / false, *np.exp(np.clip(ends, -700, 700))])
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        positive, negative = likelihood_ratio(*fractions), likelihood_ratio(*(1 - fractions))
+        measures = {"sensitivity": share(0), "specificity": _complement(share(1))}
         measures |= {"positive_lr": positive, "negative_lr": negative}
         if prevalence is not None:
             measures["ppv"] = _after(prevalence, positive)
             measures["npv"] = _complement(_after(prevalence, negative))
-        return {
-            name + end: value
-            for name, limited in measures.items()
-            for end, value in zip(("", "_lower", "_upper"), limited, strict=True)
-        }
-
-    @cached_property
-    def _means(self) -> Floats:
-        return np.asarray(self.calls.fractions.mean(axis=1))
-
-    def _share(self, which: int) -> Limited:
-        estimate = self.calls.linear((1 - which, which)).estimate(None, classic=self.classic)
-        share = WilsonEstimate(estimate, int(self.calls.sizes[which].min()))
-        return estimate.value, *share.interval(self.level)
-
-    def _ratio(self, true: float, false: float) -> Limited:
-        """A likelihood ratio, with the delta method's interval for its logarithm."""
-        if not true or not false:
-            return 0.0 if false else math.inf if true else math.nan, math.nan, math.nan
-        error = self.calls.linear((1 / true, -1 / false)).estimate(None, classic=self.classic)
-        logarithm = Estimate(math.log(true / false), error.se, error.df)
-        lower, upper = np.exp(logarithm.interval(self.level, (-700, 700)))
-        return true / false, lower, upper
+    return {
+        name + end: values
+        for name, stack in measures.items()
+        for end, values in zip(("", "_lower", "_upper"), stack, strict=True)
+    }
 
 
-def _complement(limited: Limited) -> Limited:
-    value, lower, upper = limited
-    return 1 - value, 1 - upper, 1 - lower
+def _complement(stack: Floats) -> Floats:
+    return 1 - stack[[0, 2, 1]]
 
 
-def _after(prevalence: float, likelihood_ratio: Limited) -> Limited:
+def _after(prevalence: float, likelihood_ratio: Floats) -> Floats:
     """The chance of disease after a result with this likelihood ratio, by Bayes's rule."""
-    with np.errstate(divide="ignore"):
-        value, lower, upper = special.expit(special.logit(prevalence) + np.log(likelihood_ratio))
-    return value, lower, upper
+    return np.asarray(special.expit(special.logit(prevalence) + np.log(likelihood_ratio)))

@@ -15,11 +15,14 @@ from rocular.data.arrays import Floats, Indices, below_in_own_group, count_withi
 from rocular.data.study import Reading, Truth
 from rocular.empirical.area import Area
 from rocular.errors import RocularError
+from rocular.progress import tracked
 from rocular.stats.sparse import SparseVector, inner_products
 
 # Tables of ψ cost the square of the cases, and counting by ranks the square of the readings.
 _CASES_PER_READING = 100
 _TABLE_CELLS = 2**22
+# Tables with less than this share of their cells filled are quicker to multiply as sparse ones.
+_SPARSE = 0.1
 
 
 def unbiased_covariance(truth: Truth, readings: Sequence[Reading], areas: Sequence[Area]) -> Floats:
@@ -41,10 +44,11 @@ def unbiased_covariance(truth: Truth, readings: Sequence[Reading], areas: Sequen
     x_placements, y_placements = zip(*map(_placements_by_case, areas), strict=True)
     every, same_x = products(x_placements)
     distinct = every - same_x - products(y_placements)[1]
-    if truth.cases.height < _CASES_PER_READING * len(readings):
+    if np.mean([len(each.cases) for each in readings]) < _CASES_PER_READING * len(readings):
         distinct += _same_pairs_from_tables(truth, readings, areas)
     else:
-        for a, b in combinations_with_replacement(range(len(areas)), 2):
+        pairs = list(combinations_with_replacement(range(len(areas)), 2))
+        for a, b in tracked("Comparing pairs of cases", pairs):
             distinct[a, b] += _same_pairs(readings[a], areas[a], readings[b], areas[b])
             distinct[b, a] = distinct[a, b]
     x_pairs = np.subtract(*products([area.counts.x.denominator for area in areas]))
@@ -65,20 +69,33 @@ def _same_pairs_from_tables(
     truth: Truth, readings: Sequence[Reading], areas: Sequence[Area]
 ) -> Floats:
     """`_same_pairs` for all readings at once, from their ψ tables, a few rows at a time."""
+    from scipy import sparse
+
     healthy, diseased = (np.cumsum(members) - 1 for members in (~truth.diseased, truth.diseased))
-    width, products = healthy[-1] + 1, np.zeros((len(areas), len(areas)))
-    height = max(_TABLE_CELLS // max(width * len(areas), 1), 1)
-    for start in range(0, diseased[-1] + 1, height):
-        tables = np.zeros((len(areas), min(height, diseased[-1] + 1 - start), width))
-        for table, reading, area in zip(tables, readings, areas, strict=True):
+    width, rows = healthy[-1] + 1, diseased[-1] + 1
+    pairs = sum(len(area.counts.x.case) * len(area.counts.y.case) for area in areas)
+    is_sparse = pairs < _SPARSE * width * rows * len(areas)
+    cells_in_a_row = pairs // rows if is_sparse else width * len(areas)
+    height = min(max(_TABLE_CELLS // max(cells_in_a_row, 1), 1), rows)
+    products = np.zeros((len(areas), len(areas)))
+    for start in tracked("Comparing pairs of cases", range(0, rows, height)):
+        cells, psi = [], []
+        for reading, area in zip(readings, areas, strict=True):
             x, y, levels = area.counts.x, area.counts.y, area.counts.levels
             row = diseased[reading.cases[y.case]] - start
             here = np.flatnonzero((row >= 0) & (row < height))
-            psi = (np.sign(levels.y[here, None] - levels.x) + 1) * (y.weight[here, None] / 2)
-            cells = row[here, None] * width + healthy[reading.cases[x.case]]
-            table += sum_by(cells.ravel(), psi.ravel(), table.size).reshape(table.shape)
-        flat = tables.reshape(len(areas), -1)
-        products += flat @ flat.T
+            wins = np.sign(levels.y[here, None] - levels.x) + 1
+            psi.append(np.ravel(wins * (y.weight[here, None] / 2)))
+            cells.append(np.ravel(row[here, None] * width + healthy[reading.cases[x.case]]))
+        ends = np.cumsum([0, *map(len, cells)])
+        tables = sparse.csr_array(
+            (np.concatenate(psi), np.concatenate(cells), ends), shape=(len(areas), height * width)
+        )
+        if is_sparse:
+            products += (tables @ tables.T).toarray()
+        else:
+            flat = tables.toarray()
+            products += flat @ flat.T
     return products
 
 

@@ -76,7 +76,7 @@ class WilsonEstimate:
     def _size(self) -> float:
         p = _fraction(self.estimate.value, self.bounds)
         se = self.estimate.se / (self.bounds[1] - self.bounds[0])
-        return self.cases if se == 0 or p * (1 - p) < _ON_BOUND else p * (1 - p) / se**2
+        return float(effective_size(p, se, self.cases))
 
     @property
     def _df(self) -> float:
@@ -210,6 +210,12 @@ def t_interval(value: Values, se: Values, df: Values, level: float) -> tuple[Flo
     """The interval value ± t·se."""
     half_width = critical_value(level, df) * se
     return value - half_width, value + half_width
+
+
+def effective_size(share: Values, se: Values, cases: Values) -> Floats:
+    """The number of trials p(1−p)/se² that a standard error implies; on a bound, the cases."""
+    on_bound = (se == 0) | (share * (1 - share) < _ON_BOUND)
+    return np.where(on_bound, cases, share * (1 - share) / np.where(on_bound, 1, se) ** 2)
 
 
 def wilson_interval(

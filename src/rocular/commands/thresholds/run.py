@@ -16,7 +16,7 @@ from rocular.data.study import Study
 from rocular.data.thresholds import as_rating, category_names
 from rocular.errors import RocularError
 from rocular.io.plausibility.readers import refuse_threshold_off_scale
-from rocular.mrmc.operating import Calls, OperatingPoint, count_calls, positive_calls
+from rocular.mrmc.operating import count_calls, positive_calls
 from rocular.mrmc.readings import below_chance, has_few_readers
 from rocular.report.cells import number
 from rocular.report.document import Methods
@@ -56,38 +56,37 @@ def thresholds(spec: ThresholdsSpec) -> Thresholds:
             f"No reading has cases of both classes. The study has {study.describe()}"
         )
 
-    def measures(calls: Calls) -> Row:
-        return OperatingPoint(calls, spec.confidence_level, spec.classic).row(spec.prevalence)
-
     points, averages, sign = [], [], -1 if study.reversed_scale else 1
     for modality in dict.fromkeys(each.modality for each in usable):
         panel = [each for each in usable if each.modality == modality]
         every = positive_calls(panel, np.sort(sign * np.array(given)))
         # The decisions come first, and are all there is if the ratings cannot be used.
-        for threshold, positive in islice(every, 1 if "ratings" in study.unreadable else None):
-            calls = count_calls(study.truth, panel, positive)
-            key = {"modality": modality, "threshold": sign * threshold + 0.0}
-            averages.append(key | measures(calls))
-            for at, (reading, called) in enumerate(zip(panel, positive, strict=True)):
-                cells = np.bincount(2 * ~reading.diseased + ~called, minlength=4).tolist()
-                counts = dict(zip(COUNTS, cells, strict=True))
-                points.append(
-                    key | {"reader": reading.reader} | counts | measures(calls.of_reader(at))
-                )
+        calls = count_calls(
+            study.truth, panel, islice(every, 1 if "ratings" in study.unreadable else None)
+        )
+        key: Row = {"modality": modality, "threshold": sign * calls.thresholds + 0.0}
+        means = calls.of_the_means(spec.confidence_level, spec.prevalence, classic=spec.classic)
+        averages.append(key | means)
+        key["threshold"] = np.repeat(key["threshold"], len(panel))
+        key["reader"] = [each.reader for each in panel] * len(calls.thresholds)
+        (true, false), (missed, cleared) = calls.positive, calls.cases - calls.positive
+        own = calls.of_each_reader(spec.confidence_level, spec.prevalence)
+        own |= zip(COUNTS, np.array([true, missed, false, cleared], int), strict=True)
+        points.append(key | {name: values.ravel() for name, values in own.items()})
 
     warnings = [*study.provenance.warnings, *below_chance(usable)]
     if not given and (study.unreadable or study.of_calls):
         warnings += [*map(str, study.unreadable.values())] or [_RATED_ONLY]
     if left_out := listing(each.name for each in study.readings if each not in usable):
         warnings.append(f"Left out, for want of cases of both classes: {left_out}.")
-    average_points = AVERAGES.frame(averages)
+    average_points = AVERAGES.stack(averages)
     return Thresholds(
         finding=_finding(study, average_points),
         counts=(study.describe(), *study.provenance.notes),
         warnings=tuple(warnings),
         options=spec.record(threshold=tuple(given), lower_is_positive=study.reversed_scale),
         sources=study.provenance.sources,
-        points=POINTS.frame(points),
+        points=POINTS.stack(points),
         average_points=average_points,
         _methods=_describe_methods(spec, study),
         _chart=Tracing(study, "roc", Banding(spec.confidence_level, None, 0, spec.classic)).chart(),
