@@ -52,7 +52,7 @@ def compare(scratch):
     if peer := run_r("pROC", PROC, scratch / "scores.csv"):
         np.testing.assert_allclose(rocular.compare(truth, old, new).p, peer["p"], rtol=1e-6)
     what = "`compare`, a million cases"
-    report(f"{what} / pROC's paired DeLong test", ours, peer and peer["seconds"], "≥ 8")
+    report(f"{what} / pROC's paired DeLong test", ours, peer and peer["seconds"], "≥ 12")
     two_areas = None
     if installed("sklearn"):
         from sklearn.metrics import roc_auc_score

@@ -3,14 +3,18 @@
 import compileall
 import sys
 import tempfile
+from contextlib import chdir, closing
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from fitting import simulated_ratings
-from harness import report, time_and_memory
+from harness import best_time, report, time_and_memory
 
 import rocular
+from rocular.app.server import create_app
+from rocular.app.workspace import Workspace
+from rocular.report.page import render_page
 
 
 def write_crowd(path, readers, cases=2_000, each=60):
@@ -42,7 +46,7 @@ def write_models(path, models, cases=1_000):
 def beside(plain, others):
     """Time some commands, each with its row's words and its aim, against a plain one."""
     commands = [[sys.executable, "-m", "rocular", *each] for each in (plain, *others.values())]
-    (floor, _), *times = time_and_memory(*commands, repeats=5)
+    (floor, _), *times = time_and_memory(*commands, repeats=3)
     for (what, aim), (seconds, _) in zip(others, times, strict=True):
         report(what, seconds, floor, f"≤ {aim:g}")
 
@@ -66,10 +70,12 @@ def many_readers(scratch, page):
 
 
 def fitted_areas(scratch):
-    simulated_ratings(200, 5).write_csv(path := scratch / "categories.csv")
-    plain = ["analyze", path, "--metric", "proproc-auc"]
-    what = "`proproc-auc`, 2 × 5 × 200: bootstrap / jackknife"
-    beside(plain, {(what, 10): [*plain, "--covariance", "bootstrap"]})
+    for scale in ("5 categories", "continuous"):
+        ratings = simulated_ratings(200, 5, continuous=scale == "continuous")
+        ratings.write_csv(path := scratch / "ratings.csv")
+        plain = ["analyze", path, "--metric", "proproc-auc"]
+        what = f"`proproc-auc`, 2 × 5 × 200, {scale}: bootstrap / jackknife"
+        beside(plain, {(what, 10): [*plain, "--covariance", "bootstrap"]})
 
 
 def reports(scratch, page):
@@ -82,10 +88,29 @@ def reports(scratch, page):
 
 
 def endpoints():
-    plan = rocular.demo_path("trial")
-    plain = ["analyze", plan.parent / "readings.csv", "--join", plan.parent / "truth.csv"]
-    plain += ["--column", "rating=POM"]
-    beside(plain, {("`rocular run`, the demo's four endpoints / one `analyze`", 2): ["run", plan]})
+    trial = rocular.demo_path("trial")
+    plain = ["analyze", trial / "readings.csv", "--join", trial / "truth.csv"]
+    what = "`rocular run`, the demo's four endpoints / one `analyze`"
+    beside([*plain, "--column", "rating=POM"], {(what, 2): ["run", trial / "plan.toml"]})
+
+
+def web_page(scratch):
+    """The page's own work comes on top of the analysis and its drawing."""
+    with closing(Workspace(scratch)) as workspace:
+        client = create_app(workspace, "token").test_client()
+
+        def post(path, form):
+            return client.post(path, data=form, follow_redirects=True)
+
+        form = post("/token/start/compare", {"demo": ""}).request.path
+        (work,) = workspace.works.values()
+        click = best_time(lambda: post(form, work.versions[0] | {"action": "run"}))
+        with chdir(work.files):
+            call = work.call(work.versions[0])
+            alone = best_time(lambda: render_page(rocular.analyze(**call).document()))
+    report(
+        "The page, from the click to the demo's report / the same in Python", click, alone, "≤ 2"
+    )
 
 
 if __name__ == "__main__":
@@ -97,3 +122,4 @@ if __name__ == "__main__":
         fitted_areas(Path(folder))
         reports(Path(folder), to_page)
         endpoints()
+        web_page(Path(folder))

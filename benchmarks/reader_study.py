@@ -64,8 +64,8 @@ def main(scratch):
         [sys.executable, "-c", READ_AND_SORT, folder / "marks.csv"],
     )
     what = "`rocular analyze`, 100,000 cases / reading and sorting the marks"
-    report(f"{what}: time", ours[0], floor[0], "≤ 2.5")
-    report(f"{what}: peak memory", ours[1], floor[1], "≤ 2", "MB")
+    report(f"{what}: time", ours[0], floor[0], "≤ 1.5")
+    report(f"{what}: peak memory", ours[1], floor[1], "≤ 1.5", "MB")
 
 
 if __name__ == "__main__":

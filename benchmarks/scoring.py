@@ -58,8 +58,8 @@ def many_marks(scratch):
         repeats=5,
     )
     what = "`rocular score`, 5 million marks on 50,000 cases"
-    report(f"{what} / reading the files with Polars", whole[0], floor[0], "≤ 5")
-    report(f"{what}, no bootstrap / reading the files", bare[0], floor[0], "≤ 5")
+    report(f"{what} / reading the files with Polars", whole[0], floor[0], "≤ 3")
+    report(f"{what}, no bootstrap / reading the files", bare[0], floor[0], "≤ 3")
     report(f"{what} / reading the files: peak memory", whole[1], floor[1], "≤ 2", "MB")
 
 

@@ -3,6 +3,7 @@
 import inspect
 import pickle
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from studies import MARKS, RATINGS
 import rocular
 from rocular.cli import main
 from rocular.commands.catalogue import command_names
+from rocular.report.progress_bar import progress_bar
 
 DETECTION = rocular.demo_path("detector")
 LOCATED = {"lesions": DETECTION / "lesions.csv", "cases": DETECTION / "cases.csv"}
@@ -113,3 +115,15 @@ def test_a_listener_to_progress_can_stop_the_work():
 
     with pytest.raises(InterruptedError, match="Simulating 2 64"), rocular.on_progress(stop):
         rocular.monte_carlo(model="roe-metz", studies=64, workers=1)
+
+
+def test_work_that_counts_no_steps_shows_a_moving_bar(monkeypatch, capsys):
+    monkeypatch.setattr("rocular.report.progress_bar._QUIET_SECONDS", 0)
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    with progress_bar(pulse=True):
+        for _ in range(3000):
+            if "Working" in (shown := capsys.readouterr().err):
+                break
+            time.sleep(0.01)
+    assert "Working" in shown

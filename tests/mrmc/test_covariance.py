@@ -55,12 +55,15 @@ def test_the_jackknife_of_a_rate_runs_over_its_own_class():
 
 @pytest.mark.parametrize("metric", ["auc", "afroc", "wafroc"])
 @pytest.mark.parametrize("unread", [0, 0.25])
-@pytest.mark.parametrize("cases_per_reading", [0, 100], ids=["by ranks", "by tables"])
+@pytest.mark.parametrize(
+    ("cases_per_reading", "sparse"), [(0, 0), (100, 0), (100, 99)], ids=["ranks", "dense", "sparse"]
+)
 def test_the_unbiased_covariance_equals_its_sum_over_all_pairs(
-    metric, unread, cases_per_reading, monkeypatch
+    metric, unread, cases_per_reading, sparse, monkeypatch
 ):
     monkeypatch.setattr(unbiased, "_CASES_PER_READING", cases_per_reading)
     monkeypatch.setattr(unbiased, "_TABLE_CELLS", 90)
+    monkeypatch.setattr(unbiased, "_SPARSE", sparse)
     tables = random_marks(5, cases=14, readers=2, unread=unread)
     study = rocular.from_marks(*frames(*tables))
     fast = covariance.unbiased(

@@ -103,3 +103,22 @@ def test_counts_give_the_curves_and_points_of_the_ratings_that_they_count():
     )
     with pytest.raises(rocular.RocularError, match="Choose one with `readers="):
         rocular.curve(counts, bands=True)
+
+
+def test_all_thresholds_at_once_equal_one_analysis_for_each():
+    table = ratings_table().with_columns(cluster=pl.col("case") // 3)
+    table = table.filter(np.random.default_rng(1).random(table.height) > 0.2)
+    result = rocular.thresholds(table, threshold=[2, 3, 4])
+    for threshold in (2, 3, 4):
+        for rate in ("sensitivity", "specificity"):
+            slow = rocular.analyze(table, metric=rate, threshold=threshold)
+            pairs = (result.points, slow.scores), (result.average_points, slow.modalities)
+            for fast, each in pairs:
+                own = fast.filter(threshold=threshold).select(f"^{rate}.*$")
+                np.testing.assert_allclose(own, each.select("value", "lower", "upper"), atol=1e-12)
+
+
+def test_a_band_never_dips():
+    bands = rocular.curve(RATINGS, bands=True).bands
+    for own in bands.partition_by("modality"):
+        assert np.all(np.diff(own.select("lower", "upper"), axis=0) >= 0)

@@ -17,8 +17,13 @@ class AveragePrecision(FigureOfMerit):
 
     def value(self, case_weights: Floats | None = None) -> float:
         """The mean over the lesions of the precision at each one's rating."""
-        hits, true, marks = self._at_levels(case_weights)
-        return float(ratio(_terms(hits, true, marks).sum(), self.counts.y.total(case_weights)))
+        x, y = self.counts.x, self.counts.y
+        if case_weights is None:
+            # Among millions of marks, sorting the ratings is far quicker than ranking them.
+            hit, false = np.sort(y.rating), np.sort(x.rating)
+            true, others = (len(each) - np.searchsorted(each, hit) for each in (hit, false))
+            return float(ratio(np.sum(true / (true + others)), y.total(None)))
+        return float(ratio(_terms(*self._at_levels(case_weights)).sum(), y.total(case_weights)))
 
     def left_out(self, groups: CaseGroups) -> Floats:
         """Without one mark, the precision changes only at its rating and below."""
