@@ -1,4 +1,4 @@
-"""The Rasch fit: beside the open fitters that are installed, and as the table grows."""
+"""The Rasch fits: beside the open fitters that are installed, with reports, and as tables grow."""
 
 import sys
 import tempfile
@@ -72,6 +72,51 @@ def beside_peers(scratch):
         report(f"`rasch` with misfit and tables, 2,000 × 50 / {name}", whole, theirs, "≥ 10")
 
 
+def ordinal_beside_psychotools(scratch):
+    rng = np.random.default_rng(4)
+    steps = rng.normal(size=(2_000, 1, 1)) - rng.normal(size=(50, 1)) - np.array([-1, 0, 1])
+    logits = np.cumsum(np.pad(steps, ((0, 0), (0, 0), (1, 0))), axis=2)
+    scores = np.argmax(logits + rng.gumbel(size=logits.shape), axis=2)
+    pl.DataFrame(scores).write_csv(scratch / "graded.csv")
+    for model, fitter in (("partial-credit", "pcmodel"), ("rating-scale", "rsmodel")):
+        ours = best_time(lambda model=model: rocular.rasch(scores, model=model), 20)
+        # Rocular measures the persons too, which psychotools is spared here.
+        # Its default of 100 iterations would stop short of the maximum.
+        code = TIMED_IN_R.format(f"b <- coef(itempar({fitter}(x, maxit = 1000)))")
+        if peer := run_r("psychotools", code, scratch / "graded.csv"):
+            found = rocular.rasch(scores, model=model).difficulties["value"]
+            np.testing.assert_allclose(found, peer["difficulties"], atol=5e-3)
+        what = f"`rasch`, {model}, 2,000 × 50 × 4 / psychotools"
+        report(what, ours, peer and peer["seconds"], "≥ 10")
+
+
+def cost_of_reports(scratch):
+    rng, cases = np.random.default_rng(5), 20_000
+    reader, case = np.indices((10, cases)).reshape(2, -1)
+    signal = 1.5 * (case % 2) + rng.normal(size=cases)[case] + rng.normal(size=len(case))
+    study = {"reader": reader, "case": case, "truth": case % 2, "rating": signal.round(2)}
+    pl.DataFrame(study).write_csv(scratch / "study.csv")
+    commands = {
+        "`rocular devices`, the bundled panel": [
+            "devices",
+            rocular.demo_path("devices"),
+            "--limit",
+            25,
+        ],
+        "`rocular rasch`, 10 readers × 20,000 cases": [
+            "rasch",
+            scratch / "study.csv",
+            "--threshold",
+            1,
+        ],
+    }
+    for what, arguments in commands.items():
+        plain = [sys.executable, "-m", "rocular", *arguments]
+        full = [*plain, "--report", scratch / "report.html", "--overwrite"]
+        (with_report, _), (without, _) = time_and_memory(full, plain, repeats=5)
+        report(f"{what}: with a report / without", with_report, without, "≤ 3")
+
+
 def write_answers(path, scores, share):
     """One answer to a row, with this share of the answers kept."""
     person, item = np.nonzero(np.random.default_rng(0).random(scores.shape) < share)
@@ -97,4 +142,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", rocular.RocularWarning)
     with tempfile.TemporaryDirectory() as folder:
         beside_peers(Path(folder))
+        ordinal_beside_psychotools(Path(folder))
+        cost_of_reports(Path(folder))
         as_it_grows(Path(folder))

@@ -94,3 +94,14 @@ GWET_2008 = (
     "Gwet KL. Computing inter-rater reliability and its variance in the presence of high "
     "agreement. Br J Math Stat Psychol 2008;61:29–48."
 )
+FINNEY_1971 = "Finney DJ. Probit Analysis. 3rd ed. Cambridge: Cambridge University Press; 1971."
+ANDERSEN_1973 = (
+    "Andersen EB. A goodness of fit test for the Rasch model. Psychometrika 1973;38:123–140."
+)
+ANDRICH_1978 = (
+    "Andrich D. A rating formulation for ordered response categories. Psychometrika "
+    "1978;43:561–573."
+)
+MASTERS_1982 = (
+    "Masters GN. A Rasch model for partial credit scoring. Psychometrika 1982;47:149–174."
+)

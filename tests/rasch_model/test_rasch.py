@@ -68,7 +68,7 @@ def test_rows_of_unknown_meaning_are_read_as_persons_with_a_warning(tmp_path):
         ("person,x,y\na,1,1\nb,1,0\n", "fewer than two persons"),
         ("person,x,y\na,1,0\na,0,1\n", "has a second row"),
         ("person,age,x,y\na,34,1,0\nb,51,0,1\n", "the column 'age' may describe"),
-        ("1,0,1\n0,1,1\n1,1,0\n", "a name of its own"),
+        ("x,y,x\n0,1,1\n1,1,0\n", "a name of its own"),
         (
             "person,w,x,y,z\na,1,0,,\nb,0,1,,\nc,,,1,0\nd,,,0,1\n",
             "(persons c and d; items y and z)",
@@ -162,7 +162,7 @@ def test_the_command_prints_and_draws(tmp_path):
     assert (
         "Hardest cases" in run("rasch", RATINGS, "--threshold", 3, "--report", "study.html").stdout
     )
-    assert (tmp_path / "study.html").read_text().count("<svg") == 3
+    assert (tmp_path / "study.html").read_text().count("<svg") == 4
     assert "Hardest items" in run("rasch", written(tmp_path, WIDE), "--plot", "map.svg").stdout
     assert "m10" in (tmp_path / "map.svg").read_text()
 

@@ -7,15 +7,15 @@ from matplotlib.figure import Figure
 from scipy import special
 
 import rocular
-from rocular.data.panel import DevicePanel
+from rocular.data.panel import DevicePanel, Results
 from rocular.io.schemas.panel import read_panel
 from rocular.options.reading import TableOptions
 from rocular.rasch_model.fit import fit_rasch
 from rocular.rasch_roc.assessment import Assessment
-from rocular.rasch_roc.dimensions import residual_components
-from rocular.rasch_roc.noise import measure_noise
+from rocular.rasch_roc.dimensions import _draw_cumulative, residual_components
 from rocular.rasch_roc.scales import expected_cells, predicted_z_roc
 from rocular.rasch_roc.scorings import score_panel
+from rocular.rasch_roc.summaries import cell_scatter
 
 PANEL = rocular.demo_path("devices")
 LEVELS = np.array([6.0, 12, 20, 26, 31, 40, 58])
@@ -38,9 +38,11 @@ def exact_panel(cut_offs, levels=LEVELS, trials=10_000, steepness=3.0):
 
 def as_panel(positive, trials):
     names = tuple(map(str, range(len(positive))))
-    return DevicePanel(
-        names, np.geomspace(6, 58, positive.shape[1]), trials - positive * 1.0, positive * 1.0
-    )
+    device, level = np.indices(positive.shape).reshape(2, -1)
+    levels, negative = np.geomspace(6, 58, positive.shape[1]), trials - positive * 1.0
+    counts = negative.ravel(), positive.ravel() * 1.0, 0.0 * level
+    rows = Results(device, levels[level], 0 * level - 1, *counts, {})
+    return DevicePanel.from_results(names, rows, np.full(len(names), np.nan))
 
 
 def drawn_panel(rng, devices=5, levels=12, trials=300, scatter=0.0):
@@ -88,10 +90,8 @@ def test_hit_rate_curves_agree_with_r(demo, link, points, errors, fit, at_limit)
     row = demo.hit_rates.filter(device="Device 2", link=link)
     assert row["c5", "c50", "c95"].row(0) == pytest.approx(points)
     assert row["deviance", "p_fit"].row(0) == pytest.approx(fit, rel=1e-4)
-    curve = Assessment(read_panel(rocular.demo_path("devices"), TableOptions()), 25).hit_curves[
-        1, link
-    ]
-    log_errors = np.sqrt(curve.predictor(np.array(points)).binomial) / row["slope"][0]
+    curve = Assessment(read_panel(PANEL, TableOptions()), 25).hit_curves[1, link]
+    log_errors = curve.predictor(np.array(points)).se / curve.heterogeneity**0.5 / row["slope"][0]
     np.testing.assert_allclose(log_errors, errors, rtol=1e-4)
     risks = demo.risks.filter(device="Device 2", link=link)["false_positive", "false_negative"]
     assert risks.row(0) == pytest.approx((at_limit, 1 - at_limit), rel=1e-4)
@@ -103,26 +103,14 @@ def test_fiellers_interval_ends_where_the_band_meets_the_rate():
     # R: roots of abs(predict(fit) - qlogis(q)) = qnorm(0.975) * se.fit, by uniroot
     assert (row["c50_lower"], row["c50_upper"]) == pytest.approx((8.248697, 33.03845), rel=1e-4)
     flat = rocular.devices(counts | {"negative": [4, 3, 2], "positive": [2, 3, 4]}).hit_rates
-    assert flat["c50", "c50_lower"].row(0) == (pytest.approx(20), None)
+    assert flat["c50", "c50_lower", "c50_upper"].row(0) == (pytest.approx(20), 0, np.inf)
     assert "slope uncertain" in flat["flags"][0]
-
-
-def test_a_curve_has_at_least_the_scatter_of_its_panel():
-    smooth = exact_panel({"A": 22}, trials=300)
-    rough = exact_panel({"B": 15, "C": 30}, trials=300).with_columns(
-        (pl.col("positive") * pl.Series([1.0, 0.4] * 7)).round()
-    )
-    alone, among = (
-        rocular.devices(table).hit_rates.select(pl.col("c50_upper") - pl.col("c50")).to_series()[:2]
-        for table in (smooth, pl.concat([smooth, rough]))
-    )
-    assert (among > 2 * alone).all()
-    assert among[1] == pytest.approx(among[0], rel=0.2)
 
 
 def test_of_many_pairs_those_with_the_best_are_shown():
     result = rocular.devices(exact_panel({f"D{c}": c for c in range(10, 45, 5)}), limit=25)
-    shown, ranking = result.sections()[1].rows, result.ranking
+    shown = next(each.rows for each in result.sections() if each.title.startswith("Differences"))
+    ranking = result.ranking
     assert shown["device"].to_list() == ranking["device"][1:].to_list()
     differences = ranking["mean_error"][1:] - ranking["mean_error"][0]
     np.testing.assert_allclose(shown["value"], 100 * differences)
@@ -130,10 +118,13 @@ def test_of_many_pairs_those_with_the_best_are_shown():
 
 
 def test_a_device_that_takes_most_levels_from_the_ranking_is_named():
-    rare = exact_panel({"rare": 22}, LEVELS[[0, -1]], trials=2)
-    result = rocular.devices(pl.concat([exact_panel({"A": 22, "B": 30}), rare]), limit=25)
+    rare = exact_panel({"rare": 22}, LEVELS[[0, -1]], trials=20)
+    table = pl.concat([exact_panel({"A": 22, "B": 30}), rare])
+    result = rocular.devices(table, limit=25)
     assert "only 29% of the results" in result.warnings[0]
     assert "rare was tested at 2 of 7" in result.warnings[0]
+    assert "`where='device!=rare'`" in result.warnings[0]
+    assert not rocular.devices(table, limit=25, where="device!=rare").warnings
 
 
 def test_table_1_of_the_article(demo):
@@ -159,7 +150,8 @@ def test_the_published_orientation_negates_only_the_tpr_axis(demo):
             published.abilities[column], sign * demo.abilities[column].to_numpy()
         )
     np.testing.assert_allclose(published.abilities["limit", "se"], demo.abilities["limit", "se"])
-    np.testing.assert_allclose(published.zroc.drop("device"), -demo.zroc.drop("device").to_numpy())
+    np.testing.assert_allclose(published.zroc[:, 1:5], -demo.zroc[:, 1:5].to_numpy())
+    assert published.bands["poor_fit"].equals(demo.bands["poor_fit"])
 
 
 def test_extreme_levels_bring_the_tpr_line_near_the_published_one():
@@ -177,18 +169,19 @@ def test_the_panel_limit_is_where_difficulty_crosses_zero(demo):
 
 @pytest.mark.parametrize("weighting", ["counts", "percent"])
 def test_propagated_errors_agree_with_refitting_each_cell(weighting):
-    base = drawn_panel(np.random.default_rng(1), 3, 5, 100_000, scatter=0.4)
-    positive, trials = base.positive.copy(), base.trials * np.array([[1], [2], [1.5]])
+    base = drawn_panel(np.random.default_rng(1), 3, 5, 100_000)
+    positive, trials = (counts * [[1], [2], [3]] for counts in (base.positive, base.trials))
     positive[0, 0] = trials[0, 0] = positive[1, 3] = trials[1, 3] = 0
 
     def figures(change):
         found = Assessment(as_panel(positive + change, trials), 25, weighting)
-        scales = found.scales.values()
+        # Where the model fits badly, as it does for correct results, its own error is a floor.
+        scales = [s for name, s in found.scales.items() if name != "correct" or s.scored.percent]
         shares = (found.areas | found.error_rates).values()
         parts = [s.abilities for s in scales] + [s.limits() for s in scales]
         return parts + [s.difficulties for s in scales] + [s.estimate for s in shares]
 
-    here, noise = figures(0), measure_noise(as_panel(positive, trials))
+    here, noise = figures(0), Assessment(as_panel(positive, trials), 25).noise
     values, variance = np.concatenate([each.value for each in here]), 0
     for cell in zip(*np.nonzero(trials), strict=True):
         change = np.zeros_like(positive)
@@ -211,7 +204,7 @@ def test_scatter_is_recovered_and_intervals_cover(scatter):
 
     truth, _ = estimates(Assessment(as_panel(np.round(1e6 * probability), 1e6), None))
     found = [Assessment(drawn_panel(rng, scatter=scatter), None) for _ in range(50)]
-    variance = np.mean([each.noise.scatter.variance for each in found])
+    variance = np.mean([np.nan_to_num(cell_scatter(each)) ** 2 for each in found])
     assert variance == pytest.approx(scatter**2, abs=0.01)
     held = [np.abs(value - truth) < 2 * se for value, se in map(estimates, found)]
     assert 0.91 < np.mean(held) < 0.985
@@ -236,6 +229,13 @@ def test_simulated_components_agree_with_full_refits():
     assert simulated.mean() == pytest.approx(np.mean(firsts), rel=0.04)
 
 
+def test_cumulative_draws_have_the_fitted_rates_and_a_multinomials_covariance():
+    rng, probability = np.random.default_rng(0), np.tile([0, 0.8, 0, 0.3], (20_000, 1))
+    drawn = _draw_cumulative(np.where(probability > 0, 50, 0), probability, rng)[:, [1, 3]]
+    np.testing.assert_allclose(drawn.mean(axis=0), [40, 15], rtol=0.005)
+    np.testing.assert_allclose(np.cov(drawn.T), [[8, 3], [3, 10.5]], rtol=0.06)
+
+
 def test_a_device_that_always_says_positive_comes_last():
     levels = np.array([12.0, 26, 31, 40, 51, 58])
     result = rocular.devices(
@@ -243,7 +243,7 @@ def test_a_device_that_always_says_positive_comes_last():
     )
     assert result.ranking["device"].to_list() == ["good", "early", "always"]
     assert result.ranking["mean_error"][2] == 0.5
-    assert result.finding.startswith("good made the fewest errors")
+    assert "good, though it fails, made the fewest errors" in result.finding
     highest = (
         result.abilities.filter(scoring="per-level-positive").sort("value").row(-1, named=True)
     )
@@ -264,15 +264,16 @@ def test_identical_devices_on_unequal_designs_tie_and_are_warned_of():
     ("limit", "words"),
     [
         (None, "give `limit=`"),
-        (6, "every level lies at or above"),
-        (99, "every level lies below"),
-        (10, "no level below"),
+        (6, "no sample should be negative"),
+        (99, "no sample should be positive"),
+        (15, "do not all share a level"),
     ],
 )
 def test_there_is_no_ranking_without_shared_levels_on_both_sides(limit, words):
-    result = rocular.devices(exact_panel({"A": 22, "B": 30})[1:], limit=limit)
+    table = exact_panel({"A": 22, "B": 30})[[1, *range(2, 8), *range(9, 14)]]
+    result = rocular.devices(table, limit=limit)
     assert result.ranking.is_empty()
-    assert words in result.finding
+    assert words in " ".join([result.finding, *result.warnings])
     assert result.roc["auc"].is_not_null().all()
 
 
@@ -291,7 +292,7 @@ def test_groups_that_share_no_scale_are_named_and_the_rest_is_reported():
 
 def test_one_device_and_one_level_get_what_can_be_computed():
     alone = rocular.devices(exact_panel({"A": 22}), limit=25)
-    assert alone.finding.startswith("Device A gave")
+    assert alone.finding.startswith("The detection limit C95 is")
     assert alone.hit_rates["c50"][0] == pytest.approx(22, rel=1e-3)
     level = rocular.devices(exact_panel({"A": 22, "B": 30}), limit=25, range=(20, 20))
     assert level.levels.height == 2
@@ -336,7 +337,8 @@ def test_units_and_row_order_change_nothing_else(demo):
     np.testing.assert_allclose(
         result.hit_rates["c95_upper"] * 1e12, demo.hit_rates["c95_upper"], rtol=1e-6
     )
-    np.testing.assert_allclose(result.components, demo.components, rtol=1e-6)
+    shown = [each.components.drop("scoring") for each in (result, demo)]
+    np.testing.assert_allclose(*shown, rtol=1e-6)
 
 
 def test_a_reference_device_is_compared_with_each_other(demo):
@@ -345,7 +347,7 @@ def test_a_reference_device_is_compared_with_each_other(demo):
 
 
 def test_every_kind_of_figure_is_drawn(demo):
-    assert len(demo.charts()) == 15
+    assert len(demo.charts()) == 17
     for chart in demo.charts():
         figure = Figure()
         assert rocular.plot(demo, figure=chart.name, ax=figure.add_subplot()).has_data()

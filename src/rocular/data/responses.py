@@ -194,12 +194,17 @@ class Responses:
         items: The items' labels.
         cells: The table. Its rows are the more numerous of the two, and persons if they tie.
         provenance: The file read, and what was noticed in it.
+        categories: What the table calls each score from 0 up. With more than two, a cell's
+            successes are its score.
+        groups: The group of each person, where one was asked for; null if it is blank.
     """
 
     persons: pl.Series
     items: pl.Series
     cells: Cells
     provenance: Provenance = field(default_factory=Provenance)
+    categories: tuple[str, ...] = ("0", "1")
+    groups: pl.Series | None = None
 
     @classmethod
     def from_list(
@@ -236,3 +241,10 @@ class Responses:
         """The totals of the persons, and those of the items."""
         rows, columns = self.cells.totals
         return (rows, columns) if self.persons_are_rows else (columns, rows)
+
+    def matrix(self) -> NDArray[np.int8]:
+        """The scores of persons by items, with −1 for one that was not tried."""
+        scores = np.full(self.cells.shape, -1, np.int8)
+        for block in self.cells.blocks:
+            scores[block.rows[:, None], block.columns] = block.successes
+        return scores if self.persons_are_rows else scores.T

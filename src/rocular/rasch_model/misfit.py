@@ -51,7 +51,7 @@ def misfit(fit: RaschFit) -> tuple[Misfit, Misfit]:
             add_to_columns(fitted_sums[term], groups.columns, values * groups.size[:, None])
     column_sums = np.full((6, len(columns.value)), np.nan)
     column_sums[:, columns.fitted] = fitted_sums
-    of_rows, of_columns = _mean_squares(row_sums), _mean_squares(column_sums)
+    of_rows, of_columns = mean_squares(row_sums), mean_squares(column_sums)
     return (of_rows, of_columns) if fit.persons_are_rows else (of_columns, of_rows)
 
 
@@ -61,14 +61,18 @@ def _residuals(groups: ScoreGroups, p: Floats) -> Floats:
     return residuals
 
 
-def _mean_squares(sums: Floats) -> Misfit:
-    """Wilson and Hilferty's cube root turns each mean square into a normal score."""
+def mean_squares(sums: Floats) -> Misfit:
+    """Turn sums into mean squares, and those into normal scores by the cube root.
+
+    The rows are the sums of squares, their expectations and their variances, each for the infit
+    and then for the outfit.
+    """
     squares, weights, spreads = sums[:2], sums[2:4], sums[4:]
-    mean_squares = squares / weights
+    means = squares / weights
     variance = spreads / weights**2
     variance[1] = np.minimum(variance[1], 2)
     sd = np.sqrt(np.where(variance > 1e-9, variance, np.nan))
-    return Misfit(*mean_squares, *((np.cbrt(mean_squares) - 1) * 3 / sd + sd / 3))
+    return Misfit(*means, *((np.cbrt(means) - 1) * 3 / sd + sd / 3))
 
 
 def separation(values: Floats, se: Floats) -> tuple[float, float]:
@@ -97,18 +101,23 @@ def difference_errors(fit: RaschFit) -> Floats:
     the items are the rows, each gap also gets a sandwich error, which needs only that items be
     independent, and the larger of the two counts.
     """
-    fitted = fit.persons.fitted
     if fit.persons_are_rows:
-        se = np.where(fitted, fit.persons.se, np.nan)
-        return np.asarray(np.hypot.outer(se, se))
+        return gap_errors(fit.persons)
     model = fit.point.covariance()
     scatter = np.zeros_like(model)
     for groups, p in zip(fit.groups, fit.point.probabilities, strict=True):
         residuals = _residuals(groups, p)
         groups.pair_sums(scatter, residuals, residuals)
+    return gap_errors(fit.persons, model, model @ scatter @ model)
+
+
+def gap_errors(persons: Measures, *covariances: Floats) -> Floats:
+    """The largest error of each gap under these covariances; with none, as if independent."""
+    fitted = persons.fitted
     variances = [
-        np.add.outer(c.diagonal(), c.diagonal()) - 2 * c for c in (model, model @ scatter @ model)
+        np.add.outer(c.diagonal(), c.diagonal()) - 2 * c
+        for c in covariances or [np.diag(persons.se[fitted] ** 2)]
     ]
     se = np.full((len(fitted), len(fitted)), np.nan)
-    se[np.ix_(fitted, fitted)] = np.sqrt(np.maximum(*variances).clip(0))
+    se[np.ix_(fitted, fitted)] = np.sqrt(np.max(variances, axis=0).clip(0))
     return se

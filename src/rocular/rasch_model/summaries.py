@@ -1,13 +1,17 @@
-"""What one Rasch fit of right and wrong answers reports, as columns of named numbers."""
+"""What one Rasch fit reports, as columns of named numbers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
-from rocular.data.arrays import Indices, Row
+from rocular.data.arrays import Floats, Indices, Row
 from rocular.data.responses import Responses
+from rocular.rasch_model.components import answer_components
+from rocular.rasch_model.dif import Dif
 from rocular.rasch_model.fit import RaschFit
+from rocular.rasch_model.graded import OrdinalFit, fit_ordinal
 from rocular.rasch_model.misfit import difference_errors, misfit, model_separation
 from rocular.stats.estimates import difference_columns
 from rocular.words import count_of
@@ -18,13 +22,19 @@ class Fitted:
     """Responses with their fit, and what the result calls a person and an item."""
 
     responses: Responses
-    fit: RaschFit
+    fit: RaschFit | OrdinalFit
     nouns: tuple[str, str] = ("person", "item")
+
+    @property
+    def graded(self) -> bool:
+        """Whether the answers have more than two categories."""
+        return len(self.responses.categories) > 2
 
     def measures(self) -> tuple[Row, Row]:
         """The abilities and the difficulties."""
         labels = {"person": self.responses.persons, "item": self.responses.items}
-        sides = (self.fit.persons, self.fit.items), misfit(self.fit), self.responses.totals
+        misfits = self.fit.misfit() if isinstance(self.fit, OrdinalFit) else misfit(self.fit)
+        sides = (self.fit.persons, self.fit.items), misfits, self.responses.totals
         abilities, difficulties = (
             {noun: labels[noun], "value": measures.value, "se": measures.se, **vars(fit)}
             | {"correct": totals.successes, "tried": totals.trials, "extreme": measures.extreme}
@@ -32,19 +42,32 @@ class Fitted:
         )
         return abilities, difficulties
 
-    def hardest(self, most: int) -> Indices:
+    def hardest(self, most: int | None) -> Indices:
         """The most difficult items that anyone got wrong."""
         totals, value = self.responses.totals[1], self.fit.items.value
-        missed = np.flatnonzero((totals.successes < totals.trials) & np.isfinite(value))
+        highest = len(self.responses.categories) - 1
+        missed = np.flatnonzero((totals.successes < highest * totals.trials) & np.isfinite(value))
         share_right = totals.successes[missed] / totals.trials[missed]
         return missed[np.lexsort((share_right, -value[missed].round(6)))[:most]]
+
+    def tied_for_hardest(self) -> Indices:
+        """The hardest item, and any that are as hard."""
+        order = self.hardest(None)
+        value = self.fit.items.value[order]
+        return np.asarray(order[value > value[0] - 1e-6])
+
+    def difference_errors(self) -> Floats:
+        """The standard error of the gap between each two persons."""
+        if isinstance(self.fit, OrdinalFit):
+            return self.fit.difference_errors()
+        return difference_errors(self.fit)
 
     def differences(self, first: Indices, second: Indices) -> Row:
         """The differences in ability within these pairs of persons, where both were fitted."""
         persons, labels = self.fit.persons, self.responses.persons
         both = persons.fitted[first] & persons.fitted[second]
         first, second = first[both], second[both]
-        se = difference_errors(self.fit)[first, second] if len(first) else np.empty(0)
+        se = self.difference_errors()[first, second] if len(first) else np.empty(0)
         differences = difference_columns(persons.value[first] - persons.value[second], se, np.inf)
         return {"person": labels.gather(first), "reference": labels.gather(second)} | differences
 
@@ -63,3 +86,51 @@ class Fitted:
                 yield count_of(extreme, f"extreme {noun}")
             if unmeasured := int(np.isnan(side.value).sum()):
                 yield f"{count_of(unmeasured, noun)} without a measure"
+
+    def thresholds(self) -> Row:
+        """An ordinal fit's thresholds: each item's, or those that a rating scale's items share."""
+        assert isinstance(self.fit, OrdinalFit)
+        calibration, columns = self.fit.calibration, Row()
+        value, se = calibration.thresholds(relative=self.fit.shared)
+        answers, steps = calibration.core.counts[:, 1:], value.shape[1]
+        if self.fit.shared:
+            value, se, answers = value[:1], se[:1], answers.sum(axis=0, keepdims=True)
+        else:
+            items = np.flatnonzero(calibration.core.columns)
+            columns["item"] = self.responses.items.gather(items.repeat(steps))
+        disordered = np.diff(value, axis=1, prepend=-np.inf) < 0
+        flags = np.select([np.isnan(value), disordered], ["empty", "disordered"], "")
+        return columns | {
+            "category": list(self.responses.categories[1:]) * len(value),
+            "value": value.ravel(),
+            "se": se.ravel(),
+            "answers": answers.ravel(),
+            "flag": [flag or None for flag in flags.ravel().tolist()],
+        }
+
+    def displacements(self, anchors: Floats, *, shared: bool) -> tuple[Floats, Floats]:
+        """How far each anchor would move if freed, with the anchors' mean kept; and that in SEs."""
+        free = fit_ordinal(self.responses, shared=shared, anchors=None)
+        if not isinstance(free, OrdinalFit):
+            return anchors * np.nan, anchors * np.nan
+        moved = np.where(free.items.fitted, free.items.value - anchors, np.nan)
+        if np.isfinite(moved).any():
+            moved -= np.nanmean(moved)
+        return moved, moved / free.items.se
+
+    def components(self, rng: np.random.Generator, *, shared: bool) -> Row:
+        """The residuals' components, correlated within the side whose totals were not held."""
+        scores = self.responses.matrix()
+        scores = scores if self.fit.persons_are_rows else scores.T
+        found = answer_components(scores, len(self.responses.categories), shared, rng)
+        between = self.nouns[1] if self.fit.persons_are_rows else self.nouns[0]
+        return {"between": f"{between}s"} | found.columns() if found else {}
+
+
+def dif_columns(dif: Dif, items: pl.Series, groups: pl.Series) -> Row:
+    """Each item's difficulty in each group less that in the first, with Wald's test."""
+    value = dif.difficulties[1:] - dif.difficulties[0]
+    se = np.sqrt(dif.variances[1:] + dif.variances[0])
+    group, item = np.indices(value.shape).reshape(2, -1)
+    labels = {"item": items.filter(dif.items).gather(item), "group": groups.gather(group + 1)}
+    return labels | {"reference": groups[0]} | difference_columns(value.ravel(), se.ravel(), np.inf)

@@ -5,16 +5,22 @@ from functools import cached_property
 
 import numpy as np
 
-from rocular.data.arrays import Floats
+from rocular.data.arrays import Flags, Floats
 from rocular.data.panel import DevicePanel
 from rocular.options.choices import Weighting
+from rocular.progress import tracked
 from rocular.rasch_model.fit import NoScale
 from rocular.rasch_roc import classical
 from rocular.rasch_roc.hit_rates import Bracket, HitCurve, fit_hit_curve
+from rocular.rasch_roc.hook import hook_levels
 from rocular.rasch_roc.noise import Noise, measure_noise
 from rocular.rasch_roc.regression import LINKS
 from rocular.rasch_roc.scales import Scale, ZRoc, fit_scale, z_roc
-from rocular.rasch_roc.scorings import CORRECT, FPR, NEGATIVE, POSITIVE, TPR, score_panel
+from rocular.rasch_roc.scorings import CORRECT, FPR, NEGATIVE, POSITIVE, TPR, Scored, score_panel
+from rocular.rasch_roc.verdicts import Verdict, judge
+
+# A device is ranked only if it has so many results on each side of the limit.
+FEWEST_RANKED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +33,9 @@ class Assessment:
         weighting: Whether each result or each cell counts equally in the Rasch fits.
         published_orientation: Whether the cumulative TPR axis is 1 − TPR, as in the article.
         extreme_levels: Whether extreme levels take part in the lines.
+        published_uncertainty: Whether Rasch measures get the model's errors, as in the article.
+        negative_up_to: The level up to which a result should be negative, if it was given.
+        goal: The share of right results that a device must reach at each level.
     """
 
     panel: DevicePanel
@@ -34,25 +43,75 @@ class Assessment:
     weighting: Weighting = "counts"
     published_orientation: bool = False
     extreme_levels: bool = False
+    published_uncertainty: bool = False
+    negative_up_to: float | None = None
+    goal: float = 0.95
+
+    @cached_property
+    def claims(self) -> Floats:
+        """The level that each device is judged by: its own claim, or else the limit, or NaN."""
+        return np.where(np.isnan(self.panel.claims), self.limit or np.nan, self.panel.claims)
+
+    @cached_property
+    def limits(self) -> Floats:
+        """The level for each device's rank and risks: the limit, or else its claim, or NaN."""
+        return np.full_like(self.claims, self.limit) if self.limit else self.claims
+
+    @cached_property
+    def hooks(self) -> Floats:
+        """The level from which each device shows a high-dose hook; infinite if it does not."""
+        return hook_levels(self.panel)
 
     @cached_property
     def noise(self) -> Noise:
         """The variance of each cell."""
-        return measure_noise(self.panel)
+        return measure_noise(self.panel, self.hooks)
+
+    @cached_property
+    def verdicts(self) -> dict[int, Verdict]:
+        """The verdict on each device that has a claim."""
+        return {
+            at: judge(self.panel, at, self.claims[at], self.negative_up_to or 0, self.goal)
+            for at in np.flatnonzero(np.isfinite(self.claims)).tolist()
+        }
+
+    @cached_property
+    def sides(self) -> tuple[Flags, Flags]:
+        """For the ranking, the cells that should be negative and those that should be positive."""
+        levels, limits = self.panel.levels, self.limits[:, None]
+        highest = np.inf if self.negative_up_to is None else self.negative_up_to
+        return (levels < limits) & (levels <= highest), levels >= limits
+
+    @cached_property
+    def rankable(self) -> Flags:
+        """Whether each device has enough results on both sides to be ranked."""
+        below, above = (np.sum(self.panel.trials * side, axis=1) for side in self.sides)
+        return np.asarray(np.minimum(below, above) >= FEWEST_RANKED)
+
+    @cached_property
+    def shared(self) -> Flags:
+        """The levels at which all devices were tested, but for those with too few results."""
+        counted = self.rankable
+        if not counted.any():
+            results = self.panel.trials.sum(axis=1)
+            counted = results >= min(2 * FEWEST_RANKED, results.max())
+        return np.asarray(self.panel.tested[counted].all(axis=0))
 
     @cached_property
     def error_rates(self) -> dict[str, classical.DeviceRate]:
         """The rates that devices are ranked by; empty if there can be no fair ranking."""
-        if self.limit is None:
+        below, above = (side & np.outer(self.rankable, self.shared) for side in self.sides)
+        has_both = np.asarray(below.any(axis=1) & above.any(axis=1))
+        if not self.rankable.any() or not has_both[self.rankable].all():
             return {}
-        return classical.error_rates(self.panel, self.noise, self.limit)
+        return classical.error_rates(self.panel, self.noise, below, above)
 
     @cached_property
     def areas(self) -> dict[str, classical.DeviceRate]:
         """The ROC areas on each device's own levels, and on the shared levels."""
         return {
             "auc": classical.roc_areas(self.panel, self.noise),
-            "shared_auc": classical.roc_areas(self.panel, self.noise, shared=True),
+            "shared_auc": classical.roc_areas(self.panel, self.noise, self.shared),
         }
 
     @cached_property
@@ -61,18 +120,23 @@ class Assessment:
         slopes, intercepts = np.array(classical.linacre_lines(self.panel)).T
         return slopes, intercepts
 
+    def scored(self, scoring: str, weighting: Weighting) -> Scored:
+        """The successes under one scoring."""
+        counted: Flags | bool = scoring != FPR
+        if scoring == CORRECT:
+            counted = self.panel.levels >= (self.limit or np.nan)
+        cumulative = scoring in (TPR, FPR)
+        return score_panel(self.panel, counted, cumulative=cumulative, weighting=weighting)
+
     @cached_property
     def fits(self) -> dict[str, Scale | NoScale]:
         """The fit under each scoring, or why there is none."""
-        panel = self.panel
-        counts_positives = {POSITIVE: True, TPR: True, FPR: False} | (
-            {} if self.limit is None else {CORRECT: panel.levels >= self.limit}
-        )
+        names = [POSITIVE, TPR, FPR, CORRECT] if self.limit else [POSITIVE, TPR, FPR]
         fits: dict[str, Scale | NoScale] = {}
-        for name, counted in counts_positives.items():
-            cumulative = name in (TPR, FPR)
-            scored = score_panel(panel, counted, cumulative=cumulative, weighting=self.weighting)
-            fit = fit_scale(panel, scored, self.noise)
+        for name in tracked("Fitting the Rasch scales", names):
+            fit = fit_scale(self.panel, self.scored(name, self.weighting), self.noise)
+            if isinstance(fit, Scale) and self.published_uncertainty:
+                fit = fit.with_model_errors()
             if isinstance(fit, Scale) and self.extreme_levels:
                 fit = fit.with_extreme_levels()
             mirror = fit.mirrored() if isinstance(fit, Scale) else fit
@@ -96,8 +160,8 @@ class Assessment:
     def hit_curves(self) -> dict[tuple[int, str], HitCurve | Bracket]:
         """The hit-rate curve of each device under each link."""
         return {
-            (device, name): fit_hit_curve(self.panel, device, link, self.noise.scatter)
-            for device in range(len(self.panel.devices))
+            (device, name): fit_hit_curve(self.panel, device, link, self.noise, self.hooks[device])
+            for device in tracked("Fitting hit-rate curves", range(len(self.panel.devices)))
             for name, link in LINKS.items()
         }
 

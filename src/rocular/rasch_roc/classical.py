@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from rocular.data.arrays import Floats, ratio
+from rocular.data.arrays import Flags, Floats, ratio
 from rocular.data.panel import DevicePanel
 from rocular.rasch_roc.noise import Noise
 from rocular.rasch_roc.uncertain import Uncertain
@@ -96,13 +96,15 @@ def _area(positive: Floats, negative: Floats) -> tuple[Floats, Floats]:
     return area[:, 0], gradient
 
 
-def roc_areas(panel: DevicePanel, noise: Noise, *, shared: bool = False) -> DeviceRate:
+def roc_areas(panel: DevicePanel, noise: Noise, shared: Flags | None = None) -> DeviceRate:
     """P(a positive result came from a higher level than a negative one), ties counting half.
 
-    With `shared`, only the levels common to all devices count, and those count equally.
+    With `shared` levels, only those count, and equally. A device that lacks one gets no area.
     """
-    weight = ratio(1.0, panel.trials) if shared else np.ones_like(panel.trials)
-    weight = np.where(panel.shared | (not shared), weight, 0)
+    weight = np.ones_like(panel.trials)
+    if shared is not None:
+        complete = panel.tested[:, shared].all(axis=1)
+        weight = np.where(np.outer(complete, shared), ratio(1.0, panel.trials), 0)
     # One level would give 0.5, whatever the device did.
     weight[np.count_nonzero(panel.trials * weight, axis=1) < 2] = 0
     area, gradient = _area(panel.positive * weight, panel.negative * weight)
@@ -117,32 +119,29 @@ def areas_of_identical_devices(panel: DevicePanel, noise: Noise) -> Floats:
     return _area(panel.trials * probability, panel.trials * (1 - probability))[0]
 
 
-def error_rates(panel: DevicePanel, noise: Noise, limit: float) -> dict[str, DeviceRate]:
-    """The false-positive rate, the false-negative rate and their mean, on the shared levels.
+def error_rates(
+    panel: DevicePanel, noise: Noise, below: Flags, above: Flags
+) -> dict[str, DeviceRate]:
+    """The share of positives in the cells `below`, that of negatives `above`, and their mean.
 
-    Each level on its side of the limit counts equally, so that a device gains nothing from
-    having been sent more of the easy samples. Empty without shared levels on both sides.
+    Each cell on its side counts equally, so that a device gains nothing from having been sent
+    more of the easy samples. NaN for a device without cells on a side.
     """
-    high = panel.levels >= limit
-    below, above = panel.shared & ~high, panel.shared & high
-    if not (below.any() and above.any()):
-        return {}
-    wrong = np.where(high, panel.negative, panel.positive)
-    per_result = np.nan_to_num(ratio(1.0, panel.trials))
-    smoothed = np.where(high, 1 - noise.probability, noise.probability)
-    low_side, high_side = below / below.sum(), above / above.sum()
-    weights = {
-        "mean_error": (low_side + high_side) / 2,
-        "false_positive": low_side,
-        "false_negative": high_side,
-    }
-    return {
-        name: DeviceRate(
-            noise.of_devices(np.minimum((wrong * per_result) @ weight, 1), weight * per_result),
-            smoothed @ weight,
-        )
-        for name, weight in weights.items()
-    }
+    low, high = (
+        ratio(side.astype(float), side.sum(axis=1, keepdims=True)) for side in (below, above)
+    )
+    weights = {"mean_error": (low + high) / 2, "false_positive": low, "false_negative": high}
+    return {name: error_rate(panel, noise, above, weight) for name, weight in weights.items()}
+
+
+def error_rate(panel: DevicePanel, noise: Noise, above: Flags, weight: Floats) -> DeviceRate:
+    """A weighted mean of the cells' shares of wrong results. Cells `above` should be positive."""
+    per_result = weight * np.nan_to_num(ratio(1.0, panel.trials))
+    rate = np.sum(np.where(above, panel.negative, panel.positive) * per_result, axis=1)
+    smoothed = np.sum(np.where(above, 1 - noise.probability, noise.probability) * weight, axis=1)
+    # A lot that reads high has more errors on one side and fewer on the other.
+    gradient = np.where(above, -per_result, per_result)
+    return DeviceRate(noise.of_devices(np.minimum(rate, 1), gradient), smoothed)
 
 
 def correlation(x: Floats, y: Floats) -> tuple[float, int]:

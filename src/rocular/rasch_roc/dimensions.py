@@ -1,24 +1,15 @@
 """Look for a second dimension in the residuals, against panels that have none."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from rocular.data.arrays import Floats
+from rocular.data.arrays import Floats, Indices
+from rocular.progress import tracked
+from rocular.rasch_model.components import MOST_COMPONENTS, ResidualComponents, first_eigenvalues
 from rocular.rasch_model.fit import RaschFit
 from rocular.rasch_roc.scales import expected_cells, joint_covariance
 from rocular.rasch_roc.scorings import Scored
 
 SIMULATED_PANELS = 200
-_MOST_COMPONENTS = 4
-
-
-class ResidualComponents(NamedTuple):
-    """The first eigenvalues of the panel, and those of each simulated panel in a row."""
-
-    eigenvalues: Floats
-    simulated: Floats
-    levels: int
 
 
 def residual_components(
@@ -32,28 +23,40 @@ def residual_components(
     """
     probability, weights = expected_cells(scored, fit)
     devices, levels = fit.persons.fitted, np.count_nonzero(weights, axis=0) > 1
-    count = min(devices.sum() - 2, levels.sum() - 2, _MOST_COMPONENTS)
+    count = min(devices.sum() - 2, levels.sum() - 2, MOST_COMPONENTS)
     if count < 1:
         return None
     inside, covariance = weights > 0, joint_covariance(weights, fit)
     trials = np.where(inside, scored.trials, 0).round().astype(np.int64)
     sd = np.sqrt(np.where(inside, weights, 1))
 
+    draw = _draw_cumulative if scored.cumulative else _draw_cells
+
     def eigenvalues(residuals: Floats) -> Floats:
-        z = (residuals / sd)[np.ix_(devices, levels)]
-        z -= z.mean(axis=0)
-        z /= np.linalg.norm(z, axis=0) + 1e-6
-        products = z @ z.T if len(z) < len(z.T) else z.T @ z
-        return np.asarray(np.linalg.eigvalsh(products)[::-1][:count])
+        return first_eigenvalues((residuals / sd)[np.ix_(devices, levels)], count)
 
     def simulate() -> Floats:
-        residuals = rng.binomial(trials, probability) - trials * probability
+        drawn = draw(trials, probability, rng)
+        residuals = np.where(inside, drawn - trials * probability, 0)
         step = covariance @ np.append(residuals.sum(axis=1), -residuals.sum(axis=0))
         return np.asarray(residuals - weights * np.subtract.outer(*np.split(step, [len(devices)])))
 
     observed = eigenvalues(np.where(inside, scored.successes - trials * probability, 0))
-    simulated = np.array([eigenvalues(simulate()) for _ in range(SIMULATED_PANELS)])
+    draws = tracked("Simulating residuals", range(SIMULATED_PANELS))
+    simulated = np.array([eigenvalues(simulate()) for _ in draws])
     return ResidualComponents(observed, simulated, int(levels.sum()))
+
+
+def _draw_cells(trials: Indices, probability: Floats, rng: np.random.Generator) -> Indices:
+    return rng.binomial(trials, probability)
+
+
+def _draw_cumulative(trials: Indices, probability: Floats, rng: np.random.Generator) -> Indices:
+    """Deal each device's results out to the levels, and count them from each level up."""
+    reach = np.minimum.accumulate(np.where(trials > 0, probability, 1), axis=1)
+    shares = -np.diff(reach, axis=1, prepend=1, append=0)
+    dealt = rng.multinomial(trials.max(axis=1), shares)
+    return np.cumsum(dealt[:, :0:-1], axis=1)[:, ::-1]
 
 
 def unexplained_share(scored: Scored, fit: RaschFit) -> float:

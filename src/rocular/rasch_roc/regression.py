@@ -1,4 +1,4 @@
-"""Binomial regression, and the scatter about it that binomial sampling does not explain."""
+"""Binomial regression on a sparse design."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,28 +11,54 @@ from rocular.data.arrays import Floats, Indices, sum_by
 
 _MOST_STEPS = 500
 
-# If the residuals' squares are expected to sum to less, one stray result would pass for scatter.
-_LEAST_INFORMATION = 2
-
 
 class Link(NamedTuple):
-    """A distribution symmetric about 0: its quantiles, log probabilities and log density."""
+    """A distribution: its quantiles, the logs of its lower and upper tails, and its log density."""
 
     quantile: Callable[[Floats], Floats]
     log_chance: Callable[[Floats], Floats]
+    log_miss: Callable[[Floats], Floats]
     log_density: Callable[[Floats], Floats]
 
     def probability(self, predictor: Floats) -> Floats:
         """The chance of a positive result."""
         return np.exp(self.log_chance(predictor))
 
+    def terms(self, z: Floats, positive: Floats, trials: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each cell's log-likelihood, and its score and expected information in z."""
+        log_p, log_q, log_density = self.log_chance(z), self.log_miss(z), self.log_density(z)
+        up, down = np.exp(log_density - log_p), np.exp(log_density - log_q)
+        negative = trials - positive
+        heights = positive * log_p + negative * log_q
+        return heights, positive * up - negative * down, trials * up * down
+
+
+def _hazard(z: Floats) -> Floats:
+    """exp(z), kept where neither tail of the complementary log-log link overflows."""
+    return np.exp(np.clip(z, -300, 15))
+
 
 LINKS = {
     "logit": Link(
-        special.logit, special.log_expit, lambda z: special.log_expit(z) + special.log_expit(-z)
+        special.logit,
+        special.log_expit,
+        lambda z: special.log_expit(-z),
+        lambda z: special.log_expit(z) + special.log_expit(-z),
     ),
-    "probit": Link(special.ndtri, special.log_ndtr, lambda z: -(z**2 + np.log(2 * np.pi)) / 2),
+    "probit": Link(
+        special.ndtri,
+        special.log_ndtr,
+        lambda z: special.log_ndtr(-z),
+        lambda z: -(z**2 + np.log(2 * np.pi)) / 2,
+    ),
 }
+# With a slope of 1, this is the chance that a Poisson number of copies is not 0.
+CLOGLOG = Link(
+    lambda p: np.log(-np.log1p(-p)),
+    lambda z: np.log(-np.expm1(-_hazard(z))),
+    lambda z: -_hazard(z),
+    lambda z: np.log(_hazard(z)) - _hazard(z),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,11 +106,6 @@ class Predictors:
         """The inverse of the information."""
         return np.asarray(np.linalg.inv(self.information(weights)))
 
-    def variances(self, covariance: Floats) -> Floats:
-        """The diagonal of X C X′."""
-        among = covariance[self.coefficient[:, :, None], self.coefficient[:, None, :]]
-        return np.asarray(np.einsum("cs,cst,ct->c", self.multiplier, among, self.multiplier))
-
 
 class Regression(NamedTuple):
     """The coefficients, and each cell's score and expected information on the link's scale."""
@@ -95,18 +116,24 @@ class Regression(NamedTuple):
     weights: Floats
 
 
-def regress(predictors: Predictors, positive: Floats, trials: Floats, link: Link) -> Regression:
+def regress(
+    predictors: Predictors,
+    positive: Floats,
+    trials: Floats,
+    link: Link,
+    *,
+    offset: float = 0.0,
+    start: Floats | None = None,
+) -> Regression:
     """Maximise the binomial likelihood by Fisher scoring. The caller sees that a maximum exists."""
 
     def at(coefficients: Floats) -> Regression:
-        z, negative = predictors.predict(coefficients), trials - positive
-        log_p, log_q, log_density = link.log_chance(z), link.log_chance(-z), link.log_density(z)
-        up, down = np.exp(log_density - log_p), np.exp(log_density - log_q)
+        z = offset + predictors.predict(coefficients)
+        heights, scores, weights = link.terms(z, positive, trials)
         penalty = predictors.ridge * (coefficients @ coefficients) / 2
-        height = float(positive @ log_p + negative @ log_q - penalty)
-        return Regression(coefficients, height, positive * up - negative * down, trials * up * down)
+        return Regression(coefficients, float(heights.sum() - penalty), scores, weights)
 
-    fit = at(np.zeros(predictors.size))
+    fit = at(np.zeros(predictors.size) if start is None else start)
     for _ in range(_MOST_STEPS):
         gradient = predictors.sums(fit.scores) - predictors.ridge * fit.coefficients
         step = np.linalg.solve(predictors.information(fit.weights), gradient)
@@ -117,32 +144,3 @@ def regress(predictors: Predictors, positive: Floats, trials: Floats, link: Link
             step /= 2
         fit = ahead
     return fit
-
-
-class Scatter(NamedTuple):
-    """The variance τ² of cells about a regression, on the link's scale, and its freedom."""
-
-    variance: float
-    df: float
-
-
-def extra_scatter(predictors: Predictors, fit: Regression, trials: Floats) -> Scatter:
-    """Estimate the scatter by restricted likelihood, in the regression linearised at its fit.
-
-    A cell of n trials and information W has the working variance 1/W + τ² (n − 1)/n.
-    """
-    share, variance = 1 - 1 / trials, 0.0
-    for _ in range(_MOST_STEPS):
-        shrinkage = 1 / (1 + variance * share * fit.weights)
-        weights, scores = fit.weights * shrinkage, fit.scores * shrinkage
-        covariance = predictors.covariance(weights)
-        scores = scores - weights * predictors.predict(covariance @ predictors.sums(scores))
-        freedom = np.maximum(1 - weights * predictors.variances(covariance), 0)
-        expected, information = (float(freedom @ (share * weights) ** k) for k in (1, 2))
-        if variance == 0 and expected < _LEAST_INFORMATION:
-            return Scatter(0.0, np.inf)
-        before = variance
-        variance = max(0.0, variance + (float(share @ scores**2) - expected) / information)
-        if abs(variance - before) <= 1e-4 * variance:
-            break
-    return Scatter(variance, max(1.0, expected**2 / information))

@@ -1,13 +1,17 @@
 """What the hit-rate curves report, as rows or columns of named numbers."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from rocular.data.arrays import Floats, Row, ratio
 from rocular.data.panel import DevicePanel
 from rocular.rasch_roc.assessment import Assessment
-from rocular.rasch_roc.hit_rates import Bracket, HitCurve, population_risks
+from rocular.rasch_roc.hit_rates import POINTS, Bracket, Curve, HitCurve, population_risks
+from rocular.rasch_roc.pooled import POOLED_LINKS, PooledCurve, fit_pooled
+from rocular.stats.estimates import critical_value
 
-POINTS = {"c5": 0.05, "c50": 0.5, "c95": 0.95}
+_SHARES = np.array(list(POINTS.values()))
 
 
 def blank_rate(panel: DevicePanel, device: int) -> float:
@@ -15,10 +19,6 @@ def blank_rate(panel: DevicePanel, device: int) -> float:
     if panel.levels[0] > 0:
         return np.nan
     return float(ratio(panel.positive[device, 0], panel.trials[device, 0]))
-
-
-def _tested_levels(panel: DevicePanel, device: int) -> Floats:
-    return panel.levels.compress(panel.tested[device] & (panel.levels > 0))
 
 
 def hit_rates_rows(assessment: Assessment) -> list[Row]:
@@ -30,34 +30,59 @@ def hit_rates_rows(assessment: Assessment) -> list[Row]:
         if isinstance(curve, Bracket):
             row |= {"last_negative": curve.lower, "first_positive": curve.upper}
             row["flags"] = ["falling" if curve.lower > curve.upper else "separated"]
+            row["reason"] = curve.reason
         else:
-            row |= _curve_columns(curve)
-            row["c50_minus_limit"] = row["c50"] - (assessment.limit or np.nan)
-            row["flags"] = _flags(curve, row, _tested_levels(panel, device))
+            row |= _curve_columns(curve, curve.log_concentrations(_SHARES))
+            row |= {"deviance": curve.deviance, "df": curve.df, "p_fit": curve.p_fit}
+            row["heterogeneity"] = curve.heterogeneity
+            row["c50_minus_limit"] = row["c50"] - assessment.limits[device]
+            row["flags"] = _flags(curve, row, curve.levels)
+            if curve.p_fit < 0.01:
+                row["flags"].append("poor fit")
+        if np.isfinite(assessment.hooks[device]):
+            row["flags"].append("hook")
         rows.append(row)
     return rows
 
 
-def _curve_columns(curve: HitCurve) -> dict[str, float]:
-    logs = curve.log_concentrations(np.array(list(POINTS.values())))
+def _curve_columns(curve: Curve, log_points: Floats) -> Row:
     with np.errstate(over="ignore"):
-        values = np.exp(logs)
+        values = np.exp(log_points)
     intercept, slope = curve.line.value
-    return dict(zip(with_ends(*POINTS), values.T.ravel(), strict=True)) | {
-        "intercept": intercept - slope * curve.centre,
-        "slope": slope,
-        "deviance": curve.deviance,
-        "df": curve.df,
-        "p_fit": curve.p_fit,
-    }
+    line = {"intercept": intercept - slope * curve.centre, "slope": slope}
+    return dict(zip(with_ends(*POINTS), values.T.ravel(), strict=True)) | line
 
 
-def _flags(curve: HitCurve, row: Row, levels: Floats) -> list[str]:
+def _flags(curve: Curve, row: Row, levels: Floats) -> list[str]:
     lowest, highest = (end[1] for end in curve.line.each(slice(None)).interval)
     flags = [f"{name} extrapolated" for name in POINTS if not levels[0] <= row[name] <= levels[-1]]
     if lowest <= 0:
         flags.append("falling" if highest < 0 else "slope uncertain")
-    return [*flags, "poor fit"] if curve.p_fit < 0.01 else flags
+    return flags
+
+
+def pooled_curves(assessment: Assessment) -> dict[str, PooledCurve]:
+    """The median laboratory's curve under each link that has one."""
+    fits = {
+        name: fit_pooled(assessment.panel, link, assessment.hooks)
+        for name, link in POOLED_LINKS.items()
+    }
+    return {name: curve for name, curve in fits.items() if curve}
+
+
+def pooled_rows(panel: DevicePanel, curves: Mapping[str, PooledCurve]) -> list[Row]:
+    """C5, C50 and C95 of the median laboratory, and the spread between laboratories."""
+    rows = []
+    for link, curve in curves.items():
+        row: Row = {"link": link, "laboratories": curve.laboratories}
+        row |= _curve_columns(curve, curve.fieller(_SHARES))
+        spread = ratio(curve.sd, abs(curve.line.value[1]))
+        with np.errstate(over="ignore"):
+            reach = np.exp(critical_value(0.95) * spread)
+        row |= {"sd": curve.sd, "sd_log10": spread / np.log(10), "p_spread": curve.p_spread}
+        row |= {"c95_range_lower": row["c95"] / reach, "c95_range_upper": row["c95"] * reach}
+        rows.append(row | {"flags": _flags(curve, row, panel.levels[panel.levels > 0])})
+    return rows
 
 
 def with_ends(*names: str) -> list[str]:
@@ -67,9 +92,10 @@ def with_ends(*names: str) -> list[str]:
 
 def risks_rows(assessment: Assessment) -> list[Row]:
     """The chance of a positive result just below the limit, and of a negative one at it."""
-    rows, limit = [], assessment.limit
+    rows = []
     for (device, link), curve in assessment.hit_curves.items():
-        if limit and isinstance(curve, HitCurve):
+        limit = assessment.limits[device]
+        if limit < assessment.hooks[device] and isinstance(curve, HitCurve):
             z = curve.predictor(np.array([limit]))
             value, lower, upper = np.concatenate([z.value, *z.interval])
             risks = curve.link.probability(np.array([value, lower, upper, -value, -upper, -lower]))
@@ -87,9 +113,12 @@ def population_risk_rows(
     """The risks for a sample drawn from a population. A blank has the device's rate on blanks."""
     panel, rows = assessment.panel, []
     for (device, link), curve in assessment.hit_curves.items():
-        if assessment.limit and len(weights) and isinstance(curve, HitCurve):
+        limit = assessment.limits[device]
+        # The curve says nothing of samples in a hook.
+        on_curve = np.all(concentrations[weights > 0] < assessment.hooks[device])
+        if limit > 0 and len(weights) and on_curve and isinstance(curve, HitCurve):
             probability = np.full(len(weights), np.nan_to_num(blank_rate(panel, device)))
             probability[concentrations > 0] = curve.probability(concentrations[concentrations > 0])
-            risks = population_risks(probability, concentrations, weights, assessment.limit)
+            risks = population_risks(probability, concentrations, weights, limit)
             rows.append({"device": panel.devices[device], "link": link} | risks._asdict())
     return rows

@@ -56,6 +56,12 @@ class Scale:
         """Draw the lines through the extreme levels' conventional measures too."""
         return replace(self, in_lines=np.isfinite(self.difficulties.value))
 
+    def with_model_errors(self) -> Self:
+        """Use the article's errors: the model's own, with θ and δ taken as independent."""
+        se = np.append(self.fit.persons.se, self.fit.items.se)
+        variance = np.diag(np.where(np.isnan(self.measures.binomial.diagonal()), np.nan, se**2))
+        return replace(self, measures=Correlated(self.measures.value, variance, 0 * variance))
+
     def log_odds(self) -> Uncertain:
         """θ − δ for each fitted device and each level in the lines; NaN elsewhere."""
         devices = len(self.fit.persons.fitted)
@@ -106,7 +112,7 @@ def fit_scale(panel: DevicePanel, scored: Scored, noise: Noise) -> Scale | NoSca
     unfitted = ~np.append(fit.persons.fitted, fit.items.fitted)
     binomial[unfitted] = binomial[:, unfitted] = np.nan
     value = np.append(fit.persons.value, fit.items.value)
-    measures = Correlated(value, binomial, scatter, noise.scatter.df)
+    measures = Correlated(value, binomial, scatter)
     return Scale(panel.levels, scored, fit, measures, fit.items.fitted)
 
 
@@ -143,26 +149,31 @@ def _variance_of_equations(
         slopes = scored.residual_slopes(device, probability[device], raw)[inside]
         slopes = np.vstack([slopes.sum(axis=0), -slopes])
         equations = np.append(device, devices + inside)
-        for part, variance in zip(parts, (noise.binomial, noise.extra), strict=True):
-            part[np.ix_(equations, equations)] += slopes * variance[device, raw] @ slopes.T
+        parts[:, equations[:, None], equations] += noise.covariances(device, raw, slopes)
     return parts
 
 
 class ZRoc(NamedTuple):
-    """Each device's line of z on the TPR axis against z on the FPR axis."""
+    """Each device's line of z on the TPR axis against z on the FPR axis.
+
+    `gap` is the furthest that the predicted line lies from the fitted one, within the points.
+    """
 
     slope: Floats
     intercept: Floats
     predicted_slope: Floats
     predicted_intercept: Floats
+    gap: Floats
 
 
 def z_roc(tpr: Scale, fpr: Scale) -> ZRoc:
     """Fit the z-ROC lines, and predict them from the limits and widths."""
-    pairs = zip(fpr.log_odds().value, tpr.log_odds().value, strict=True)
-    slope, intercept = np.array([fit_line(x, y) for x, y in pairs]).T
+    x, y = fpr.log_odds().value, tpr.log_odds().value
+    slope, intercept = np.array([fit_line(*pair) for pair in zip(x, y, strict=True)]).T
     predicted = predicted_z_roc(tpr.limits().value, tpr.width(), fpr.limits().value, fpr.width())
-    return ZRoc(slope, intercept, *predicted)
+    gaps = (slope - predicted[0])[:, None] * x + (intercept - predicted[1])[:, None]
+    gap = np.fmax.reduce(np.where(np.isfinite(y), np.abs(gaps), np.nan), axis=1)
+    return ZRoc(slope, intercept, *predicted, gap)
 
 
 def predicted_z_roc(

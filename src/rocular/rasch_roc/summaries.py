@@ -8,6 +8,7 @@ import polars as pl
 from rocular.data.arrays import Floats, Row, ratio
 from rocular.rasch_roc import classical
 from rocular.rasch_roc.assessment import Assessment
+from rocular.rasch_roc.noise import CELL
 from rocular.rasch_roc.scorings import CORRECT, FPR, POSITIVE, TPR
 from rocular.stats.estimates import difference_columns, t_interval, wilson_interval
 
@@ -27,11 +28,69 @@ def ranking_columns(assessment: Assessment) -> Row:
     """The error rates on the shared levels. Equal devices share a rank."""
     if not assessment.error_rates:
         return {}
-    columns: Row = {"device": assessment.panel.devices}
+    panel, (below, above) = assessment.panel, assessment.sides
+    wrong = panel.positive * below + panel.negative * above
+    columns: Row = {
+        "device": np.array(panel.devices, object),
+        "errors_elsewhere": np.sum(wrong * ~assessment.shared, axis=1).astype(np.int64),
+    }
     for name, share in assessment.error_rates.items():
         columns |= _share_columns(name, share, share.wilson_interval())
+    columns = {name: values[assessment.rankable] for name, values in columns.items()}
     errors = columns["mean_error"].round(12)
-    return columns | {"rank": np.searchsorted(np.sort(errors), errors) + 1}
+    ranks = np.searchsorted(np.sort(errors), errors) + 1
+    return columns | {"device": columns["device"].tolist(), "rank": ranks}
+
+
+def verdict_rows(assessment: Assessment) -> list[Row]:
+    """Each verdict, with the shares of wrong results outside the grey zone, pooled over levels."""
+    panel, rows = assessment.panel, dict[int, Row]()
+    for at, verdict in assessment.verdicts.items():
+        rows[at] = {"device": panel.devices[at], "verdict": verdict.word, "p": verdict.p}
+        rows[at]["level"] = verdict.failed[0].level if verdict.failed else np.nan
+        rows[at]["claim"] = assessment.claims[at] if panel.quantitative else np.nan
+    above = panel.levels >= assessment.claims[:, None]
+    below = panel.levels <= (assessment.negative_up_to or 0)
+    for name, side in (("false_positive", below), ("false_negative", above)):
+        # The weights' scale cancels in the ratio of the two variances.
+        error = classical.error_rate(panel, assessment.noise, above, panel.trials * side).estimate
+        design_effect, df = 1 + np.nan_to_num(ratio(error.scatter, error.binomial)), error.df
+        for at, verdict in assessment.verdicts.items():
+            samples = verdict.negative if name == "false_positive" else verdict.positive
+            if trials := sum(each.trials for each in samples):
+                rate = (trials - sum(each.right for each in samples)) / trials
+                ends = wilson_interval(rate, trials / design_effect[at], 0.95, df[at])
+                rows[at] |= {name: rate, f"{name}_lower": ends[0], f"{name}_upper": ends[1]}
+    return list(rows.values())
+
+
+def devices_columns(assessment: Assessment) -> Row:
+    """How many results and invalid tests each device has, and any hook."""
+    panel = assessment.panel
+    results, invalid = map(panel.by_device, (panel.results.trials, panel.results.invalid))
+    return {
+        "device": panel.devices,
+        "levels": panel.tested.sum(axis=1),
+        "results": results.astype(np.int64),
+        "invalid": invalid.astype(np.int64),
+        "invalid_rate": invalid / (results + invalid),
+        "hook": np.where(np.isfinite(assessment.hooks), assessment.hooks, np.nan),
+    }
+
+
+def scatter_rows(assessment: Assessment) -> list[Row]:
+    """The scatter that each device's intervals allow for."""
+    return [
+        {"device": device, "between": name, "sd": component.variance**0.5, "df": component.df}
+        for device, found in zip(assessment.panel.devices, assessment.noise.components, strict=True)
+        for name, component in found.items()
+    ]
+
+
+def cell_scatter(assessment: Assessment) -> float:
+    """The root mean square of the devices' scatter between cells; NaN if none shows any."""
+    found = [each[CELL].variance if CELL in each else 0 for each in assessment.noise.components]
+    return float(np.sqrt(np.mean(found))) or np.nan
 
 
 def roc_columns(assessment: Assessment) -> Row:
@@ -55,6 +114,7 @@ def levels_columns(assessment: Assessment) -> Row:
         "concentration": panel.levels[level],
         "negative": panel.negative[device, level].astype(np.int64),
         "positive": panel.positive[device, level].astype(np.int64),
+        "results": trials.astype(np.int64),
         "hit_rate": rate,
         "lower": lower,
         "upper": upper,
@@ -70,23 +130,22 @@ def differences_blocks(assessment: Assessment, reference: str | None) -> list[Ro
     if reference is not None:
         first = np.delete(np.arange(len(devices)), devices.index(reference))
         second = np.full_like(first, devices.index(reference))
-    shares = assessment.error_rates | assessment.areas
+    shares = assessment.error_rates | (assessment.areas if assessment.panel.quantitative else {})
     differences = {
         name.replace("_", "-"): s.estimate.differences(first, second) for name, s in shares.items()
     }
-    for name in (POSITIVE, TPR, FPR, CORRECT):
+    bounded = list(differences)
+    for name in (POSITIVE, TPR, FPR, CORRECT) if assessment.panel.quantitative else ():
         if name in assessment.scales:
             differences[name] = assessment.scales[name].measures.differences(first, second)
-    labels = pl.Series(devices)
+    labels, blocks = pl.Series(devices), []
     pairs = {"device": labels.gather(first), "reference": labels.gather(second)}
-    return [
-        (
-            {"measure": name}
-            | pairs
-            | difference_columns(difference.value, difference.se, difference.df)
-        )
-        for name, difference in differences.items()
-    ]
+    for name, difference in differences.items():
+        columns = difference_columns(difference.value, difference.se, difference.df)
+        if name in bounded:
+            columns |= {end: np.clip(columns[end], -1, 1) for end in ("lower", "upper")}
+        blocks.append({"measure": name} | pairs | columns)
+    return blocks
 
 
 def correlations_columns(assessment: Assessment) -> Row:

@@ -6,10 +6,23 @@ from typing import Self
 import numpy as np
 
 from rocular.data.arrays import Floats, Indices
-from rocular.stats.estimates import t_interval
+from rocular.stats.estimates import critical_value, t_interval
 
 # An expanded uncertainty is this many standard errors.
 COVERAGE_FACTOR = 2
+
+
+def student_factor(df: float) -> float:
+    """The factor on a variance that makes a normal 95% interval as wide as Student's."""
+    return float(critical_value(0.95, df) / critical_value(0.95)) ** 2
+
+
+def satterthwaite(variances: Floats, df: Floats) -> Floats:
+    """The degrees of freedom of a sum, over the first axis, of independent variances."""
+    total = variances.sum(axis=0)
+    shares = variances / np.where(total > 0, total, np.inf)
+    with np.errstate(divide="ignore", over="ignore"):
+        return np.asarray(1 / np.sum(shares**2 / df, axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +33,13 @@ class Uncertain:
         value: The estimates.
         binomial: The variance that the numbers of results explain.
         scatter: The variance from the extra scatter.
-        scatter_df: The degrees of freedom on which that scatter was estimated.
+        scatter_df: The degrees of freedom on which each one's scatter was estimated.
     """
 
     value: Floats
     binomial: Floats
     scatter: Floats
-    scatter_df: float
+    scatter_df: Floats
 
     @property
     def se(self) -> Floats:
@@ -52,6 +65,10 @@ class Uncertain:
             value=self.value[first] - self.value[second],
             binomial=self.binomial[first] + self.binomial[second],
             scatter=self.scatter[first] + self.scatter[second],
+            scatter_df=satterthwaite(
+                np.array([self.scatter[first], self.scatter[second]]),
+                np.array([self.scatter_df[first], self.scatter_df[second]]),
+            ),
         )
 
 
@@ -62,12 +79,15 @@ class Correlated:
     value: Floats
     binomial: Floats
     scatter: Floats
-    scatter_df: float
+    scatter_df: float = np.inf
+
+    def _uncertain(self, value: Floats, binomial: Floats, scatter: Floats) -> Uncertain:
+        return Uncertain(value, binomial, scatter, np.full(value.shape, self.scatter_df))
 
     def each(self, chosen: slice) -> Uncertain:
         """Some of the estimates."""
         binomial, scatter = (part.diagonal()[chosen] for part in (self.binomial, self.scatter))
-        return Uncertain(self.value[chosen], binomial, scatter, self.scatter_df)
+        return self._uncertain(self.value[chosen], binomial, scatter)
 
     def differences(self, first: Indices, second: Indices) -> Uncertain:
         """The differences between estimates."""
@@ -75,7 +95,7 @@ class Correlated:
             part[first, first] + part[second, second] - 2 * part[first, second]
             for part in (self.binomial, self.scatter)
         )
-        return Uncertain(self.value[first] - self.value[second], binomial, scatter, self.scatter_df)
+        return self._uncertain(self.value[first] - self.value[second], binomial, scatter)
 
     def function(self, value: Floats, gradient: Floats) -> Uncertain:
         """Smooth functions of the estimates, with a row of the gradient for each."""
@@ -84,4 +104,4 @@ class Correlated:
             np.where(unknown, np.nan, np.sum(gradient @ np.nan_to_num(part) * gradient, axis=1))
             for part in (self.binomial, self.scatter)
         )
-        return Uncertain(value, binomial, scatter, self.scatter_df)
+        return self._uncertain(value, binomial, scatter)

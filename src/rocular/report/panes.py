@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 # Colours and markers repeat after this many series, so a legend would no longer tell them apart.
 MOST_IN_LEGEND = 42
 _MOST_LABELLED = 60
+MOST_PANES = 32
+
+# The room round a pane, in inches.
+_PAD, _X_LABELS, _TITLE_LINE = 0.14, 0.5, 0.19
 
 _SHARED_POINTS = {"color": "#222222", "marker": "o"}
 
@@ -54,6 +58,18 @@ class Points:
         size = 6 if crowd <= 12 else 4.5 if crowd <= 40 else 3.2 if crowd <= 2000 else 1.5
         faint: dict[str, Any] = {"alpha": 0.3, "rasterized": True} if crowd > 2000 else {}
         ax.plot(self.x, self.y, ls="", ms=size, mew=0, zorder=3, **style, **faint)
+
+
+@dataclass(frozen=True, eq=False)
+class Rings:
+    """Black rings round the points that need attention."""
+
+    x: Floats
+    y: Floats
+
+    def draw(self, ax: "Axes", crowd: int) -> None:
+        """Draw them."""
+        ax.plot(self.x, self.y, "o", ms=8, mfc="none", mec="#222222", mew=0.8, zorder=4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,20 +117,75 @@ class Pane:
 
     x_label: str
     y_label: str
-    marks: Sequence[Points | Trace | Band]
+    marks: Sequence[Points | Rings | Trace | Band]
     title: str = ""
     x_guides: Sequence[float] = ()
     y_guides: Sequence[float] = ()
     settings: dict[str, Any] | None = None
 
 
-Layers = list[Points | Trace | Band]
+class Frame(NamedTuple):
+    """The room that a chart's panes need around them, in inches.
+
+    Attributes:
+        size: The chart's width and height.
+        left: The room for the labels at the left of the first column.
+        inner: That for those of the other columns.
+        title_lines: The lines of the longest title.
+        legend: The width of the legend.
+    """
+
+    size: tuple[float, float]
+    left: float
+    inner: float
+    title_lines: int
+    legend: float = 0.0
+
+
+Layers = list[Points | Rings | Trace | Band]
 UNIT_SQUARE = {"xlim": (-0.02, 1.02), "ylim": (-0.02, 1.02)}
 DIAGONAL = Trace(None, np.array([0.0, 1.0]), np.array([0.0, 1.0]), dashes="--")
 
 
 def _colour(series: int | None) -> str:
     return canvas.GUIDE_COLOUR if series is None else str(canvas.point_style(series)["color"])
+
+
+def a_point_each(
+    x: Floats, y: Floats, x_interval: Ends | None = None, y_interval: Ends | None = None
+) -> Layers:
+    """One point for each series, in its own style, or all alike if no legend could name them."""
+    if len(x) > MOST_IN_LEGEND:
+        return [Points(0, x, y, x_interval, y_interval)]
+
+    def ends(interval: Ends | None, at: list[int]) -> Ends | None:
+        return interval and (interval[0][at], interval[1][at])
+
+    return [
+        Points(at, x[[at]], y[[at]], ends(x_interval, [at]), ends(y_interval, [at]))
+        for at in range(len(x))
+    ]
+
+
+def banded(series: int, curves: Floats) -> Layers:
+    """A line within its band, from the x and y of the line and of each edge."""
+    middle, one, other = ((x, y) for x, y in curves)
+    return [Band(series, one, other), Trace(series, *middle)]
+
+
+def first_few(panes: list[Pane]) -> tuple[list[Pane], str]:
+    """As many panes as one figure can show, and a sentence for its caption if that is not all."""
+    note = f" Only the first {MOST_PANES} of {len(panes):,} devices are shown."
+    return panes[:MOST_PANES], note if len(panes) > MOST_PANES else ""
+
+
+def joined(lines: Sequence[Floats]) -> Floats:
+    """Make one line with gaps of several, each a row of x and a row of y. One line draws faster."""
+    return np.hstack([part for line in lines for part in (line, np.full((2, 1), np.nan))])
+
+
+def _is_unnamed(mark: Points | Rings | Trace | Band) -> bool:
+    return not isinstance(mark, Rings) and (mark.series or 0) >= MOST_IN_LEGEND
 
 
 def pane_chart(
@@ -124,24 +195,39 @@ def pane_chart(
     legend: Sequence[str] = (),
     *,
     alike: bool = False,
+    pane_size: tuple[float, float] = (4.9, 4.5),
 ) -> Chart:
-    """Lay out the panes, beside a legend that names each series. `alike` panes share their axes."""
+    """Lay out the panes, beside a legend that names each series.
+
+    `alike` panes share their axes. `pane_size` is that of a single pane, in inches.
+    """
+    if any(_is_unnamed(mark) for pane in panes for mark in pane.marks) and legend:
+        panes = [replace(p, marks=[m for m in p.marks if not _is_unnamed(m)]) for p in panes]
+        caption += f" Only the first {MOST_IN_LEGEND} of {len(legend):,} are shown."
+        legend = legend[:MOST_IN_LEGEND]
     columns = math.ceil(math.sqrt(len(panes))) if len(panes) != 3 else 3
     columns = min(columns, 4)
     rows = math.ceil(len(panes) / columns)
     legend = legend if 1 < len(legend) <= MOST_IN_LEGEND else ()
-    width, height = (4.9, 4.5) if len(panes) == 1 else (2.4, 2.3) if alike else (3.3, 3.0)
+    width, height = pane_size if len(panes) == 1 else (2.4, 2.3) if alike else (3.3, 3.0)
     legend_width, legend_height = _legend_size(legend)
     size = (columns * width + 0.4 * alike + legend_width, max(rows * height, legend_height))
 
-    return Chart(name, caption, partial(_draw_panes, panes, legend, columns, alike), size)
+    lines = max(len(canvas.label(pane.title, 26).splitlines()) for pane in panes)
+    frame = Frame(size, 0.66, 0.32 if alike else 0.62, lines, legend_width)
+    return Chart(name, caption, partial(_draw_panes, panes, legend, columns, alike, frame), size)
 
 
 def _draw_panes(
-    panes: Sequence[Pane], legend: Sequence[str], columns: int, alike: bool, ax: "Axes"
+    panes: Sequence[Pane],
+    legend: Sequence[str],
+    columns: int,
+    alike: bool,
+    frame: Frame,
+    ax: "Axes",
 ) -> None:
-    axes = split(ax, len(panes), columns, margin=bool(legend))
-    for at, (each, pane) in enumerate(zip(axes, panes, strict=False)):
+    axes = split(ax, len(panes), columns, frame)
+    for at, (each, pane) in enumerate(zip(axes, panes, strict=True)):
         if alike and at:
             each.sharex(ax)
             each.sharey(ax)
@@ -151,7 +237,10 @@ def _draw_panes(
         if alike and at + columns < len(panes):
             each.set_xlabel("")
     if legend:
-        canvas.legend(axes[-1], _legend_entries(legend, panes), loc="upper left")
+        last = axes[columns - 1]
+        canvas.legend(last, _legend_entries(legend, panes), loc="upper left")
+        if box := last.get_legend():
+            box.set_bbox_to_anchor((1, 1))
 
 
 def _legend_size(names: Sequence[str]) -> tuple[float, float]:
@@ -181,21 +270,45 @@ def _legend_entries(names: Sequence[str], panes: Sequence[Pane]) -> list[tuple["
     return entries
 
 
-def split(ax: "Axes", count: int, columns: int, *, margin: bool = False) -> list["Axes"]:
-    """Divide the place of `ax`, which becomes the first pane. Any margin comes last."""
-    figure, box = ax.figure, ax.get_position()
-    place = (
-        ax.get_subplotspec()
-        or figure.add_gridspec(left=box.x0, right=box.x1, bottom=box.y0, top=box.y1)[0]
-    )
-    widths = [1.0] * columns + [0.001] * margin
-    grid = place.subgridspec(
-        math.ceil(count / columns), len(widths), width_ratios=widths, hspace=0.05, wspace=0.03
-    )
-    ax.set_subplotspec(grid[0, 0])
-    axes = [ax, *(figure.add_subplot(grid[divmod(at, columns)]) for at in range(1, count))]
-    if margin:
-        axes.append(figure.add_subplot(grid[:, -1], frame_on=False, xticks=[], yticks=[]))
+def split(ax: "Axes", count: int, columns: int, frame: Frame) -> list["Axes"]:
+    """Divide the place of `ax`, which becomes the first pane.
+
+    In a figure that was made for the chart, the panes go where the `frame` says. Matplotlib's
+    own layout measures every label several times, which is most of the cost of a report.
+    """
+    figure, rows, root = ax.figure, math.ceil(count / columns), ax.get_figure(root=True)
+    assert root is not None
+    is_own = root.axes == [ax] and np.allclose(root.get_size_inches(), frame.size)
+    if is_own:
+        root.set_layout_engine(None)
+        (width, height), top = frame.size, _PAD + _TITLE_LINE * frame.title_lines
+        across = width - frame.left - frame.legend - _PAD - (columns - 1) * (frame.inner + _PAD)
+        grid = figure.add_gridspec(
+            rows,
+            columns,
+            left=frame.left / width,
+            right=1 - (frame.legend + _PAD) / width,
+            bottom=_X_LABELS / height,
+            top=1 - top / height,
+            wspace=(frame.inner + _PAD) * columns / across,
+            hspace=(_X_LABELS + top) / (height / rows - _X_LABELS - top),
+        )
+        places = [grid[divmod(at, columns)] for at in range(count)]
+    else:
+        box = ax.get_position()
+        whole = (
+            ax.get_subplotspec()
+            or figure.add_gridspec(left=box.x0, right=box.x1, bottom=box.y0, top=box.y1)[0]
+        )
+        parts = whole.subgridspec(rows, columns, hspace=0.05, wspace=0.03)
+        places = [parts[divmod(at, columns)] for at in range(count)]
+    ax.set_subplotspec(places[0])
+    axes = [ax, *map(figure.add_subplot, places[1:])]
+    for each in axes if is_own else ():
+        # With their places given, the labels need not be measured either.
+        width, height = np.array(each.bbox.size) / figure.dpi
+        each.xaxis.set_label_coords(0.5, -0.27 / height)
+        each.yaxis.set_label_coords(-0.42 / width, 0.5)
     return axes
 
 
@@ -211,15 +324,17 @@ def _draw_pane(ax: "Axes", pane: Pane) -> None:
         ax.axvline(x, **guide)
     for y in pane.y_guides:
         ax.axhline(y, **guide)
-    if ax.get_xscale() == "linear":
-        ax.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
+    for axis in (ax.xaxis, ax.yaxis):
+        if isinstance(locator := axis.get_major_locator(), ticker.AutoLocator):
+            locator.set_params(nbins=6, steps=[1, 2, 5, 10])
     ax.set(xlabel=pane.x_label, ylabel=pane.y_label, **(pane.settings or {}))
-    ax.set_title(canvas.label(pane.title, 30))
+    ax.set_title(canvas.label(pane.title, 26), y=1)
     if ax.get_xscale() == "log":
         decades = np.log10(ax.get_xlim()[1] / ax.get_xlim()[0])
-        ax.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if decades < 2.2 else (1,)))
+        subs = (1, 2, 5) if decades < 2.2 else (1,)
+        ax.xaxis.set_major_locator(ticker.LogLocator(subs=subs, numticks=5))
         ax.xaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
-        ax.xaxis.set_minor_formatter(ticker.NullFormatter())
+        ax.xaxis.set_minor_locator(ticker.NullLocator())
     if 0 < sum(bool(text) for each in points for text in each.labels) <= _MOST_LABELLED:
         _label_points(ax, points)
 
@@ -236,11 +351,14 @@ def _label_points(ax: "Axes", points: Sequence[Points]) -> None:
     half_sizes = np.ones_like(centres)
     for each in points:
         for x, y, text in zip(each.x, each.y, each.labels, strict=False):
+            if not text:
+                continue
             shown = canvas.label(text, 16)
             half = np.array([2.4 * len(shown), 3.5])
             places = np.array([x, y]) * scale + corners * (half + 2.5)
             covers = (np.abs(places[:, None] - centres) < half + half_sizes).all(axis=2).any(axis=1)
-            if not text or covers.all():
+            covers |= places[:, 0] + half[0] > ax.get_xlim()[1] * scale[0] + 8
+            if covers.all():
                 continue
             free = int(covers.argmin())
             centres, half_sizes = np.vstack([centres, places[free]]), np.vstack([half_sizes, half])

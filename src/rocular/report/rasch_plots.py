@@ -10,7 +10,7 @@ import numpy as np
 from rocular.data.arrays import Floats
 from rocular.report import canvas
 from rocular.report.document import Chart
-from rocular.report.panes import Pane, Points, split
+from rocular.report.panes import Frame, Pane, Points, split
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,21 +40,23 @@ def map_chart(
     lines = max((name.count("\n") + 1 for name in names), default=0)
     above = max(len(names) * (0.06 + 0.14 * lines), 0.9) if names else 1.8
     below = 1.2
-    margin = 0.8 + 0.07 * max((len(line) for name in names for line in name.split("\n")), default=0)
+    margin = 0.8 + 0.08 * max((len(line) for name in names for line in name.split("\n")), default=0)
 
     width = margin + (4.6 if len(panes) == 1 else 3.2 if len(panes) == 2 else 2.1) * len(panes)
-    return Chart(
-        "map",
-        caption,
-        partial(_draw_maps, panes, names, nouns, below / above),
-        (width, above + below + 0.8),
-    )
+    frame = Frame((width, above + below + 0.8), margin, 0.05, int(bool(panes[0].title)))
+    draw = partial(_draw_maps, panes, names, nouns, below / above, frame)
+    return Chart("map", caption, draw, frame.size)
 
 
 def _draw_maps(
-    panes: Sequence[MapPane], names: Sequence[str], nouns: tuple[str, str], depth: float, ax: "Axes"
+    panes: Sequence[MapPane],
+    names: Sequence[str],
+    nouns: tuple[str, str],
+    depth: float,
+    frame: Frame,
+    ax: "Axes",
 ) -> None:
-    for each, pane in zip(split(ax, len(panes), len(panes)), panes, strict=False):
+    for each, pane in zip(split(ax, len(panes), len(panes), frame), panes, strict=True):
         _draw_map(each, pane, names, nouns, depth, first=each is ax)
 
 
@@ -78,17 +80,18 @@ def _draw_map(
         ends = (pane.abilities - pane.uncertainties, pane.abilities + pane.uncertainties)
         ax.hlines(rows, *ends, color=canvas.COLOURS[0], lw=1.2)
         ax.plot(pane.abilities, rows, "o", ms=4, color=canvas.COLOURS[0])
-        for row in rows:
-            ax.axhline(row, color=canvas.GRID_COLOUR, lw=0.6, zorder=0)
+        across = ax.get_yaxis_transform()
+        ax.hlines(rows, 0, 1, transform=across, color=canvas.GRID_COLOUR, lw=0.6, zorder=0)
         ticks, labels = [*ticks, *rows], [*labels, *names]
     else:
         _histogram(ax, pane.abilities, edges, 1, canvas.COLOURS[0])
         ticks, labels = [*ticks, 0.5], [*labels, nouns[0]]
     ax.axhline(0, color="black", lw=0.7)
-    ax.set_yticks(ticks, labels if first else [""] * len(ticks))
+    ax.set_yticks(ticks if first else [], labels if first else [])
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
-    ax.set(ylim=(-depth, 1), xlabel="Ability and difficulty (logits)", title=pane.title)
+    ax.set(ylim=(-depth, 1), xlabel="Ability and difficulty (logits)")
+    ax.set_title(pane.title, y=1)
     ax.locator_params(axis="x", nbins=5)
 
 
@@ -96,7 +99,7 @@ def _histogram(ax: "Axes", values: Floats, edges: Floats, reach: float, colour: 
     """Draw bars from 0 towards `reach`, and give the scale by the count of the longest."""
     counts, _ = np.histogram(values[np.isfinite(values)], edges)
     heights = 0.82 * reach * counts / max(counts.max(), 1)
-    ax.bar(edges[:-1], heights, np.diff(edges), align="edge", color=colour, ec="white", lw=0.4)
+    ax.stairs(heights, edges, fill=True, color=colour)
     longest = int(counts.argmax())
     ax.annotate(
         f"{counts[longest]:,}",

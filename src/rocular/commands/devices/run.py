@@ -1,35 +1,47 @@
-"""`rocular.devices`: rate yes-or-no test devices by Rasch-based ROC analysis."""
+"""`rocular.devices`: judge yes-or-no test devices against their claims, and compare them."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
-from rocular.commands.devices import result, text
-from rocular.commands.devices.charts import device_charts
+from rocular.commands.devices import keys, text
+from rocular.commands.devices.cautions import cautions
+from rocular.commands.devices.charts import device_charts, error_names
+from rocular.commands.devices.methods import methods
 from rocular.commands.devices.result import Devices
 from rocular.commands.devices.spec import DevicesSpec
 from rocular.commands.public import public
+from rocular.data.arrays import Row
 from rocular.data.panel import DevicePanel
 from rocular.errors import RocularError
 from rocular.io.schemas.panel import read_panel, read_population
 from rocular.options.choices import Side
 from rocular.rasch_roc import risks, scale_summaries, summaries
 from rocular.rasch_roc.assessment import Assessment
+from rocular.rasch_roc.facets import facet_rows
+from rocular.rasch_roc.participants import participant_columns
+from rocular.rasch_roc.pooled import FEWEST_LABORATORIES, PooledCurve
 from rocular.words import count_of, listing
+
+_NEED_CONCENTRATIONS = (
+    "limit", "negative_up_to", "range", "pool", "conforming", "weighting", "extreme_levels",
+    "published_orientation", "published_uncertainty",
+)  # fmt: skip
 
 
 @public(DevicesSpec)
 def devices(spec: DevicesSpec) -> Devices:
-    """Rate test devices from their positive and negative results at several concentrations.
+    """Judge test devices from their positive and negative results at several concentrations.
 
-    Devices are ranked by their errors on the levels that they share. The Rasch model
+    Each device gets a verdict against its claim, and a hit-rate curve link(P) = a + b ln x with
+    its C5, C50 and C95 (Finney, Probit Analysis, 1971). Devices are ranked by their errors on the
+    levels that they share. The Rasch model
 
         logit P(success) = θ(device) − δ(level)
 
     then separates their abilities from the levels' difficulties, under each scoring of Pendrill
-    et al. (Algorithms 2023;16:253). Every interval allows for scatter beyond the binomial.
+    et al. (Algorithms 2023;16:253).
 
     Example:
         >>> import rocular
@@ -42,58 +54,138 @@ def devices(spec: DevicesSpec) -> Devices:
         >>> rocular.devices(panel, limit=25).ranking["device", "mean_error"].rows()
         [('A', 0.112...), ('B', 0.285...)]
     """
-    panel, left_out = _within(read_panel(spec.panel, spec), spec.range)
-    if spec.reference is not None and spec.reference not in panel.devices:
-        known = listing(map(repr, panel.devices))
-        raise RocularError(f"`reference=` is {spec.reference!r}, and the devices are {known}.")
-    provenance, levels, weights = panel.provenance, np.empty(0), np.empty(0)
+    panel, left_out = _within(read_panel(spec.panel, spec, spec.by), spec.range)
+    assessment = _assessment(panel, spec)
+    provenance, population = panel.provenance, []
     if spec.population is not None:
-        levels, weights, table = read_population(spec.population, spec.encoding)
+        levels, weights, table = read_population(spec.population, spec.encoding, panel.unit)
         provenance += table.provenance
-    assessment = Assessment(
-        panel, spec.limit, spec.weighting, spec.published_orientation, spec.extreme_levels
-    )
-    tables = _tables(assessment, spec)
-    population = result.POPULATION_RISKS.frame(
-        risks.population_risk_rows(assessment, levels, weights)
-    )
-    tables["population_risks"] = _with_parties(population, spec.conforming)
-    scatter, options = assessment.noise.scatter, spec.record(rng=spec.seed)
+        population = risks.population_risk_rows(assessment, levels, weights)
+    pooled = risks.pooled_curves(assessment) if spec.pool else {}
+    tables = _laboratory_tables(assessment, spec, pooled) | _level_tables(assessment, spec)
+    overall = keys.POPULATION_RISKS.frame(population)
+    tables["population_risks"] = _with_parties(overall, spec.conforming)
+    unused = [] if assessment.verdicts else ["goal", "negative_up_to"]
     return Devices(
-        finding=text.finding(assessment, tables["ranking"], tables["differences"]),
-        counts=(*text.counts(assessment), *left_out),
-        warnings=(*provenance.warnings, *text.cautions(assessment, tables)),
-        options=options,
+        finding=text.finding(assessment, tables, pool=spec.pool),
+        counts=(
+            *provenance.notes,
+            *text.counts(assessment, tables["facets"], ranked=not spec.pool),
+            *left_out,
+        ),
+        warnings=(
+            *provenance.warnings,
+            *spec.without_effect(unused, "there is no claim or `limit=`"),
+            *cautions(assessment, tables, pool=spec.pool),
+        ),
+        options=spec.record(rng=spec.seed),
         sources=provenance.sources,
-        scatter=scatter.variance**0.5 if scatter.df < math.inf else math.nan,
-        _methods=text.methods(options, panel, ranked=not tables["ranking"].is_empty()),
-        _charts=device_charts(assessment, tables),
+        scatter=summaries.cell_scatter(assessment),
+        unit=panel.unit,
+        _error_names=error_names(assessment),
+        _methods=methods(assessment, tables),
+        _charts=device_charts(assessment, tables, pooled),
         **tables,
     )
 
 
-def _tables(assessment: Assessment, spec: DevicesSpec) -> dict[str, pl.DataFrame]:
-    abilities, difficulties = scale_summaries.measure_blocks(assessment)
-    ranking = result.RANKING.stack([summaries.ranking_columns(assessment)])
+def _assessment(panel: DevicePanel, spec: DevicesSpec) -> Assessment:
+    """Settle the limit, and refuse the options that this panel cannot serve."""
+    if spec.reference is not None and spec.reference not in panel.devices:
+        known = listing(map(repr, panel.devices))
+        raise RocularError(f"`reference=` is {spec.reference!r}, and the devices are {known}.")
+    limit = spec.limit
+    if not panel.quantitative:
+        spec.refuse(_NEED_CONCENTRATIONS, "the samples have no concentrations")
+        limit = 1.0
+    elif limit is None and np.ptp(panel.claims) == 0:
+        limit = float(panel.claims[0])
+    assessment = Assessment(
+        panel,
+        limit,
+        spec.weighting,
+        spec.published_orientation,
+        spec.extreme_levels,
+        spec.published_uncertainty,
+        spec.negative_up_to,
+        spec.goal,
+    )
+    lowest = np.fmin.reduce(np.append(assessment.claims, assessment.limits))
+    if (spec.population is not None or spec.conforming) and not (lowest > 0 and panel.quantitative):
+        raise RocularError(
+            "`population=` and `conforming=` are about risks at a concentration. Add `limit=`."
+        )
+    if spec.negative_up_to is not None and spec.negative_up_to >= lowest:
+        raise RocularError(
+            f"`negative_up_to=` is {spec.negative_up_to:g}, and a result should be positive from "
+            f"{panel.amount(lowest)}. Give a lower level."
+        )
+    if spec.pool and len(panel.devices) < FEWEST_LABORATORIES:
+        raise RocularError(
+            f"`pool=True` takes each device as a laboratory, and needs {FEWEST_LABORATORIES}; the "
+            f"panel has {len(panel.devices)}. If they are in another column, give "
+            f"`columns=dict(device={_laboratory_column(panel)!r})`."
+        )
+    if spec.pool and "participant" in panel.results.facets and not spec.settles("device"):
+        raise RocularError(
+            "`pool=True` takes each device as a laboratory, and the table has a column for each. "
+            f"Say which to pool, as with `columns=dict(device={_laboratory_column(panel)!r})`."
+        )
+    return assessment
+
+
+def _laboratory_column(panel: DevicePanel) -> str:
+    facet = panel.results.facets.get("participant")
+    return facet.heading if facet else "NAME"
+
+
+def _laboratory_tables(
+    assessment: Assessment,
+    spec: DevicesSpec,
+    pooled: Mapping[str, PooledCurve],
+) -> dict[str, pl.DataFrame]:
+    panel, participants = assessment.panel, Row()
+    if "participant" in panel.results.facets:
+        participants = participant_columns(panel, assessment.claims, spec.negative_up_to or 0)
+    verdicts = [
+        row | {"reason": text.reason(assessment, device)}
+        for device, row in zip(assessment.verdicts, summaries.verdict_rows(assessment), strict=True)
+    ]
+    ranking = keys.RANKING.stack([summaries.ranking_columns(assessment)])
     differences = summaries.differences_blocks(assessment, spec.reference)
-    lines = assessment.z_roc
-    zroc = [{"device": assessment.panel.devices} | lines._asdict()] if lines else []
-    components = scale_summaries.components_columns(assessment, spec.rng)
     return {
+        "verdicts": keys.VERDICTS.frame(verdicts),
+        "devices": keys.DEVICES.stack([summaries.devices_columns(assessment)]),
         "ranking": ranking.sort("rank", maintain_order=True),
-        "differences": result.DIFFERENCES.stack(differences).drop_nulls("value"),
-        "abilities": result.ABILITIES.stack(abilities),
-        "difficulties": result.DIFFICULTIES.stack(difficulties),
-        "scales": result.SCALES.frame(scale_summaries.scale_rows(assessment)),
-        "roc": result.ROC.stack([summaries.roc_columns(assessment)]),
-        "zroc": result.ZROC.stack(zroc),
-        "bands": result.BANDS.stack(scale_summaries.bands_blocks(assessment)),
-        "correlations": result.CORRELATIONS.stack([summaries.correlations_columns(assessment)]),
-        "components": result.COMPONENTS.stack([components]),
-        "hit_rates": result.HIT_RATES.frame(risks.hit_rates_rows(assessment)),
-        "risks": _with_parties(result.RISKS.frame(risks.risks_rows(assessment)), spec.conforming),
-        "levels": result.LEVELS.stack([summaries.levels_columns(assessment)]),
+        "differences": keys.DIFFERENCES.stack(differences).drop_nulls("value"),
+        "pooled": keys.POOLED.frame(risks.pooled_rows(panel, pooled)),
+        "facets": keys.FACETS.frame(facet_rows(panel) if panel.by else []),
+        "participants": keys.PARTICIPANTS.stack([participants]),
+        "scatters": keys.SCATTERS.frame(summaries.scatter_rows(assessment)),
     }
+
+
+def _level_tables(assessment: Assessment, spec: DevicesSpec) -> dict[str, pl.DataFrame]:
+    """The tables that need concentrations, which without them are empty."""
+    abilities, difficulties = scale_summaries.measure_blocks(assessment)
+    tables = {
+        "abilities": keys.ABILITIES.stack(abilities),
+        "difficulties": keys.DIFFICULTIES.stack(difficulties),
+        "scales": keys.SCALES.frame(scale_summaries.scale_rows(assessment)),
+        "roc": keys.ROC.stack([summaries.roc_columns(assessment)]),
+        "zroc": keys.ZROC.stack([scale_summaries.zroc_columns(assessment)]),
+        "bands": keys.BANDS.stack(scale_summaries.bands_blocks(assessment)),
+        "correlations": keys.CORRELATIONS.stack([summaries.correlations_columns(assessment)]),
+        "components": keys.COMPONENTS.stack(
+            scale_summaries.components_blocks(assessment, spec.rng)
+        ),
+        "hit_rates": keys.HIT_RATES.frame(risks.hit_rates_rows(assessment)),
+        "risks": _with_parties(keys.RISKS.frame(risks.risks_rows(assessment)), spec.conforming),
+        "levels": keys.LEVELS.stack([summaries.levels_columns(assessment)]),
+    }
+    if assessment.panel.quantitative:
+        return tables
+    return {name: table.clear() for name, table in tables.items()}
 
 
 def _with_parties(table: pl.DataFrame, conforming: Side | None) -> pl.DataFrame:
@@ -107,7 +199,7 @@ def _with_parties(table: pl.DataFrame, conforming: Side | None) -> pl.DataFrame:
 
 def _within(panel: DevicePanel, ends: Sequence[float] | None) -> tuple[DevicePanel, list[str]]:
     """Keep the levels in a range, and count what that leaves out."""
-    if ends is None:
+    if ends is None or not panel.quantitative:
         return panel, []
     if ends[0] > ends[1]:
         raise RocularError(f"`range=` is {listing(ends)}. Give the lowest level, then the highest.")
@@ -119,8 +211,8 @@ def _within(panel: DevicePanel, ends: Sequence[float] | None) -> tuple[DevicePan
         )
     kept = panel.at_levels(inside)
     gone = [device for device in panel.devices if device not in kept.devices]
-    results = int(panel.trials.sum() - kept.trials.sum())
+    results = int(panel.results.trials.sum() - kept.results.trials.sum())
     lost = f"{count_of(int(np.sum(~inside)), 'level')} with {count_of(results, 'result')}"
     if gone:
         lost += f", and all of {listing(gone)}"
-    return kept, [f"The range {ends[0]:g} to {ends[1]:g} leaves out {lost}."]
+    return kept, [f"The range {ends[0]:g} to {panel.amount(ends[1])} leaves out {lost}."]

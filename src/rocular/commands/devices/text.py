@@ -1,83 +1,192 @@
-"""What `rocular.devices` says: its finding, its warnings and its methods paragraph."""
+"""What `rocular.devices` finds: the verdicts with their reasons, C95 and the ranking."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import polars as pl
 
-from rocular import citations
+from rocular.commands.devices.labels import MAIN_LINK, device_names, level_list, opening
+from rocular.data.arrays import Row
 from rocular.data.panel import DevicePanel
-from rocular.rasch_model.fit import NoScale, notable_stretch
-from rocular.rasch_roc.assessment import Assessment
-from rocular.rasch_roc.classical import areas_of_identical_devices
-from rocular.rasch_roc.dimensions import SIMULATED_PANELS
-from rocular.rasch_roc.scorings import CORRECT, FPR, NEGATIVE, POSITIVE, TPR
-from rocular.rasch_roc.summaries import MOST_FOR_ALL_PAIRS
-from rocular.report.document import Methods
-from rocular.words import capitalised, count_of, listing, named
+from rocular.rasch_roc.assessment import FEWEST_RANKED, Assessment
+from rocular.rasch_roc.noise import CELL
+from rocular.rasch_roc.verdicts import FEWEST_AT_NEAREST, Sample
+from rocular.words import capitalised, count_of, listing, named, p_value, percent
 
-# Identical devices may differ in ROC area by this much before the designs count as unequal.
-_NEGLIGIBLE_AREA = 0.005
-
-_MEANINGS = {
-    POSITIVE: "A high ability means a low cut-off, not a good device: one that always said "
-    f"positive would come first. The scoring {NEGATIVE} is exactly minus this one.",
-    TPR: "A high ability means that the device's positive results lie at high levels. It depends "
-    "on which levels were tested, and how often.",
-    FPR: "A high ability means that the device's negative results lie at high levels, which goes "
-    "with a lower AUC. It depends on which levels were tested, and how often.",
-    CORRECT: "A high ability means agreement with the limit. Where most levels lie on one side of "
-    "it, a device that always gives that answer scores well.",
-}
+Tables = Mapping[str, pl.DataFrame]
+_VERBS = {"meets": ("meets", "meet"), "fails": ("fails", "fail")}
 
 
-def meaning(scoring: str, *, published_orientation: bool) -> str:
-    """Say what a high ability means under a scoring."""
-    if scoring == TPR and published_orientation:
-        return "This axis is 1 − TPR, as published. " + _MEANINGS[TPR].replace(
-            "high lev", "low lev"
-        )
-    return _MEANINGS[scoring]
+def _where(panel: DevicePanel, sample: Sample) -> str:
+    if np.isnan(sample.level) or not panel.quantitative:
+        return f"on {'positive' if sample.should_be_positive else 'negative'} samples"
+    return f"at {panel.amount(sample.level)}"
 
 
-def _names(devices: Iterable[str], conjunction: str = "and") -> str:
-    return listing((named("device", device) for device in devices), conjunction, most=6)
+def _shortfall(panel: DevicePanel, sample: Sample) -> str:
+    result = "positive" if sample.should_be_positive else "negative"
+    return f"{sample.right:,} of {sample.trials:,} {result} {_where(panel, sample)}"
 
 
-def _levels(levels: Iterable[float], most: int = 8) -> str:
-    return listing((f"{level:g}" for level in levels), most=most)
+def reason(assessment: Assessment, device: int) -> str:
+    """Name the level that fails, or say what an undecided verdict lacks."""
+    panel, verdict = assessment.panel, assessment.verdicts[device]
+    if verdict.failed:
+        hooked = [each for each in verdict.failed if each.level >= assessment.hooks[device]]
+        text = _shortfall(panel, (hooked or verdict.failed)[0])
+        text += ", a high-dose hook" if hooked else ""
+        others = len(verdict.failed) - 1
+        return f"{text}; short at {count_of(others, 'more level')}" if others else text
+    if verdict.word == "meets":
+        nearest = verdict.positive[0]
+        far = panel.quantitative and nearest.level > assessment.claims[device]
+        return f"shown from {panel.amount(nearest.level)}" if far else ""
+    lacking = []
+    for side, samples in (("negative", verdict.negative), ("positive", verdict.positive)):
+        if not samples:
+            lacking.append(f"{side} side untested")
+        elif samples[0].trials < FEWEST_AT_NEAREST:
+            lacking.append(
+                f"only {count_of(samples[0].trials, 'result')} {_where(panel, samples[0])}"
+            )
+    if verdict.short:
+        lacking.append(f"{_shortfall(panel, verdict.short[0])}, maybe by chance")
+    return "; ".join(lacking)
 
 
-def finding(assessment: Assessment, ranking: pl.DataFrame, differences: pl.DataFrame) -> str:
-    """Name the device with the fewest errors, and those that it is shown to beat."""
-    if ranking.is_empty():
-        return (
-            f"The devices are not ranked: {why_unranked(assessment)} {_areas(assessment)}".strip()
-        )
-    best, limit = ranking.row(0, named=True), f"{assessment.limit:g}"
-    rates = (
-        f"{best['false_positive']:.1%} false positives below {limit} and "
-        f"{best['false_negative']:.1%} false negatives from {limit} up, a mean of "
-        f"{best['mean_error']:.1%} (95% confidence interval {best['mean_error_lower']:.1%} to "
-        f"{best['mean_error_upper']:.1%})"
+def finding(assessment: Assessment, tables: Tables, *, pool: bool) -> str:
+    """The verdicts and then the ranking; or for one device or one method, its C95."""
+    panel = assessment.panel
+    if pool:
+        sentences = [_pooled(panel, tables["pooled"]), _verdicts(assessment, tables["verdicts"])]
+    elif len(panel.devices) == 1:
+        sentences = [_detection_limit(assessment, tables["hit_rates"]), _one_verdict(assessment)]
+    elif assessment.verdicts:
+        sentences = [_verdicts(assessment, tables["verdicts"]), _ranking(assessment, tables)]
+    else:
+        sentences = [
+            _range_of_c95(panel, tables["hit_rates"]),
+            "For verdicts and a ranking, give `limit=`, the level from which a result should be "
+            "positive.",
+        ]
+    if not pool and not any(assessment.noise.components) and "confidence" in "".join(sentences):
+        sentences.append("The intervals hold for these lots and users.")
+    return " ".join(filter(None, [*sentences, _standing_out(tables)]))
+
+
+def _c95(panel: DevicePanel, row: Row) -> str:
+    if "falling" in row["flags"] or not row["slope"] > 0:
+        return "not defined, as the hit rate does not rise"
+    lower, upper = row["c95_lower"], row["c95_upper"]
+    ends = "unbounded"
+    if upper is not None and upper < np.inf:
+        ends = f"{float(f'{lower:.3g}'):,g} to {panel.amount(upper, 3)}"
+    elif lower:
+        ends = f"from {panel.amount(lower, 3)}, with no upper end"
+    outside = "; outside the tested levels" if "c95 extrapolated" in row["flags"] else ""
+    return f"{panel.amount(row['c95'], 3)} (95% confidence interval {ends}{outside})"
+
+
+def _detection_limit(assessment: Assessment, hit_rates: pl.DataFrame) -> str:
+    panel = assessment.panel
+    if not panel.quantitative:
+        return ""
+    row = hit_rates.filter(link=MAIN_LINK).row(0, named=True)
+    if row["reason"]:
+        text, upper = f"There is no hit-rate curve, as {row['reason']}.", row["last_negative"]
+        above = panel.levels[(panel.levels > (upper or 0)) & (panel.levels < assessment.hooks[0])]
+        if len(above):
+            text += f" All results were positive at {level_list(above, panel.unit, 3)}."
+        return text
+    text = f"The detection limit C95 is {_c95(panel, row)}"
+    if row["slope"] > 0:
+        text += f", and C50 is {panel.amount(row['c50'], 3)}, by {MAIN_LINK} regression"
+    return f"{text}."
+
+
+def _range_of_c95(panel: DevicePanel, hit_rates: pl.DataFrame) -> str:
+    rows = hit_rates.filter(pl.col("slope") > 0, link=MAIN_LINK).sort("c95").rows(named=True)
+    if not rows:
+        return "No device has a rising hit-rate curve."
+    ends = [
+        f"{_c95(panel, row)} for {named('device', row['device'])}" for row in (rows[0], rows[-1])
+    ]
+    return f"C95 runs from {ends[0]} to {ends[1]}." if rows[1:] else f"C95 is {ends[0]}."
+
+
+def _pooled(panel: DevicePanel, pooled: pl.DataFrame) -> str:
+    if pooled.is_empty():
+        return "There is no pooled curve, as no laboratory's negative and positive results overlap."
+    row = pooled.row(0, named=True)
+    text = f"Over {row['laboratories']} laboratories, the median C95 is {_c95(panel, row)}"
+    if not row["slope"] > 0:
+        return f"{text}."
+    text += f", and C50 is {panel.amount(row['c50'], 3)}, with the {row['link']} link."
+    if not row["sd"]:
+        return f"{text} The laboratories differ no more than chance would make them."
+    lower, upper = (panel.amount(row[f"c95_range_{end}"], 3) for end in ("lower", "upper"))
+    return (
+        f"{text} The C95 of 95% of laboratories lies from {lower} to {upper} "
+        f"({p_value(row['p_spread'])} for any spread)."
     )
-    if ranking.height == 1:
-        return f"{_opening([best['device']])} gave {rates}."
-    first = ranking.filter(pl.col("rank") == 1)["device"].to_list()
-    if len(first) > 1:
+
+
+def _claim(assessment: Assessment) -> str:
+    claims = np.unique(assessment.claims[list(assessment.verdicts)])
+    if not assessment.panel.quantitative:
+        return "the expected results"
+    return (
+        f"a claim of {assessment.panel.amount(claims[0])}" if len(claims) == 1 else "their claims"
+    )
+
+
+def _one_verdict(assessment: Assessment) -> str:
+    if not assessment.verdicts:
+        return ""
+    word, why = assessment.verdicts[0].word, reason(assessment, 0)
+    verdict = "is undecided" if word == "undecided" else f"{word} the goal"
+    return f"Against {_claim(assessment)}, the device {verdict}{f': {why}' if why else ''}."
+
+
+def _verdicts(assessment: Assessment, verdicts: pl.DataFrame) -> str:
+    if verdicts.is_empty():
+        return ""
+    clauses, goal = [], f"the goal of {percent(assessment.goal)} right at every level"
+    for word in ("meets", "fails", "undecided"):
+        devices = verdicts.filter(verdict=word)["device"].to_list()
+        verb = _VERBS.get(word, ("is undecided", "are undecided"))[len(devices) > 1]
+        who = device_names(devices)
+        if len(devices) == verdicts.height > 2:
+            who = f"all {len(devices):,}"
+        if word == "meets":
+            clauses.append(f"{who or 'no device'} {verb} {goal}")
+        elif devices:
+            clauses.append(f"{who} {verb}")
+    return f"Against {_claim(assessment)}, {'; '.join(clauses)}."
+
+
+def _ranking(assessment: Assessment, tables: Tables) -> str:
+    """Name the device with the fewest errors, and those that it is shown to beat."""
+    ranking, panel = tables["ranking"], assessment.panel
+    if ranking.height < 2:
+        return ""
+    best, first = ranking.row(0, named=True), ranking.filter(rank=1)
+    where = " on the shared levels" if panel.quantitative else ""
+    elsewhere = ""
+    if errors := first["errors_elsewhere"].sum():
+        elsewhere = f", besides {count_of(int(errors), 'error')} at other levels"
+    if first.height > 1:
         return (
-            f"{_opening(first)} tied for the fewest errors on the shared levels, with a mean of "
-            f"{best['mean_error']:.1%} over false positives and false negatives."
+            f"{opening(first['device'].to_list())} tied for the fewest errors{where}, with a mean "
+            f"rate of {best['mean_error']:.1%}{elsewhere}."
         )
-    lead = f"{_opening(first)} made the fewest errors on the shared levels: {rates}."
-    return f"{lead} {_against_the_rest(ranking['device'].to_list(), differences)}".strip()
-
-
-def _opening(devices: list[str]) -> str:
-    """Start a sentence with these devices, leaving a label's own letter case as it is."""
-    text = _names(devices)
-    return text if text.startswith(devices[0]) else capitalised(text)
+    verdict = tables["verdicts"].filter(device=best["device"])["verdict"][0]
+    lead = (
+        f"{opening([best['device']])}{', though it fails,' if verdict == 'fails' else ''} made the "
+        f"fewest errors{where}: a mean rate of {best['mean_error']:.1%} (95% confidence interval "
+        f"{best['mean_error_lower']:.1%} to {best['mean_error_upper']:.1%}){elsewhere}."
+    )
+    return f"{lead} {_against_the_rest(ranking['device'].to_list(), tables['differences'])}".strip()
 
 
 def _against_the_rest(ranked: list[str], differences: pl.DataFrame) -> str:
@@ -91,204 +200,86 @@ def _against_the_rest(ranked: list[str], differences: pl.DataFrame) -> str:
     beaten = [device for device in others if p[device] is not None and p[device] < 0.05]
     level = [device for device in others if device not in beaten]
     if not beaten:
-        return "But it was not clearly better than any other device (Holm-adjusted p ≥ 0.05)."
+        return "But it was not clearly better than any other (Holm-adjusted p ≥ 0.05)."
     if not level:
-        return "It was better than every other device (Holm-adjusted p < 0.05)."
+        return "It was better than every other that was ranked (Holm-adjusted p < 0.05)."
     return (
-        f"It was better than {_names(beaten)} (Holm-adjusted p < 0.05), but not clearly better "
-        f"than {_names(level, 'or')}."
+        f"It was better than {device_names(beaten)} (Holm-adjusted p < 0.05), but not clearly "
+        f"better than {device_names(level, 'or')}."
     )
+
+
+def _standing_out(tables: Tables) -> str:
+    """Name the groups that stand out, and the participants who err more than their peers."""
+    facets, sentences = tables["facets"], []
+    flagged = [
+        f"{row['facet']} {row['group']} of {named('device', row['device'])}"
+        + (
+            ""
+            if row["value"] is None
+            else f" ({'less' if row['value'] < 0 else 'more'} often positive)"
+        )
+        for row in facets.filter("stands_out").sort("p").iter_rows(named=True)
+    ]
+    if flagged:
+        sentences.append(f"{listing(flagged, most=4)} stand{'' if flagged[1:] else 's'} out.")
+    elif facets["p"].is_not_null().any():
+        columns = facets.drop_nulls("p")["facet"].unique(maintain_order=True)
+        sentences.append(f"No {listing(columns, 'or')} stands out within its device.")
+    careless = (
+        tables["participants"].filter("stands_out")["participant"].unique(maintain_order=True)
+    )
+    if len(careless):
+        who = f"participant{'s' if len(careless) > 1 else ''} {listing(careless, most=4)}"
+        sentences.append(f"{who} made more errors than peers with the same device.")
+    return " ".join(map(capitalised, sentences))
 
 
 def why_unranked(assessment: Assessment) -> str:
     """Explain why the error rates cannot be compared."""
-    panel, limit = assessment.panel, assessment.limit
-    if limit is None:
-        return "give `limit=`, the level from which a result should be positive."
-    if not panel.levels[0] < limit <= panel.levels[-1]:
-        side = "at or above" if limit <= panel.levels[0] else "below"
-        return (
-            f"every level lies {side} the limit of {limit:g}, so a device that always gave one "
-            "answer would win. Check `limit=`."
-        )
-    high = panel.levels >= limit
-    sides = {"below": ~high, "at or above": high}
-    lacking = [name for name, side in sides.items() if not (side & panel.shared).any()]
-    side = lacking[0] if len(lacking) == 1 else "on either side of"
+    panel, (below, above) = assessment.panel, assessment.sides
+    if not below.any() or not above.any():
+        side = "negative" if above.any() else "positive"
+        text = f"no sample should be {side}, so a device that always gave one answer would win."
+        return f"{text} Check `limit=` and `negative_up_to=`." if panel.quantitative else text
+    if not assessment.rankable.any():
+        return f"no device has {FEWEST_RANKED} results on each side of its limit."
     return (
-        f"no level {side} the limit of {limit:g} was tested by all of them. "
-        "Analyse devices that share levels on both sides by themselves, or compare their C50."
+        "the devices do not all share a level on each side of the limit. Choose some that do "
+        "with `where=`, or compare their C50."
     )
 
 
-def _areas(assessment: Assessment) -> str:
-    areas = assessment.areas["auc"].estimate.value
-    areas = areas[np.isfinite(areas)]
-    if len(areas) < 2:
-        return f"The ROC area is {areas[0]:.3f}." if len(areas) else ""
-    return f"Their ROC areas run from {areas.min():.3f} to {areas.max():.3f}."
-
-
-def counts(assessment: Assessment) -> Iterator[str]:
-    """Count the data, the shared levels and the scatter."""
-    panel, scatter = assessment.panel, assessment.noise.scatter
+def counts(assessment: Assessment, facets: pl.DataFrame, *, ranked: bool) -> Iterator[str]:
+    """Count the data, and say what the verdicts, the ranking and the intervals rest on."""
+    panel, shared = assessment.panel, assessment.shared
     yield panel.describe()
-    if len(panel.devices) > 1 and panel.shared.any():
-        yield f"Levels shared by all devices: {_levels(panel.levels[panel.shared], 20)}."
-    if np.isinf(scatter.df):
-        yield "The panel is too small to show scatter between cells, so intervals are binomial."
-    else:
+    if len(panel.devices) > 1 and shared.any() and not shared.all():
+        yield f"Shared levels: {level_list(panel.levels[shared], panel.unit, 20)}."
+    if assessment.limit and np.any(np.nan_to_num(panel.claims - assessment.limit)):
         yield (
-            f"Intervals allow for binomial sampling and for {scatter.variance**0.5:.2f} logit of "
-            "extra scatter between cells, as estimated from the panel."
+            "The verdicts follow each device's own claim, and the ranking the limit of "
+            f"{panel.amount(assessment.limit)}."
         )
-
-
-def cautions(assessment: Assessment, tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:
-    """Say what could mislead, and what could not be computed."""
-    panel = assessment.panel
-    if assessment.limit is not None and not assessment.error_rates:
-        yield f"No ranking, as {why_unranked(assessment)}"
-    if len(panel.devices) > MOST_FOR_ALL_PAIRS and tables["differences"].is_empty():
-        yield f"Pairs are compared for up to {MOST_FOR_ALL_PAIRS} devices. Name a `reference=`."
-    yield from _narrow_ranking(assessment)
-    yield from _unequal_designs(assessment)
-    if undefined := tables["roc"].filter(pl.col("auc").is_null())["device"].to_list():
+    grey = assessment.sides[0] & shared & (panel.levels > (assessment.negative_up_to or 0))
+    if assessment.error_rates and assessment.rankable.sum() > 1 and grey.any() and ranked:
+        yield "Without `negative_up_to=`, the ranking counts positives in the grey zone as errors."
+    if unmeasured := facets["p"].null_count():
         yield (
-            f"No ROC curve for {_names(undefined)}: it needs negative and positive results, and "
-            "two levels."
+            f"{unmeasured:,} of {count_of(facets.height, 'group')} could not be measured: each "
+            "needs others in its device, and mixed results at levels that others had."
         )
-    yield from _missing_scales(assessment)
-    yield from _few_results(assessment)
-    yield from _rasch_cautions(tables["abilities"])
-    yield from _curve_cautions(tables["hit_rates"])
+    yield _scatter(assessment)
 
 
-def _narrow_ranking(assessment: Assessment) -> Iterator[str]:
-    """One rarely tested device can take most of the levels from the ranking of all the others."""
-    panel = assessment.panel
-    used = panel.trials[:, panel.shared].sum() / panel.trials.sum()
-    if assessment.error_rates and used < 0.5:
-        tested = panel.tested.sum(axis=1)
-        yield (
-            f"The ranking uses only {used:.0%} of the results, as few levels are shared: "
-            f"{_names([panel.devices[tested.argmin()]])} was tested at {tested.min()} of "
-            f"{len(panel.levels)}. Leave out rarely tested devices to rank the rest on more."
-        )
-
-
-def _unequal_designs(assessment: Assessment) -> Iterator[str]:
-    panel = assessment.panel
-    areas = areas_of_identical_devices(panel, assessment.noise)
-    if np.ptp(areas) < _NEGLIGIBLE_AREA and panel.tested.all():
-        return
-    remedy = "Compare the shared AUC." if panel.shared.sum() > 1 else "Compare their C50."
-    yield (
-        "The devices were tested on unequal designs, so their AUCs and cumulative abilities are "
-        f"not comparable: identical devices would have AUCs from {areas.min():.3f} to "
-        f"{areas.max():.3f}. {remedy}"
-    )
-
-
-def _missing_scales(assessment: Assessment) -> Iterator[str]:
-    reasons: dict[str, list[str]] = {}
-    for name, fit in assessment.fits.items():
-        if isinstance(fit, NoScale):
-            reasons.setdefault(_why_no_scale(assessment.panel, fit), []).append(name)
-    for reason, names in reasons.items():
-        yield f"No Rasch measures for {listing(names)}: {reason}"
-
-
-def _why_no_scale(panel: DevicePanel, fit: NoScale) -> str:
-    if not fit.groups:
-        return "a fit needs two devices and two levels that are not all at 0% or 100%."
-    groups = [
-        "; ".join(
-            ([_names(panel.devices[at] for at in devices)] if len(devices) else [])
-            + (
-                [f"level{'s' if len(levels) > 1 else ''} {_levels(panel.levels[levels])}"]
-                if len(levels)
-                else []
-            )
-        )
-        for devices, levels in fit.groups
-    ]
-    return (
-        f"the panel falls into {len(groups)} groups that are not connected by mixed results, so "
-        f"they share no scale: {listing(f'({group})' for group in groups)}. Analyse each group by "
-        "itself, or test levels that link them."
-    )
-
-
-def _few_results(assessment: Assessment) -> Iterator[str]:
-    if scale := assessment.scales.get(POSITIVE):
-        fitted = np.ix_(scale.fit.persons.fitted, scale.fit.items.fitted)
-        k = assessment.panel.trials[fitted].sum(axis=0).mean()
-        if stretch := notable_stretch(k):
-            yield (
-                f"With only {k:.2g} results to a level, the article's fit stretches the gaps in "
-                f"per-level and correct ability by about {stretch:.2f} times. For single "
-                "results on shared samples, `rocular rasch` has no such bias."
-            )
-
-
-def _rasch_cautions(abilities: pl.DataFrame) -> Iterator[str]:
-    shown = abilities.filter(pl.col("scoring") != NEGATIVE)
-    for (scoring,), rows in shown.filter("extreme").group_by("scoring", maintain_order=True):
-        yield (
-            f"Under {scoring}, the results of {_names(rows['device'])} are all at 0% or 100% on "
-            "the fitted levels. Such an ability is only a convention, and has no uncertainty."
-        )
-    misfits = shown.filter(
-        pl.col("scoring") == POSITIVE, pl.col("infit") > 2, pl.col("infit_z") > 2
-    )
-    if misfits.height:
-        yield (
-            f"The per-level infit is above 2 for {_names(misfits['device'])}: the devices differ "
-            "in steepness, or their cells scatter. One ability then describes a device poorly, so "
-            "look at the hit-rate curves."
-        )
-
-
-def _curve_cautions(hit_rates: pl.DataFrame) -> Iterator[str]:
-    logit = hit_rates.filter(pl.col("link") == "logit")
-    for flag, text in (
-        ("separated", "No hit-rate curve or risks for {}: negative and positive results do not "
-         "overlap. The last negative and first positive levels are given instead."),
-        ("falling", "The hit rate falls as the concentration rises for {}. Check that the "
-         "negative and positive columns are not exchanged."),
-    ):  # fmt: skip
-        if devices := logit.filter(pl.col("flags").list.contains(flag))["device"].to_list():
-            yield text.format(_names(devices))
-
-
-def methods(options: Mapping[str, Any], panel: DevicePanel, *, ranked: bool) -> Methods:
-    """Describe the analysis for a paper."""
-    ranking = (
-        f"Devices were ranked by the mean of their false-positive rate below the limit of "
-        f"{options['limit']:g} and their false-negative rate at or above it, each averaged over "
-        f"the {count_of(int(panel.shared.sum()), 'level')} at which all devices were tested. "
-        if ranked
-        else ""
-    )
-    weighting = (
-        "every cell rescaled to 100" if options["weighting"] == "percent" else "their counts"
-    )
-    text = (
-        f"{ranking}ROC curves were traced from the cumulative shares of each device's positive and "
-        "negative results over concentration, and linearised in logits (Linacre). Following "
-        "Pendrill et al., the Rasch model was fitted by joint maximum likelihood to the per-level "
-        f"and the cumulative rates, with {weighting} as trials"
-        + (" and with 1 − TPR as the TPR axis" if options["published_orientation"] else "")
-        + ". Devices and levels at 0% or 100% were left out of the fits"
-        + (", but such levels were kept in the lines" if options["extreme_levels"] else "")
-        + ". Standard errors were propagated from the raw cells by the delta method, allowing for "
-        "binomial sampling and for extra scatter between cells on the logit scale, which was "
-        "estimated by restricted likelihood. Rasch measures have expanded uncertainties (k = 2); "
-        "other intervals are 95%, of Wilson's form for rates and on the logit scale for areas, and "
-        "p-values of pairs were adjusted by Holm's method. "
-        "Residual principal components were compared with "
-        f"{SIMULATED_PANELS} panels simulated from the fit. Hit rates were regressed on log "
-        "concentration with logit and probit links, and C5, C50 and C95 have Fieller's intervals."
-    )
-    return Methods(text, (citations.PENDRILL_2023, citations.HOLM_1979))
+def _scatter(assessment: Assessment) -> str:
+    found = dict(zip(assessment.panel.devices, assessment.noise.components, strict=True))
+    binomial = [device for device, components in found.items() if not components]
+    if len(binomial) == len(found):
+        return "The rates' intervals are binomial, as no scatter beyond that could be shown."
+    names = dict.fromkeys(name for components in found.values() for name in components)
+    between = listing("levels" if name == CELL else f"{name}s" for name in names)
+    text = f"Intervals allow for each device's own scatter between {between}."
+    if binomial:
+        text += f" Those of {device_names(binomial)} are binomial, for these lots and users only."
+    return text

@@ -1,4 +1,4 @@
-"""The result of `rocular.rasch`: its keys, and its tables as they are shown."""
+"""The result of `rocular.rasch`, and its tables as they are shown."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -6,73 +6,15 @@ from typing import Annotated
 
 import polars as pl
 
-from rocular.commands.keys import (
-    DIFFERENCE,
-    INTERVAL,
-    MODALITY,
-    P_HOLM,
-    READER,
-    REFERENCE,
-    SE,
-    Key,
-    Keys,
-    P,
-    pairs_to_show,
-)
-from rocular.commands.rasch.charts import response_charts, study_charts
+from rocular.commands.keys import pairs_to_show
+from rocular.commands.rasch import keys
+from rocular.commands.rasch.charts import further_charts, response_charts, study_charts
+from rocular.commands.rasch.keys import ABILITIES, DIFFERENCES, DIFFICULTIES, READERS, RELIABILITY
 from rocular.commands.result import Result
+from rocular.data.arrays import Floats
+from rocular.rasch_model.components import SIMULATED_TABLES
+from rocular.rasch_model.dif import LikelihoodRatio
 from rocular.report.document import Chart, Section
-
-MISFIT = (
-    Key("infit", "The information-weighted mean square, expected to be 1", decimals=2),
-    Key("outfit", "The unweighted mean square", decimals=2),
-    Key("infit_z", "The infit as a normal score"),
-    Key("outfit_z", "The outfit as a normal score"),
-)
-EXTREME = Key("extreme", "Whether it is all right or all wrong, and so was not fitted", bool)
-_TRUTH = Key("truth", "In a reader study: the class of the cases", str, optional=True)
-_PERSON, _ITEM = Key("person", "The person's label", str), Key("item", "The item's label", str)
-_MEASURE = (
-    replace(SE, decimals=3),
-    *MISFIT,
-    Key("correct", "The right answers", int),
-    Key("tried", "All answers", int),
-    EXTREME,
-)
-
-ABILITIES = Keys(
-    "Each person's ability, in logits",
-    _TRUTH, replace(MODALITY, optional=True), replace(READER, optional=True), _PERSON,
-    Key("value", "The ability", heading="Ability"), *_MEASURE,
-)  # fmt: skip
-DIFFICULTIES = Keys(
-    "Each item's difficulty, in logits; `hardest` has the ten highest that anyone got wrong",
-    _TRUTH, _ITEM, Key("value", "The difficulty", heading="Difficulty"), *_MEASURE,
-)  # fmt: skip
-DIFFERENCES = Keys(
-    "Each two of up to 200 persons; in a study, each reader's modalities",
-    _TRUTH, _PERSON, REFERENCE, DIFFERENCE, SE, *INTERVAL, P, P_HOLM,
-)  # fmt: skip
-RELIABILITY = Keys(
-    "How well the persons are told apart, and how well the items are",
-    _TRUTH,
-    Key("of", "Persons or items", str, "Measures of"),
-    Key("separation", "Their true spread, in standard errors", decimals=2),
-    Key("reliability", "The share of their variance that is not error"),
-)
-READERS = Keys(
-    "In a study, each reading's two abilities side by side",
-    MODALITY, READER,
-    Key("sensitivity", "The share of diseased cases called rightly"),
-    Key("diseased", "The ability on them", heading="On diseased", decimals=2),
-    replace(SE, name="diseased_se", decimals=2),
-    Key("specificity", "The share of non-diseased cases called rightly"),
-    Key("non_diseased", "The ability on them", heading="On non-diseased", decimals=2),
-    replace(SE, name="non_diseased_se", decimals=2),
-    Key("skill", "The sum of the two, from the average", decimals=2),
-    replace(SE, name="skill_se", decimals=2),
-    Key("leaning", "Half their difference: the readiness to say positive", decimals=2),
-)  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -87,18 +29,63 @@ class Rasch(Result):
     hardest: Annotated[pl.DataFrame, DIFFICULTIES]
     reliability: Annotated[pl.DataFrame, RELIABILITY]
     readers: Annotated[pl.DataFrame, READERS] = field(default_factory=pl.DataFrame)
+    skill_differences: Annotated[pl.DataFrame | None, keys.SKILL_DIFFERENCES] = None
+    zroc: Annotated[pl.DataFrame | None, keys.ZROC] = None
+    thresholds: Annotated[pl.DataFrame | None, keys.THRESHOLDS] = None
+    dif: Annotated[LikelihoodRatio | None, keys.DIF] = None
+    dif_items: Annotated[pl.DataFrame | None, keys.DIF_ITEMS] = None
+    components: Annotated[pl.DataFrame | None, keys.COMPONENTS] = None
+    _zroc_points: tuple[Floats, ...] = ()
 
     def sections(self) -> list[Section]:
         """The abilities, their differences and the hardest items."""
         note = "Reliability is the share of the measures' variance that is not error."
         return [
+            *self._contrasts(),
             *(self._of_study() if self.readers.height else self._of_responses()),
+            *self._further(),
             RELIABILITY.section("Separation and reliability", self.reliability, note),
         ]
 
     def charts(self) -> list[Chart]:
         """The map and the construct alley; for a study, the two abilities together first."""
-        return list((study_charts if self.readers.height else response_charts)(self.tables))
+        first = study_charts if self.readers.height else response_charts
+        return [*first(self.tables), *further_charts(self.tables, self._zroc_points)]
+
+    @property
+    def _headings(self) -> dict[str, str]:
+        return {} if self.thresholds is None else {"correct": "Score"}
+
+    def _contrasts(self) -> Iterator[Section]:
+        if self.dif_items is not None:
+            section = keys.DIF_ITEMS.section(
+                f"Differences in difficulty by {self.options['by']} (logits)",
+                self.dif_items.drop("se").sort("p", maintain_order=True),
+                "Group minus reference: above 0, the item is harder for that group than its "
+                "ability explains. Each group's difficulties average 0.",
+            )
+            yield replace(section, first=True)
+
+    def _further(self) -> Iterator[Section]:
+        if self.thresholds is not None:
+            yield self._thresholds(self.thresholds)
+        if self.components is not None:
+            yield keys.COMPONENTS.section(
+                "Principal components of the residuals",
+                self.components.drop("share"),
+                f"The simulated figures come from {SIMULATED_TABLES} tables that fit the model. An "
+                "eigenvalue above their 95th percentile points to a second dimension.",
+            )
+
+    def _thresholds(self, rows: pl.DataFrame) -> Section:
+        note = "At a threshold, the category becomes likelier than the one below it."
+        if shared := rows["item"].is_null().all():
+            note += " Thresholds count from each item's difficulty."
+        rows = rows.with_columns(pl.col("flag").fill_null(""))
+        rows = rows.drop(["item"] if shared else []).drop([] if any(rows["flag"]) else ["flag"])
+        return replace(
+            keys.THRESHOLDS.section("Thresholds (logits)", rows, note), detail=not shared
+        )
 
     def _of_responses(self) -> Iterator[Section]:
         rounded = pl.col("value").round(6)
@@ -108,34 +95,73 @@ class Rasch(Result):
         note = (
             "Infit and outfit are about 1 where answers follow the model, and higher where erratic."
         )
-        yield ABILITIES.section("Abilities (logits)", _shown(abilities, "person"), note)
+        yield ABILITIES.section(
+            "Abilities (logits)", _shown(abilities, "person"), note, 0.95, **self._headings
+        )
         best = abilities.filter(~pl.col("extreme"))["person"][0]
         pairs, which = pairs_to_show(self.differences, "person", best)
         note = "Person minus reference. The Holm p allows for every pair."
         yield DIFFERENCES.section(f"Differences in ability{which}", pairs.drop("se"), note)
-        yield DIFFICULTIES.section("Hardest items (logits)", _shown(self.hardest, "item"))
+        hardest, items = _shown(self.hardest, "item"), _shown(self.difficulties, "item")
+        yield DIFFICULTIES.section("Hardest items (logits)", hardest, "", 0.95, **self._headings)
+        if items.height > hardest.height or "anchored" in items:
+            every = DIFFICULTIES.section("All items (logits)", items, "", 0.95, **self._headings)
+            yield replace(every, detail=True)
 
     def _of_study(self) -> Iterator[Section]:
+        readers = self.readers
+        if self.thresholds is not None:
+            readers = readers.drop("sensitivity", "specificity")
         yield READERS.section(
             "Abilities (logits)",
-            self.readers,
+            readers,
             "Each ability alone reflects the reader's threshold, so read them together. Skill is "
             "their sum, and leaning is half their difference: above 0, the reader says positive "
             "more readily. Both are measured from the average reading.",
         )
         if 1 < self.readers["modality"].n_unique() < self.readers.height:
-            means = self.readers.drop("reader", "^.*_se$").group_by("modality", maintain_order=True)
+            means = readers.drop("reader", "^.*_se$").group_by("modality", maintain_order=True)
             note = "These describe the readers at hand. To test modalities, use `rocular analyze`."
             yield READERS.section("Means over readers", means.mean(), note)
+        yield from (replace(section, detail=True) for section in self._of_skill())
         note = ""
         if self.hardest["extreme"].any():
             note = "An extreme case was read wrongly by all. Such a case may have a wrong truth."
         hardest = _shown(self.hardest, "item")
-        yield DIFFICULTIES.section("Hardest cases (logits)", hardest, note, item="Case")
+        yield DIFFICULTIES.section(
+            "Hardest cases (logits)", hardest, note, 0.95, item="Case", **self._headings
+        )
+
+    def _of_skill(self) -> Iterator[Section]:
+        if (pairs := self.skill_differences) is not None and pairs.height:
+            ahead = pairs.select(pl.when(pl.col("value") > 0).then("person").otherwise("reference"))
+            pairs, which = pairs_to_show(pairs, "person", ahead.to_series().mode().sort()[0])
+            yield keys.SKILL_DIFFERENCES.section(
+                f"Differences in skill{which}",
+                pairs.drop("se"),
+                "Reading minus reference, for these readers. The Holm p allows for every pair.",
+                person="Reading",
+            )
+        if self.zroc is not None:
+            yield keys.ZROC.section(
+                "z-ROC lines",
+                self.zroc.drop_nulls("slope"),
+                "Logit TPR against logit FPR, over each reading's own thresholds. Skill is free of "
+                "the threshold only where the slope is near 1.",
+            )
 
 
 def _shown(measures: pl.DataFrame, label: str) -> pl.DataFrame:
     extreme = ["extreme"] if measures["extreme"].any() else []
     return measures.select(
-        "^truth$", label, "value", "se", "correct", "tried", "infit", "outfit", *extreme
+        "^truth$",
+        label,
+        "value",
+        "se",
+        "correct",
+        "tried",
+        "infit",
+        "outfit",
+        *extreme,
+        "^(anchored|displacement)$",
     )

@@ -1,27 +1,34 @@
-"""`rocular.rasch`: abilities and difficulties from right and wrong answers."""
+"""`rocular.rasch`: abilities and difficulties from right and wrong answers, or graded ones."""
+
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from rocular.commands.public import public
-from rocular.commands.rasch import result, text
+from rocular.commands.rasch import keys, text
+from rocular.commands.rasch.fits import MOST_FOR_ALL_PAIRS, check_size, fit_tables
 from rocular.commands.rasch.result import Rasch
 from rocular.commands.rasch.spec import RaschSpec
-from rocular.data.arrays import Indices, Row
+from rocular.commands.rasch.study import of_study
+from rocular.data.arrays import Floats, Row
 from rocular.data.responses import Responses
 from rocular.data.study import Study
 from rocular.errors import RocularError
-from rocular.io.plausibility.readers import refuse_threshold_off_scale
 from rocular.io.registry import open_responses_or_study
-from rocular.mrmc.metrics import choose_metric
-from rocular.options.shared import MetricOptions
+from rocular.io.schemas.anchors import read_anchors
+from rocular.io.schemas.responses import read_matrix
+from rocular.options.reading import ReadOptions
+from rocular.options.spec import options_of
+from rocular.rasch_model.dif import andersen_test
 from rocular.rasch_model.fit import NoScale, fit_rasch
-from rocular.rasch_model.study import fit_study
-from rocular.rasch_model.summaries import Fitted
-from rocular.words import count_of
+from rocular.rasch_model.graded import conditions_on_persons, fit_ordinal
+from rocular.rasch_model.summaries import Fitted, dif_columns
+from rocular.words import count_of, listing, natural_key
 
-MOST_FOR_ALL_PAIRS = 200
-HARDEST_LISTED = 10
+MOST_GROUPS = 20
+# An anchor has drifted if it would move by so many logits, and by two standard errors.
+_DRIFT = 0.5
 
 
 @public(RaschSpec)
@@ -29,6 +36,9 @@ def rasch(spec: RaschSpec) -> Rasch:
     """Measure abilities apart from the difficulty of the items that were tried.
 
     The Rasch model is logit P(right) = ability − difficulty, with difficulties that average 0.
+    For ordered categories, ln P(k) / P(k − 1) = ability − the item's threshold k, and an item's
+    difficulty is the mean of its thresholds (Andrich, Psychometrika 1978;43:561; Masters,
+    Psychometrika 1982;47:149).
 
     Example:
         >>> import rocular
@@ -36,95 +46,122 @@ def rasch(spec: RaschSpec) -> Rasch:
         >>> rocular.rasch(table).abilities["person", "value"].rows()
         [('new', 0.549...), ('old', -0.549...)]
     """
-    opened = open_responses_or_study(spec.responses, spec, rated=spec.threshold is not None)
-    return _of_study(opened, spec) if isinstance(opened, Study) else _of_responses(opened, spec)
+    opened: Responses | Study
+    if isinstance(spec.responses, np.ndarray) and spec.threshold is None:
+        spec.refuse([*options_of(ReadOptions), "items", "by"], "a matrix has no columns to read")
+        opened = read_matrix(spec.responses, graded=spec.model != "dichotomous")
+    else:
+        rated = spec.threshold is not None or spec.model != "dichotomous"
+        opened = open_responses_or_study(spec.responses, spec, rated=rated)
+    return of_study(opened, spec) if isinstance(opened, Study) else _of_responses(opened, spec)
 
 
 def _of_responses(responses: Responses, spec: RaschSpec) -> Rasch:
-    fit = fit_rasch(responses, spec.estimator)
+    provenance, anchors, in_force = responses.provenance, None, Row()
+    if spec.anchors is not None:
+        anchors, read = read_anchors(spec.anchors, responses.items, spec.encoding)
+        provenance += read
+        fixed = np.isfinite(anchors)
+        used = {"item": list(responses.items.filter(fixed)), "difficulty": anchors[fixed].tolist()}
+        in_force["anchors"] = used
+    fitted, persons = _fit(responses, spec, anchors), len(responses.persons)
+    second, first = np.triu_indices(persons if persons <= MOST_FOR_ALL_PAIRS else 0, 1)
+    tables: dict[str, Any] = fit_tables(fitted, (first, second), {}, {}, spec)
+    finding = text.state_finding(fitted, tables["differences"])
+    counts = [_describe(responses), *text.set_aside(fitted)]
+    warnings = text.bias_warning([fitted], spec.estimator)
+    if "thresholds" in tables:
+        warnings += text.category_warnings(tables["thresholds"])
+    if anchors is not None:
+        tables["difficulties"] = _with_anchors(
+            tables["difficulties"], fitted, anchors, spec, warnings
+        )
+    if spec.by:
+        finding += f" {_add_dif(tables, responses, spec, counts)}"
+    options = spec.record(rng=spec.seed, **in_force)
+    return Rasch(
+        finding=finding,
+        counts=(*provenance.notes, *counts),
+        warnings=(*provenance.warnings, *warnings),
+        options=options,
+        sources=provenance.sources,
+        _methods=text.describe_methods(options, "", of_study=False),
+        **tables,
+    )
+
+
+def _describe(responses: Responses) -> str:
+    lowest, *between, highest = responses.categories
+    return (
+        f"{count_of(len(responses.persons), 'person')} and {count_of(len(responses.items), 'item')}"
+        f"; {count_of(int(responses.totals[1].trials.sum()), 'response')}"
+        + (f" in the categories {lowest} to {highest}." if between else ".")
+    )
+
+
+def _fit(responses: Responses, spec: RaschSpec, anchors: Floats | None) -> Fitted:
+    shared = spec.model != "partial-credit"
+    general = spec.model != "dichotomous" or anchors is not None
+    if general or spec.by or spec.components:
+        on_persons = conditions_on_persons(responses, shared, anchors is not None or bool(spec.by))
+        check_size(responses, len(responses.items if on_persons else responses.persons))
+    fit = (
+        fit_ordinal(responses, shared=shared, anchors=anchors)
+        if general
+        else fit_rasch(responses, spec.estimator)
+    )
     if isinstance(fit, NoScale):
         reason = text.why_no_scale(responses, fit, ("person", "item"))
         raise RocularError(f"There are no finite Rasch measures: {reason}")
-    fitted, persons = Fitted(responses, fit), len(responses.persons)
-    second, first = np.triu_indices(persons if persons <= MOST_FOR_ALL_PAIRS else 0, 1)
-    tables = _tables(fitted, (first, second), {}, {})
-    size = (
-        f"{count_of(persons, 'person')} and {count_of(len(responses.items), 'item')}; "
-        f"{count_of(int(responses.totals[1].trials.sum()), 'response')}."
-    )
-    return Rasch(
-        finding=text.state_finding(fitted, tables["differences"]),
-        counts=(size, *text.set_aside(fitted)),
-        warnings=(*responses.provenance.warnings, *text.bias_warning([fitted], spec.estimator)),
-        options=spec.record(),
-        sources=responses.provenance.sources,
-        _methods=text.describe_methods(spec.estimator, ""),
-        **tables,
-    )
+    return Fitted(responses, fit)
 
 
-def _of_study(study: Study, spec: RaschSpec) -> Rasch:
-    if len(study.readings) < 2:
-        raise RocularError(
-            f"A Rasch fit needs two readers or two modalities. The study has {study.describe()}"
-        )
-    threshold, rule = _calling_rule(study, spec)
-    refuse_threshold_off_scale(study, spec.threshold)
-    fits = fit_study(study, threshold, spec.estimator)
-    warnings = list(text.explain_failures(fits, spec.threshold))
-    if not fits.fits:
-        raise RocularError(" ".join(warnings))
-    if study.truth.clusters is not None:
+def _with_anchors(
+    difficulties: pl.DataFrame,
+    fitted: Fitted,
+    anchors: Floats,
+    spec: RaschSpec,
+    warnings: list[str],
+) -> pl.DataFrame:
+    """Mark the anchors, and warn of those that these answers contradict or cannot use."""
+    moved, z = fitted.displacements(anchors, shared=spec.model != "partial-credit")
+    items, used = fitted.responses.items, np.isfinite(anchors) & fitted.fit.items.fitted
+    if len(drifted := items.filter((np.abs(moved) > _DRIFT) & (np.abs(z) > 2))):
         warnings.append(
-            "Cases of one cluster were taken as independent, so standard errors may be too small."
+            f"If freed, these anchors would move by over {_DRIFT} logit: {listing(drifted)}. They "
+            "may have changed, which would shift every measure. Consider leaving them out."
         )
-    warnings += text.bias_warning(list(fits.fits.values()), spec.estimator)
-    parts = [
-        _tables(fitted, fits.same_reader_pairs(), {"truth": truth}, fits.labels())
-        for truth, fitted in fits.fits.items()
-    ]
-    tables = {name: pl.concat(part[name] for part in parts) for name in parts[0]}
-    readers = result.READERS.stack([fits.readers()])
-    aside = [s for truth, f in fits.fits.items() for s in text.set_aside(f, f" of {truth} cases")]
-    return Rasch(
-        finding=text.study_finding(fits, readers, tables["hardest"]),
-        counts=(study.describe(), f"A case was called positive if {rule}.", *aside),
-        warnings=(*study.provenance.warnings, *warnings),
-        options=spec.record(lower_is_positive=study.reversed_scale),
-        sources=study.provenance.sources,
-        readers=readers,
-        _methods=text.describe_methods(spec.estimator, rule),
-        **tables,
+    if len(unused := items.filter(np.isfinite(anchors) & ~used)):
+        warnings.append(f"These anchors have no answers that could be fitted: {listing(unused)}.")
+    return difficulties.with_columns(anchored=used, displacement=pl.Series(moved, nan_to_null=True))
+
+
+def _add_dif(tables: Row, responses: Responses, spec: RaschSpec, counts: list[str]) -> str:
+    """Add Andersen's test to the tables and its groups to the counts, and give its finding."""
+    assert responses.groups is not None
+    names = pl.Series(
+        sorted(responses.groups.drop_nulls().unique(), key=natural_key), dtype=pl.String
     )
-
-
-def _tables(fitted: Fitted, pairs: tuple[Indices, Indices], truth: Row, persons: Row) -> Row:
-    """The tables of one fit. `truth` labels every row, and `persons` those of the abilities."""
-    abilities, of_items = fitted.measures()
-    difficulties = result.DIFFICULTIES.stack([truth | of_items])
-    hardest = fitted.hardest(HARDEST_LISTED)
-    return {
-        "abilities": result.ABILITIES.stack([truth | persons | abilities]),
-        "difficulties": difficulties,
-        "differences": result.DIFFERENCES.stack([truth | fitted.differences(*pairs)]),
-        "hardest": pl.DataFrame([column.gather(hardest) for column in difficulties]),
-        "reliability": result.RELIABILITY.stack([truth | fitted.reliability()]),
-    }
-
-
-def _calling_rule(study: Study, spec: RaschSpec) -> tuple[float | None, str]:
-    """The threshold on the study's own scale, and the rule in words."""
-    try:
-        threshold = choose_metric(
-            study, spec.part(MetricOptions, metric="sensitivity")
-        ).settings.threshold
-    except RocularError:
+    if not 2 <= len(names) <= MOST_GROUPS:
         raise RocularError(
-            "A Rasch fit of a reader study needs to know which cases were called positive. Give "
-            "`threshold=`, or add a decision column."
-        ) from None
-    if threshold is not None:
-        shown = f"≤ {-threshold + 0:g}" if study.reversed_scale else f"≥ {threshold:g}"
-        return threshold, f"{'its rating' if study.paradigm == 'roc' else 'any mark'} was {shown}"
-    decided = all(reading.decisions is not None for reading in study.readings)
-    return None, "the reader so decided" if decided else "it had any mark"
+            f"`by=`: {spec.by!r} makes {count_of(len(names), 'group')}, and the test takes 2 to "
+            f"{MOST_GROUPS}. Choose another column, or join values with `recode=`."
+        )
+    group = responses.groups.cast(pl.Enum(names)).to_physical().cast(int).fill_null(-1).to_numpy()
+    shared, categories = spec.model != "partial-credit", len(responses.categories)
+    sizes = listing(f"{name} ({np.sum(group == at):,})" for at, name in enumerate(names))
+    if not (dif := andersen_test(responses.matrix(), group, categories, shared=shared)):
+        raise RocularError(
+            f"`by=`: the groups {sizes} do not each have a scale on the same items and categories. "
+            "Join small groups or rare categories with `recode=`, or leave one out with `where=`."
+        )
+    blank = int(np.sum(group < 0))
+    without = f", without {count_of(blank, 'person')} for whom it is blank" if blank else ""
+    counts.append(f"The groups by {spec.by} are {sizes}{without}.")
+    if len(lost := responses.items.filter(~dif.items)):
+        counts.append(
+            f"Their test leaves out {listing(lost)}, for an unused category in some group."
+        )
+    tables["dif"] = dif.test
+    tables["dif_items"] = keys.DIF_ITEMS.stack([dif_columns(dif, responses.items, names)])
+    return text.dif_finding(dif, tables["dif_items"], str(spec.by))

@@ -1,6 +1,7 @@
 """What `rocular.rasch` says: its finding, its warnings and its methods."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -8,17 +9,26 @@ import polars as pl
 from rocular import citations
 from rocular.data.responses import Responses
 from rocular.options.choices import RaschEstimator
+from rocular.rasch_model.dif import Dif
 from rocular.rasch_model.fit import NoScale, notable_stretch
+from rocular.rasch_model.graded import NO_GRADED_SCALE
 from rocular.rasch_model.study import DISEASED, NOUNS, StudyFits
 from rocular.rasch_model.summaries import Fitted
 from rocular.report.document import Methods
 from rocular.words import listing, named, p_value
 
+_MODELS = {
+    "dichotomous": ("dichotomous Rasch model", []),
+    "rating-scale": ("rating-scale model (Andrich)", [citations.ANDRICH_1978]),
+    "partial-credit": ("partial-credit model (Masters)", [citations.MASTERS_1982]),
+}
+
 
 def set_aside(fitted: Fitted, which: str = "") -> list[str]:
     """Count the persons and items that took no part in a fit."""
     found = list(fitted.extremes())
-    sentence = f"Left out of the fit{which} for being all right or all wrong: {listing(found)}."
+    why = "all at one end of the scale" if fitted.graded else "all right or all wrong"
+    sentence = f"Left out of the fit{which} for being {why}: {listing(found)}."
     return [sentence] if found else []
 
 
@@ -33,16 +43,54 @@ def state_finding(fitted: Fitted, differences: pl.DataFrame) -> str:
         return f"{span} The highest was shared by {names}."
     best = labels[int(at_top[0])]
     runner_up = labels[int(np.nanargmax(np.where(value < highest, value, -np.inf)))]
-    pairs = differences.iter_rows(named=True)
-    gap = next((g for g in pairs if {g["person"], g["reference"]} == {best, runner_up}), None)
-    if gap is None:
-        return f"{span} The highest was that of {names}."
-    lower, upper = sorted(np.sign(gap["value"]) * gap[end] for end in ("lower", "upper"))
+    lead = _lead(differences, best, runner_up, "person")
+    return f"{span} The highest was that of {names}{lead}."
+
+
+def _lead(differences: pl.DataFrame, best: str, runner_up: str, noun: str) -> str:
+    """The end of a sentence that gives the gap between these two, if they were compared."""
+    both = [best, runner_up]
+    found = differences.filter(pl.col("person").is_in(both), pl.col("reference").is_in(both))
+    if found.is_empty() or (gap := found.row(0, named=True))["p"] is None:
+        return ""
+    sign = 1 if gap["person"] == best else -1
+    lower, upper = sorted(sign * gap[end] for end in ("lower", "upper"))
     return (
-        f"{span} The highest was that of {names}, {abs(gap['value']):.2f} above "
-        f"{named('person', runner_up)} (95% confidence interval {lower:.2f} to {upper:.2f}; "
-        f"{'Holm-adjusted ' if differences.height > 1 else ''}{p_value(gap['p_holm'])})."
+        f", {abs(gap['value']):.2f} above {named(noun, runner_up)} (95% confidence interval "
+        f"{lower:.2f} to {upper:.2f}; {'Holm-adjusted ' if differences.height > 1 else ''}"
+        f"{p_value(gap['p_holm'])})"
     )
+
+
+def dif_finding(dif: Dif, contrasts: pl.DataFrame, by: str) -> str:
+    """Give Andersen's test, and the items that differ by themselves."""
+    test = dif.test
+    verdict = "work differently" if test.p < 0.05 else "were not shown to work differently"
+    text = (
+        f"The items {verdict} by {by} (χ² = {test.statistic:.1f}, {test.df} df, {p_value(test.p)})"
+    )
+    items = contrasts.filter(pl.col("p_holm") < 0.05).sort("p")["item"].unique(maintain_order=True)
+    return (
+        f"{text}; Holm's p is below 0.05 for {listing(items, most=4)}."
+        if len(items)
+        else f"{text}."
+    )
+
+
+def category_warnings(thresholds: pl.DataFrame, which: str = "") -> Iterator[str]:
+    """Name the disordered thresholds and the empty categories."""
+    consequences = {
+        "disordered": "Thresholds are disordered{}: some category is never the likeliest. Consider "
+        "joining it to a neighbour with `recode=`.",
+        "empty": "A category has no fitted answer{}. The thresholds beside it are undefined, and a "
+        "difficulty is the mean threshold between the lowest and the highest category used.",
+    }
+    for flag, text in consequences.items():
+        rows = thresholds.filter(flag=flag)
+        if items := rows["item"].drop_nulls().unique(maintain_order=True).to_list():
+            yield text.format(f" for item{'s' if items[1:] else ''} {listing(items, most=5)}")
+        elif rows.height:
+            yield text.format(f"{which}, at the step to {listing(rows['category'])}")
 
 
 def bias_warning(fits: list[Fitted], estimator: RaschEstimator) -> list[str]:
@@ -64,7 +112,9 @@ def bias_warning(fits: list[Fitted], estimator: RaschEstimator) -> list[str]:
     ]
 
 
-def study_finding(fits: StudyFits, readers: pl.DataFrame, hardest: pl.DataFrame) -> str:
+def study_finding(
+    fits: StudyFits, readers: pl.DataFrame, skills: pl.DataFrame, cases: pl.DataFrame
+) -> str:
     """Give the range of both abilities, the most skilful reading and the hardest cases."""
     ranges = [
         f"from {fitted.fit.persons.value[known].min():.2f} to "
@@ -73,27 +123,50 @@ def study_finding(fits: StudyFits, readers: pl.DataFrame, hardest: pl.DataFrame)
         for known in [np.isfinite(fitted.fit.persons.value)]
     ]
     sentences = [f"Abilities ran {listing(ranges)}."]
-    if (best := readers["skill"].arg_max()) is not None:
-        row, name = readers.row(best, named=True), fits.responses[DISEASED].persons[best]
-        name = named("reader" if len(fits.study.readers) > 1 else "modality", name)
-        sentences.append(
-            f"Their sum was highest for {name}: {row['skill']:.2f} logits "
-            f"(SE {row['skill_se']:.2f}) above the average."
-        )
-        if not all(fitted.fit.persons.fitted[best] for fitted in fits.fits.values()):
-            sentences.append("That is rough, as the reading was extreme on one class of cases.")
-    for (truth,), cases in hardest.group_by("truth", maintain_order=True):
-        top = cases.row(0, named=True)
-        sentences.append(
-            f"The hardest {truth} case was {top['item']}, with {top['tried'] - top['correct']} of "
-            f"{top['tried']} readings wrong."
-        )
+    if readers["skill"].is_not_null().any():
+        sentences.append(_most_skilful(fits, readers["skill"], skills))
+    for truth, fitted in fits.fits.items():
+        tied = cases.filter(truth=truth)[fitted.tied_for_hardest()]
+        names, top = listing(tied["item"], most=3), tied.row(0, named=True)
+        how = f"{top['tried'] - top['correct']} of {top['tried']} readings wrong"
+        if fitted.graded:
+            how = f"a difficulty of {top['value']:.2f} logits"
+        if tied.height > 1:
+            how = (
+                f"each with {how}"
+                if fitted.graded or tied["tried"].n_unique() == 1
+                else "at one difficulty"
+            )
+            sentences.append(f"{tied.height:,} {truth} cases tied for the hardest, {how}: {names}.")
+        else:
+            sentences.append(f"The hardest {truth} case was {names}, with {how}.")
     return " ".join(sentences)
+
+
+def _most_skilful(fits: StudyFits, skill: pl.Series, differences: pl.DataFrame) -> str:
+    noun = "reader" if len(fits.study.readers) > 1 else "modality"
+    labels, value = fits.responses[DISEASED].persons, skill.fill_null(-np.inf).to_numpy()
+    order = np.argsort(-value, kind="stable")
+    top = np.flatnonzero(value > value.max() - 1e-6)
+    names = listing((named(noun, label) for label in labels.gather(top)), most=3)
+    text = f"Their sum, the skill, was highest for {names}"
+    if len(top) == 1:
+        text += _lead(differences, labels[int(order[0])], labels[int(order[1])], noun)
+    if not all(fitted.fit.persons.fitted[top].all() for fitted in fits.fits.values()):
+        return f"{text}. That is rough, as a reading was extreme on one class of cases."
+    return f"{text}."
 
 
 def why_no_scale(responses: Responses, problem: NoScale, nouns: tuple[str, str]) -> str:
     """Explain, in the rest of a sentence, why these responses have no finite measures."""
     person, item = nouns
+    if problem is NO_GRADED_SCALE:
+        return (
+            f"the answers do not link all {item}s and categories. That happens if groups of "
+            f"{person}s share no {item}, if no anchor has an answer that counts, or if one "
+            "category or item is always above another. Join rare categories with `recode=`, or "
+            "analyse each group by itself."
+        )
     if not problem.groups:
         return (
             f"fewer than two {person}s or {item}s are left once those with only right or only "
@@ -118,13 +191,20 @@ def why_no_scale(responses: Responses, problem: NoScale, nouns: tuple[str, str])
     )
 
 
-def describe_methods(estimator: RaschEstimator, rule: str) -> Methods:
+def describe_methods(options: Mapping[str, Any], rule: str, *, of_study: bool) -> Methods:
     """Describe the fit for a paper. `rule` says how a study's cases were called positive."""
-    study = (
-        f"A case was called positive if {rule}, and each reading of it was marked right or wrong. "
-        "Diseased and non-diseased cases were analysed apart, with each reader in each modality as "
-        "a person and each case as an item. "
-    )
+    estimator, study = options["estimator"], ""
+    if of_study:
+        study = "Each rating was scored by its rank on the scale, reversed for non-diseased cases. "
+        if rule:
+            study = (
+                f"A case was called positive if {rule}, and each reading marked right or wrong. "
+            )
+        study += (
+            "Diseased and non-diseased cases were analysed apart, with each reader in each "
+            "modality as a person and each case as an item, and skill was the sum of the two "
+            "abilities. "
+        )
     fit = {
         "cmle": "conditional maximum likelihood, given the totals of the more numerous of persons "
         "and items, which were then measured by weighted likelihood (Warm). Infit and outfit used "
@@ -132,13 +212,30 @@ def describe_methods(estimator: RaschEstimator, rule: str) -> Methods:
         "jmle": "joint maximum likelihood, without a correction for bias. Extreme totals were "
         "moved 0.3 inwards to give them a measure",
     }
+    model, source = _MODELS[options["model"]]
+    how, origin = fit[estimator], "the difficulties of the other items were centred on 0"
+    if options["model"] == "partial-credit" or options["anchors"] is not None:
+        how = how.replace("more numerous of persons and items, which", "persons, who")
+    if options["anchors"] is not None:
+        origin = "the anchors' difficulties were taken as exact"
     text = (
-        f"{study if rule else ''}The dichotomous Rasch model was fitted by {fit[estimator]}. "
-        "Persons and items with only right or only wrong answers were left out of the fit, and "
-        "the difficulties of the other items were centred on 0."
+        f"{study}The {model} was fitted by {how}. Persons and items with an extreme total were "
+        f"left out of the fit, and {origin}."
     )
-    references = [citations.PENDRILL_2023] if rule else []
-    return Methods(text, references + ([citations.WARM_1989] if estimator == "cmle" else []))
+    references = [*([citations.PENDRILL_2023] if of_study else []), *source]
+    references += [citations.WARM_1989] if estimator == "cmle" else []
+    if options["by"]:
+        text += (
+            f" Differential item functioning by {options['by']} was tested by Andersen's "
+            "conditional likelihood ratio, and for each item by Wald's test with Holm's adjustment."
+        )
+        references.append(citations.ANDERSEN_1973)
+    if options["components"]:
+        text += (
+            " The residuals' principal components were compared with those of tables drawn from "
+            "the conditional fit, with the same totals."
+        )
+    return Methods(text, references)
 
 
 def explain_failures(fits: StudyFits, threshold: float | None) -> Iterator[str]:

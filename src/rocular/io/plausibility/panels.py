@@ -1,6 +1,7 @@
 """Panels that are well formed, but whose rows should not simply be added up."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
@@ -33,7 +34,8 @@ def refuse_several_analytes(table: Table) -> None:
         if _ANALYTE.search(plain(name)) and len(cells) > 1 and are_names:
             raise RocularError(
                 f"{table.name}: the column {name!r} holds {quoted(cells.to_list())}. Results for "
-                "different analytes cannot be added up or compared. Keep the rows of one."
+                "different analytes cannot be added up or compared. Choose one, as with "
+                f"`where={f'{name}={cells[0]}'!r}`."
             )
 
 
@@ -61,7 +63,8 @@ def refuse_pasted_twice(table: Table, *, counted: bool) -> None:
         if counted:
             twice = cells.is_duplicated().all() and cells.n_unique() >= _FEWEST_PASTED_ROWS
         else:
-            mixed = cells.n_unique() > cells["concentration"].n_unique()
+            sample = "concentration" if "concentration" in table else "expected"
+            mixed = cells.n_unique() > cells[sample].n_unique()
             twice = half >= 10 and mixed and cells[:half].equals(cells[half:])
         if twice:
             repeat = rows.filter(~cells.to_struct().is_first_distinct())[_ROW][0]
@@ -72,24 +75,29 @@ def refuse_pasted_twice(table: Table, *, counted: bool) -> None:
             )
 
 
-def with_pooling_checked(table: Table, cell: Indices, results: float) -> Table:
+def with_pooling_checked(
+    table: Table, cell: Indices, results: float, facets: Collection[str]
+) -> Table:
     """Say over what the counts were added up, and refuse if that is not a kind of repeat.
 
     A column that tells every result of a cell apart, such as the replicate, only numbers them.
+    The `facets` are analysed, and need no warning.
     """
     cells = len(np.unique(cell))
     pooled = [
         name
         for name in (table.attributes if cells < len(table) else ())
-        if cells < pl.DataFrame({"cell": cell, "value": table.frame[name]}).n_unique() < results
+        if name not in facets
+        and cells < pl.DataFrame({"cell": cell, "value": table.frame[name]}).n_unique() < results
     ]
     for name in pooled:
         is_measured = table.frame[name].cast(pl.String).cast(float, strict=False).n_unique() > 10
         if not _REPEAT.search(plain(name)) and not is_measured:
+            one = f"{name}={table.frame[name].drop_nulls()[0]}"
             raise RocularError(
                 f"{table.name}: rows of one device and level differ in {name!r}, so they may not "
-                "be repeats of one experiment. Keep the rows of one value, or delete the column "
-                "to add them up."
+                f"be repeats of one experiment. Keep one kind, as with `where={one!r}`, or add "
+                f"them up and compare the kinds with `by={name!r}`."
             )
     note = f"rows of one device and level were added up, though they differ in {quoted(pooled)}."
     return table.warning(note) if pooled else table

@@ -1,30 +1,38 @@
 """The device panel: counts of negative and positive results, or one row for each result."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Floats, sum_by
-from rocular.data.panel import DevicePanel
+from rocular.data.arrays import Floats, Indices, highest_by
+from rocular.data.panel import NOT_STATED, RANDOM_FACETS, DevicePanel, Facet, Results
 from rocular.errors import RocularError
-from rocular.io.answers import NO_ANSWER, read_answers, read_counts
+from rocular.io.answers import read_answers
 from rocular.io.columns import Column, MissingColumnError, bare, quoted
-from rocular.io.containers.opening import TableLike, open_grids
+from rocular.io.containers.opening import TableLike
 from rocular.io.limits import check_limit
 from rocular.io.plausibility.panels import (
     refuse_pasted_twice,
-    refuse_possible_counts,
     refuse_several_analytes,
     with_pooling_checked,
 )
-from rocular.io.prepare.headers import choose_grid
+from rocular.io.prepare.assembly import assemble
+from rocular.io.prepare.headers import choose_grid, lacking, lacking_error
+from rocular.io.prepare.steps import columns_named
 from rocular.io.prepare.tables import load_table
-from rocular.io.schemas.concentrations import UNIT, concentration_column, read_concentrations
-from rocular.io.table import Table
+from rocular.io.schemas.concentrations import (
+    CONCENTRATION,
+    UNIT,
+    concentration_column,
+    read_concentrations,
+    require_same_unit,
+)
+from rocular.io.schemas.panel_results import NEGATIVE_WORDS, POSITIVE_WORDS, read_results, unfolded
+from rocular.io.table import Table, encode
 from rocular.options.reading import TableOptions
-from rocular.words import count_of, natural_key
+from rocular.words import count_of, listing, natural_key
 
 # The covariance of the measures is a square matrix with a side of devices plus levels.
 MAX_DEVICES = 1_000
@@ -32,88 +40,119 @@ MAX_LEVELS = 1_000
 MAX_TESTED_CELLS = 100_000
 
 
-def _count_column(word: str) -> Column:
-    forms = (word, f"{word}s", word[:3], f"{word} results")
+def _count_column(word: str, *short: str) -> Column:
+    forms = (word, f"{word}s", *short, f"{word} results", f"{word} tests")
     synonyms = [f"{prefix} {form}" for prefix in ("", "n", "no", "number of") for form in forms]
     return Column(word, (*synonyms, f"{word} count"), required=False)
 
 
-_PARTICIPANTS = ("laboratory", "lab", "participant")
 DEVICE = Column(
     "device",
     ("device type", "kit", "assay", "test kit", "test device"),
     required=False,
-    fallbacks=("method", "product", "instrument", "brand", "manufacturer", *_PARTICIPANTS),
+    fallbacks=("method", "product", "instrument", "brand", "manufacturer"),
 )
 TOTAL = Column(
     "total", ("n", "tested", "trials", "n tested", "number tested", "replicates"), required=False
 )
-RESULT = Column("result", ("outcome", "response", "detected", "test result"), required=False)
+RESULT = Column(
+    "result",
+    ("outcome", "response", "detected", "test result"),
+    required=False,
+    fallbacks=("cq", "ct", "cq value", "ct value", "c\u0442"),
+)
 COUNT = Column("count", ("frequency", "freq"), required=False)
-_OF_A_PANEL = (DEVICE, _count_column("negative"), _count_column("positive"), TOTAL, RESULT, COUNT)
+CLAIM = Column(
+    "claim",
+    ("claimed cut-off", "claimed limit", "claimed lod", "claimed detection limit"),
+    required=False,
+    any_unit=True,
+)
+EXPECTED = Column(
+    "expected", ("expected result", "intended result", "target result"), required=False
+)
+_FACETS = (
+    Column("lot", required=False, fallbacks=("batch", "kit lot", "reagent lot")),
+    Column("participant", required=False, fallbacks=("laboratory", "lab", "site")),
+    Column("operator", required=False, fallbacks=("technician", "user")),
+    Column("round", required=False, fallbacks=("survey", "distribution")),
+)
+_COUNTS = (
+    _count_column("negative", "neg"),
+    _count_column("positive", "pos"),
+    _count_column("invalid"),
+)
+_OF_A_PANEL = (DEVICE, *_COUNTS, TOTAL, RESULT, COUNT, CLAIM, EXPECTED, *_FACETS)
 WEIGHT = Column("weight", ("density", "frequency", "count", "share", "n"), True, required=False)
 
-_POSITIVE = ("1", "+", "+ve", "p", "pos", "positive", "y", "yes", "true", "detected", "reactive")
-_NEGATIVE = (
-    *("0", "-", "−", "-ve", "n", "neg", "negative", "no", "false"),
-    *("not detected", "non-reactive", "nonreactive"),
-)
-_SUMS = ("total", "totals", "sum", "overall", "all", "all devices", "all methods")
+# Without a device column, these stand in for it, as in a collaborative study.
+_LABORATORIES = ("laboratory", "lab", "participant")
+_SUMS = ("total", "totals", "sum", "overall", "all", "all devices", "all methods", "combined")
 
 
-def read_panel(source: TableLike, options: TableOptions) -> DevicePanel:
-    """Read and validate a panel. Rows of one device and concentration are added up."""
-    table = _with_devices_checked(_load(source, _OF_A_PANEL, options, "the table"), options)
+def read_panel(source: TableLike, options: TableOptions, by: Sequence[str] = ()) -> DevicePanel:
+    """Read and validate a panel. Rows of one device and concentration are added up.
+
+    `by` names the columns whose groups are to be measured.
+    """
+    table = _with_devices_checked(_load_panel(source, options), options)
+    asked = list(dict.fromkeys(_facet_column(table, each) for each in by))
     refuse_several_analytes(table)
-    negative, positive = _read_results(table, options)
-    refuse_pasted_twice(table, counted=bool(np.any(negative + positive > 1)))
-    tested = negative + positive > 0
-    if not tested.any():
-        raise RocularError(f"{table.name} has no results: every count is 0 or blank.")
-    if not tested.all():
-        table = table.warning(
-            f"{count_of(int(np.sum(~tested)), 'row')} without a result counted as untested, "
-            f"starting on row {table.rows[int(tested.argmin())]}."
-        ).subset(np.flatnonzero(tested))
-    labels = table.labels("device")
-    levels, level = np.unique(read_concentrations(table), return_inverse=True)
-    used = np.unique(labels.codes)
-    check_limit(table.name, len(used), "devices", MAX_DEVICES, "Analyse them in groups.")
+    table, *by_row = read_results(table, options)
+    table, counts = _without_untested(table, np.array(by_row))
+    refuse_pasted_twice(table, counted=bool(np.any(counts.sum(axis=0) > 1)))
+    devices, device = _devices(table)
+    table, concentration, expected, unit = _samples(table, device, counts[:2].sum(axis=0))
+    levels, level = np.unique(concentration, return_inverse=True)
     check_limit(table.name, len(levels), "concentrations", MAX_LEVELS, "Round them.")
-    devices = sorted(labels.names.gather(used), key=natural_key)
-    position = {name: at for at, name in enumerate(devices)}
-    device = np.array([position.get(name, 0) for name in labels.names])[labels.codes]
-    cell, shape = device * len(levels) + level, (len(devices), len(levels))
-    counts = [
-        sum_by(cell, c[tested], math.prod(shape)).reshape(shape) for c in (negative, positive)
-    ]
-    table = with_pooling_checked(table, cell, np.sum(counts))
-    panel = DevicePanel(tuple(devices), levels, counts[0], counts[1], table.provenance)
+    cell = (device * len(levels) + level) * 3 + expected
+    table = with_pooling_checked(table, cell, counts.sum(), asked)
+    names = dict.fromkeys(name for name in (*RANDOM_FACETS, *asked) if name in table)
+    facets = {name: _facet(table, name) for name in names}
+    results = Results(device, concentration, expected, counts[0], counts[1], counts[2], facets)
+    panel = DevicePanel.from_results(devices, results, _claims(table, device, unit))
     remedy = "Round the concentrations, or analyse the devices in groups."
     check_limit(table.name, int(panel.tested.sum()), "tested cells", MAX_TESTED_CELLS, remedy)
-    return panel
+    panel = replace(panel, quantitative="concentration" in table, unit=unit)
+    return replace(panel, by=tuple(asked), provenance=table.provenance)
 
 
-def _load(source: TableLike, others: Sequence[Column], options: TableOptions, name: str) -> Table:
-    grids = open_grids(source, options, name)
-    columns = (concentration_column(grids, others), UNIT, *others)
-    return load_table(choose_grid(grids, [columns], options), columns, options)
+def _load_panel(source: TableLike, options: TableOptions) -> Table:
+    """Its rows have concentrations, or expected results, or are devices with a column per level."""
+    grids = assemble(source, (CONCENTRATION, UNIT, *_OF_A_PANEL), options)
+    columns = (concentration_column(grids, _OF_A_PANEL), UNIT, *_OF_A_PANEL)
+    layouts = [
+        [replace(column, required=column.name == key) for column in columns]
+        for key in ("concentration", "expected", "device")
+    ]
+    grid = choose_grid(grids, layouts, options)
+    layout = next((each for each in layouts if not lacking(grid, each, options)), layouts[0])
+    table = unfolded(load_table(grid, layout, options))
+    if "concentration" not in table and "expected" not in table:
+        more = " For samples with only an expected result, give `columns=dict(expected='NAME')`."
+        raise lacking_error(grid, layouts[0], options, more)
+    return table
 
 
 def _with_devices_checked(table: Table, options: TableOptions) -> Table:
     """See that devices are not pooled, mistaken for their users, or joined by their own sum."""
     further = quoted(table.attributes)
-    if table.attributes and "device" not in options.renamed:
-        if "device" not in table:
+    if "device" not in table and "device" not in options.renamed:
+        heading = table.heading("participant")
+        guessed = "participant" in table and not options.settles("participant")
+        if guessed and bare(heading) in _LABORATORIES:
+            frame = table.frame.rename({"participant": "device"})
+            table = replace(table, frame=frame, headings={**table.headings, "device": heading})
+            if further:
+                table = table.warning(
+                    f"each {heading!r} was taken as a device. If the devices are in another "
+                    f"column ({further}), give `columns=dict(device='NAME')`."
+                )
+        elif further:
             raise MissingColumnError(
                 f"{table.name} has no column named device; its further columns are {further}. "
                 "Name it with `columns=dict(device='NAME')`, or give `columns=dict(device='')` if "
                 "there is only one."
-            )
-        if bare(heading := table.headings["device"]) in _PARTICIPANTS:
-            table = table.warning(
-                f"each {heading!r} was taken as a device. If the devices are in another column "
-                f"({further}), give `columns=dict(device='NAME')`."
             )
     if "device" in table:
         names = table.frame["device"].cast(pl.String).str.to_lowercase()
@@ -122,61 +161,114 @@ def _with_devices_checked(table: Table, options: TableOptions) -> Table:
     return table
 
 
-def _read_results(table: Table, options: TableOptions) -> tuple[Floats, Floats]:
-    """Give each row's numbers of negative and positive results."""
-    given = [name for name in ("negative", "positive", "total") if name in table]
-    if len(given) > 1:
-        return _read_counted(table, given)
-    if "result" not in table and given != ["positive"]:
-        raise MissingColumnError(
-            f"{table.name} needs the columns negative and positive, or positive and total, or one "
-            f"result to a row; its columns are {quoted(list(table.headings.values()))}. Rename "
-            "them, or give their names with `columns=dict(positive='NAME')` and "
-            "`columns=dict(negative='NAME')`."
-        )
-    column, remedy = "result", "Write positive or negative, or leave an invalid test blank."
-    if "result" not in table:
-        column, remedy = "positive", "Counts of positives need a column negative or total too."
-    answers = read_answers(table, column, _POSITIVE, _NEGATIVE, remedy)
-    repeats = next((name for name in ("count", "total") if name in table), None)
-    cells = table.frame.select(
-        name for name in ("device", "concentration", column) if name in table
-    )
-    if repeats == "total" and cells.is_duplicated().any():
+def _facet_column(table: Table, wanted: str) -> str:
+    names = columns_named(table, wanted)
+    possible = [name for name in (*RANDOM_FACETS, *table.attributes) if name in table]
+    if len(names) != 1 or names[0] not in possible:
+        choices = quoted(list(map(table.heading, possible)), "or")
         raise RocularError(
-            f"{table.name}: the column {table.headings['total']!r} could count the results or "
-            "only number them. Give `columns=dict(count='NAME')` if it counts them, or else "
-            "`columns=dict(total='')`."
+            f"`by=` is {wanted!r}, which is not one column of {table.name} that groups a device's "
+            + (f"results. Choose {choices}." if choices else "results. It has none.")
         )
-    if not repeats and not options.settles("count"):
-        refuse_possible_counts(table)
-    times = (answers != NO_ANSWER) * (read_counts(table, repeats) if repeats else 1.0)
-    return times * (answers == 0), times * (answers == 1)
+    return names[0]
 
 
-def _read_counted(table: Table, given: list[str]) -> tuple[Floats, Floats]:
-    counts = {name: read_counts(table, name, allow_blank=True) for name in given}
-    untested = np.all([~(each > 0) for each in counts.values()], axis=0)
-    for name, each in counts.items():
-        table.refuse(np.isnan(each) & ~untested, f"the {name} count is blank. Write 0 for none.")
-        counts[name] = np.where(untested, 0, each)
-    if len(given) == 3:
+def _facet(table: Table, name: str) -> Facet:
+    labels = encode(table.frame[name])
+    ordered = pl.Series(sorted(labels.names, key=natural_key), dtype=pl.String)
+    return Facet(table.heading(name), ordered, labels.positions_in(ordered))
+
+
+def _without_untested(table: Table, counts: Floats) -> tuple[Table, Floats]:
+    """Leave out the rows without a test, and the devices whose tests were all invalid."""
+    if not counts[:2].any():
+        raise RocularError(f"{table.name} has no results: every count is 0 or blank.")
+    kept = counts.any(axis=0)
+    if not kept.all():
+        table = table.warning(
+            f"{count_of(int(np.sum(~kept)), 'row')} without a result counted as untested, "
+            f"starting on row {table.rows[int(kept.argmin())]}."
+        )
+    labels = table.labels("device", allow_blank=True)
+    lost = kept & ~np.isin(labels.codes, labels.codes[counts[:2].any(axis=0)]) & (labels.codes >= 0)
+    if lost.any():
+        names = listing(labels.names.gather(np.unique(labels.codes[lost])))
+        tests = count_of(int(counts[2, lost].sum()), "test")
+        table = table.warning(f"{names} had only invalid results ({tests}), and was left out.")
+    kept &= ~lost
+    return (table if kept.all() else table.subset(np.flatnonzero(kept))), counts[:, kept]
+
+
+def _devices(table: Table) -> tuple[tuple[str, ...], Indices]:
+    labels = table.labels("device")
+    check_limit(table.name, len(labels.names), "devices", MAX_DEVICES, "Analyse them in groups.")
+    devices = sorted(labels.names, key=natural_key)
+    return tuple(devices), labels.positions_in(pl.Series(devices)).astype(np.intp)
+
+
+def _samples(table: Table, device: Indices, trials: Floats) -> tuple[Table, Floats, Indices, str]:
+    """Each row's concentration and expected result, and the unit."""
+    expected = np.full(len(table), NOT_STATED)
+    if "expected" in table:
+        remedy = (
+            "Write positive or negative, say what it means with `recode=`, or give "
+            f"`columns=dict(expected='')` if {table.heading('expected')!r} is something else."
+        )
+        expected = read_answers(table, "expected", POSITIVE_WORDS, NEGATIVE_WORDS, remedy) * 1
+    if "concentration" not in table:
         table.refuse(
-            counts["negative"] + counts["positive"] != counts["total"],
-            "{negative} negative and {positive} positive results do not make the total {total}. "
-            "Correct one, or give `columns=dict(total='')` if the total includes invalid tests.",
+            expected == NOT_STATED,
+            "the expected result is blank. Fill it in, or leave such rows out with "
+            "`where='expected!='`.",
         )
-    elif "total" in counts:
-        known = given[0]
-        rest = counts["total"] - counts[known]
-        table.refuse(rest < 0, f"the {known} count {{{known}}} is above the total {{total}}.")
-        counts["positive" if known == "negative" else "negative"] = rest
-    return counts["negative"], counts["positive"]
+        return table, expected * 1.0, expected, ""
+    concentration, unit = read_concentrations(table, allow_blank="expected" in table)
+    unassigned = np.isnan(concentration)
+    table.refuse(
+        unassigned & (expected == NOT_STATED),
+        "the concentration and the expected result are both blank. Fill in one of them.",
+    )
+    table.refuse(
+        ~np.isin(device, device[~unassigned & (trials > 0)]),
+        "device {device} has no sample with a concentration. To judge all devices by the expected "
+        "results alone, give `columns=dict(concentration='')`.",
+    )
+    if unassigned.any():
+        note = (
+            f"{count_of(int(trials[unassigned].sum()), 'result')} on samples with only an expected "
+            "result counted for the verdicts and the participants alone."
+        )
+        table = table.applied("expected", note)
+    return table, concentration, expected, unit
 
 
-def read_population(source: TableLike, encoding: str | None) -> tuple[Floats, Floats, Table]:
+def _claims(table: Table, device: Indices, unit: str) -> Floats:
+    devices = int(device.max()) + 1
+    if "claim" not in table or "concentration" not in table:
+        return np.full(devices, np.nan)
+    claims, own_unit = read_concentrations(table, "claim", allow_blank=True)
+    require_same_unit(table.name, "the claims", own_unit, unit)
+    table.refuse(claims == 0, "the claim is 0. Give the level from which it should be positive.")
+    highest = highest_by(device, claims, devices)
+    if (lower := claims < highest[device]).any():
+        at, both = int(lower.argmax()), f"{table.heading('device')}+{table.heading('claim')}"
+        raise table.error(
+            at,
+            f"device {table.cell(at, 'device')!r} claims {claims[at]:g} here, and "
+            f"{highest[device[at]]:g} elsewhere. Correct one, or tell the versions apart with "
+            f"`columns=dict(device={both!r})`.",
+        )
+    return highest
+
+
+def read_population(
+    source: TableLike, encoding: str | None, unit: str
+) -> tuple[Floats, Floats, Table]:
     """Read the concentrations that routine samples have, and how often each occurs."""
-    table = _load(source, [WEIGHT], TableOptions(encoding=encoding), "the population")
+    options = TableOptions(encoding=encoding)
+    grids = assemble(source, (CONCENTRATION, UNIT, WEIGHT), options, "the population")
+    columns = (concentration_column(grids, [WEIGHT]), UNIT, WEIGHT)
+    table = load_table(choose_grid(grids, [columns], options), columns, options)
     if "weight" not in table and table.attributes:
         table = table.warning(
             f"every row counted once, as none of {quoted(table.attributes, 'or')} is named weight."
@@ -185,4 +277,6 @@ def read_population(source: TableLike, encoding: str | None) -> tuple[Floats, Fl
     table.refuse((weights < 0) | np.isinf(weights), "the weight {weight} is negative or infinite.")
     if not weights.any():
         raise RocularError(f"{table.name}: every weight is 0. Say how often each level occurs.")
-    return read_concentrations(table), weights, table
+    levels, own_unit = read_concentrations(table)
+    require_same_unit(table.name, "the concentrations", own_unit, unit)
+    return levels, weights, table

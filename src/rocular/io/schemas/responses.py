@@ -1,8 +1,10 @@
-"""Right and wrong answers: one to a row, as a wide table, or as a matrix. Or a reader study."""
+"""Answers to items: one to a row, as a wide table, or as a matrix. Or a reader study."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,19 +15,22 @@ from rocular.data.provenance import Provenance
 from rocular.data.responses import Responses
 from rocular.data.study import Study
 from rocular.errors import RocularError
-from rocular.io.answers import NO_ANSWER, STUDY_OPTIONS, read_answers, read_classes
-from rocular.io.columns import CASE, DECISION, RATING, TRUTH, Column, candidates, plain
+from rocular.io.answers import NO_ANSWER, STUDY_OPTIONS, read_classes
+from rocular.io.columns import CASE, DECISION, RATING, TRUTH, Column, candidates, plain, quoted
 from rocular.io.containers.grid import Grid
 from rocular.io.containers.opening import TableLike, open_grids
 from rocular.io.limits import check_limit
+from rocular.io.numbers import BLANK_WORDS
 from rocular.io.plausibility.columns import refuse_answer_key, refuse_covariates
 from rocular.io.prepare.headers import choose_grid, lacking
+from rocular.io.prepare.steps import columns_named
 from rocular.io.prepare.tables import load_table, reconcile
-from rocular.io.prepare.tidy import read_table, read_table_below
+from rocular.io.prepare.tidy import TableGrid, read_table, read_table_below
 from rocular.io.schemas.ratings import RATINGS_COLUMNS, study_from_ratings
-from rocular.io.table import Labels, Table
+from rocular.io.schemas.scores import BINARY, Scores, as_categories, read_scores
+from rocular.io.table import BLANK, Labels, Table, encode
 from rocular.options.reading import ReadOptions
-from rocular.words import count_of, natural_key
+from rocular.words import count_of, listed_names, matching, natural_key
 
 # The fit holds square matrices whose side is the smaller of the two numbers.
 MAX_SMALLER_SIDE = 5_000
@@ -46,20 +51,39 @@ SCORE = Column(
 _MARK = Column("correct", SCORE.synonyms)
 RESPONSES_COLUMNS = (PERSON, ITEM, SCORE)
 
-_RIGHT = ("1", "true", "yes", "right", "correct", "pass")
-_WRONG = ("0", "false", "no", "wrong", "incorrect", "fail")
-_REMEDY = "A score is 1 for right or 0 for wrong, and blank if the item was not tried."
 _NO_TRUTH = "the table holds responses, without a truth"
+_ROWS_AS_PERSONS = (
+    "the rows were read as persons and the columns as items. If it is the reverse, add a first "
+    "column headed 'item'."
+)
 _ROW_LABELS = re.compile("|id|name|index|unnamed0")
 _MOST_SORTED_NATURALLY = 10_000
 
 
+class _Asked(NamedTuple):
+    """The options of `rocular rasch` that bear on reading, beyond those that every command has."""
+
+    graded: bool
+    items: Sequence[str]
+    by: str | None
+
+    @classmethod
+    def of(cls, options: ReadOptions) -> "_Asked":
+        own = vars(options)
+        graded = own.get("model", "dichotomous") != "dichotomous"
+        return cls(graded, own.get("items", ()), own.get("by"))
+
+
 def read_if_long(grids: Sequence[Grid], options: ReadOptions, *, rated: bool) -> Responses | None:
-    """Read a table of one answer to a row, if that is what the input is."""
+    """Read a table of one answer to a row, or a wide one that the options show to be no study."""
+    asked = _Asked.of(options)
     long = [grid for grid in grids if not lacking(grid, RESPONSES_COLUMNS, options)]
+    no_truth = all(lacking(grid, [TRUTH], options) for grid in grids)
+    if asked.items or (asked.graded and no_truth and not long):
+        return _from_wide(choose_grid(grids, [[PERSON], [ITEM]], options), options)
     if not long or _could_be_ratings(long[0], options, rated=rated):
         return None
-    if rated:
+    if rated and not asked.graded:
         raise RocularError(
             f"`threshold=` is for a reader study, and {long[0].name} holds responses, without a "
             "truth. Leave it out."
@@ -68,7 +92,7 @@ def read_if_long(grids: Sequence[Grid], options: ReadOptions, *, rated: bool) ->
     table = load_table(choose_grid(grids, [RESPONSES_COLUMNS], options), RESPONSES_COLUMNS, options)
     if plain(table.headings["score"]) in SCORE.fallbacks and not options.settles("score"):
         refuse_answer_key(table)
-    return _from_rows(table)
+    return _from_rows(table, asked)
 
 
 def read_without_ratings(
@@ -104,8 +128,9 @@ def _study_of_decisions(grid: Grid, options: ReadOptions) -> Study:
     return study_from_ratings(replace(table, frame=frame, known=RATINGS_COLUMNS), options)
 
 
-def _from_rows(table: Table) -> Responses:
-    scores = read_answers(table, "score", _RIGHT, _WRONG, _REMEDY)
+def _from_rows(table: Table, asked: _Asked) -> Responses:
+    matrix, categories = read_scores(table, ["score"], graded=asked.graded)
+    scores = matrix[:, 0]
     (persons, person), (items, item) = (
         _in_natural_order(table.labels(c)) for c in ("person", "item")
     )
@@ -119,6 +144,7 @@ def _from_rows(table: Table) -> Responses:
         "row, or give the repeat a label of its own.",
     )
     del keys
+    groups = _groups(table, _group_column(table, asked.by), person) if asked.by else None
     if not (tried := scores != NO_ANSWER).all():
         table = table.warning(
             f"{count_of(int(np.sum(~tried)), 'blank score')} counted as not tried, starting on "
@@ -126,7 +152,29 @@ def _from_rows(table: Table) -> Responses:
         )
         person, item, scores = person[tried], item[tried], scores[tried]
     responses = Responses.from_list(persons, items, person, item, scores)
-    return replace(responses, provenance=table.provenance)
+    return replace(responses, provenance=table.provenance, categories=categories, groups=groups)
+
+
+def _group_column(table: Table, wanted: str) -> str:
+    names = [name for name in columns_named(table, wanted) if name in table.attributes]
+    if len(names) != 1:
+        raise RocularError(
+            f"`by=` is {wanted!r}, which is not one further column of {table.name}. Those are "
+            f"{quoted(list(map(table.heading, table.attributes))) or 'none'}."
+        )
+    return names[0]
+
+
+def _groups(table: Table, column: str, person: Indices) -> pl.Series:
+    """Each person's group, which need not be on all of the person's rows."""
+    labels = encode(table.frame[column])
+    group = np.full(int(person.max()) + 1, BLANK, np.int32)
+    np.maximum.at(group, person, labels.codes)
+    table.refuse(
+        (labels.codes != BLANK) & (labels.codes != group[person]),
+        "person {person} is in more than one of the groups of `by=`. Choose a column of persons.",
+    )
+    return labels.names.extend_constant(None, 1).gather(group % (len(labels.names) + 1))
 
 
 def _in_natural_order(labels: Labels) -> tuple[pl.Series, Indices]:
@@ -140,16 +188,22 @@ def _in_natural_order(labels: Labels) -> tuple[pl.Series, Indices]:
 def _from_wide(grid: Grid, options: ReadOptions) -> Responses:
     """Read a row for each person and a column for each item, or the reverse if it is so headed."""
     options.refuse(STUDY_OPTIONS, _NO_TRUTH)
-    table, side = _load_wide(grid, options)
-    refuse_answer_key(table)
-    refuse_covariates(table, side)
-    remedy = (
-        f"{_REMEDY} If the table has one answer to a row, name its columns with "
-        "`columns=dict(person='NAME')`, `columns=dict(item='NAME')` and "
-        "`columns=dict(score='NAME')`."
+    asked = _Asked.of(options)
+    table, side = _load_wide(grid, options, picked=bool(asked.items))
+    if side == "item" and (asked.items or asked.by):
+        raise RocularError(
+            f"{table.name} has its items in rows, and `items=` and `by=` name columns. Choose "
+            "items as with `where='item=q*'`. For `by=`, give a row to each person or answer."
+        )
+    by = _group_column(table, asked.by) if asked.by else None
+    table, names = _item_columns(table, side, asked.items, by)
+    more = (
+        " If a column is no item, choose those that are with `items=`. If the table has one answer "
+        "to a row, name its columns with `columns=dict(person='NAME')`, "
+        "`columns=dict(item='NAME')` and `columns=dict(score='NAME')`."
     )
-    columns = [read_answers(table, name, _RIGHT, _WRONG, remedy) for name in table.attributes]
-    across = pl.Series([table.headings[name] for name in table.attributes], dtype=pl.String)
+    scores, categories = read_scores(table, names, "" if asked.items else more, graded=asked.graded)
+    across = pl.Series([table.headings[name] for name in names], dtype=pl.String)
     if len(repeated := across.filter(across.is_duplicated())):
         raise RocularError(
             f"{table.name} has more than one column headed {repeated[0]!r}. The first row "
@@ -157,18 +211,53 @@ def _from_wide(grid: Grid, options: ReadOptions) -> Responses:
         )
     down = _row_labels(table, side)
     _check_size(table.name, len(down), len(across))
-    scores = np.column_stack(columns)
     if side == "item":
-        return _with_gaps_told(table.name, across, down, scores.T, table.provenance)
-    return _with_gaps_told(table.name, down, across, scores, table.provenance)
+        return _with_gaps_told(table.name, across, down, (scores.T, categories), table.provenance)
+    responses = _with_gaps_told(table.name, down, across, (scores, categories), table.provenance)
+    return replace(responses, groups=_groups(table, by, np.arange(len(table))) if by else None)
 
 
-def _load_wide(grid: Grid, options: ReadOptions) -> tuple[Table, str]:
+def _item_columns(
+    table: Table, side: str, wanted: Sequence[str], by: str | None
+) -> tuple[Table, list[str]]:
+    """The columns that `items=` picks, or else all but those that the options use."""
+    names = [name for name in table.attributes if name != by]
+    headings = list(map(table.heading, names))
+    if not wanted:
+        only_answers = replace(table, frame=table.frame.drop([by] if by else []))
+        refuse_answer_key(only_answers)
+        try:
+            refuse_covariates(only_answers, side)
+        except RocularError as error:
+            ((stem, _),) = Counter(re.sub("[0-9].*", "*", each) for each in headings).most_common(1)
+            example = f", as with `items={stem!r}`" if "*" in stem else " with `items=`"
+            advice = f" Or choose the items{example}." if side == "person" else ""
+            raise RocularError(f"{error}{advice}") from None
+        return table, names
+    picked = set()
+    for each in listed_names(wanted, headings):
+        if not (found := matching(each, headings)):
+            raise RocularError(
+                f"`items=`: {table.name} has no column like {each!r}. Its further columns are "
+                f"{quoted(headings)}. If it has one answer to a row, give `where='item={each}'`."
+            )
+        picked.update(found)
+    others = [each for each in headings if each not in picked]
+    note = f"The columns {quoted(others)} are not items." if others else ""
+    return table.applied("items", note), [name for name in names if table.heading(name) in picked]
+
+
+def _load_wide(grid: Grid, options: ReadOptions, *, picked: bool) -> tuple[Table, str]:
     widths = [sum(bool(cell.strip()) for cell in row) for row in grid.top]
     row = next((at for at, width in enumerate(widths) if width > 1), 0)
     header = list(grid.top[row]) if grid.top else []
+    if _is_answers(grid, header):
+        return reconcile([_bare_matrix(grid, row, options)], options)[0], "person"
     found = candidates(header, RESPONSES_COLUMNS, options.renamed)
     named = [column for column in RESPONSES_COLUMNS if len(found[column.name]) == 1]
+    if picked:
+        # The items are known, so a total score or the like is only a further column.
+        named = [column for column in named if column is not SCORE][:1]
     if len(header) < 3 - (not named) or len(named) > 1 or SCORE in named:
         # This is a table of one answer to a row, and the error names the column that it lacks.
         read_table(grid, RESPONSES_COLUMNS, options)
@@ -177,12 +266,34 @@ def _load_wide(grid: Grid, options: ReadOptions) -> tuple[Table, str]:
         header[0] = "person"
     table = read_table_below(grid, row, header, [side.optional()], options)
     table.require_rows()
-    if not named:
-        table = table.assuming(
-            "the rows were read as persons and the columns as items. If it is the reverse, add a "
-            "first column headed 'item'."
-        )
+    if not named and not picked:
+        table = table.assuming(_ROWS_AS_PERSONS)
     return reconcile([table], options)[0], side.name
+
+
+def _is_answers(grid: Grid, cells: Sequence[str]) -> bool:
+    """Whether a file's first row holds answers. Headings that are numbers would be distinct."""
+    filled = [cell.strip() for cell in cells if cell.strip().lower() not in BLANK_WORDS]
+    if isinstance(grid, TableGrid) or not grid.first_row or len(filled) < 2:
+        return False
+    if not all(re.fullmatch(r"[0-9](\.0*)?([eE]\+?0+)?", cell) for cell in filled):
+        return False
+    return len(set(filled)) < len(filled) or filled != sorted(filled)
+
+
+def _bare_matrix(grid: Grid, row: int, options: ReadOptions) -> Table:
+    """Read a file without a header, whose first row is then a person like any other."""
+    names = _numbered(len(grid.top[row])).to_list()
+    below = read_table_below(grid, row, names, [PERSON.optional()], options)
+    first = pl.DataFrame([[cell.strip() or None for cell in grid.top[row]]], names, orient="row")
+    frame = pl.concat([each.cast(pl.String) for each in (first, below.frame)], how="diagonal")
+    table = replace(
+        below, frame=frame, rows=np.append(grid.first_row + row, below.rows).astype(int)
+    )
+    return table.assuming(
+        "it has no header, so its rows were read as persons and its columns as items, each "
+        "numbered from 1."
+    )
 
 
 def _row_labels(table: Table, side: str) -> pl.Series:
@@ -197,7 +308,7 @@ def _row_labels(table: Table, side: str) -> pl.Series:
     return labels.names.gather(labels.codes)
 
 
-def read_matrix(matrix: NDArray[np.generic]) -> Responses:
+def read_matrix(matrix: NDArray[np.generic], *, graded: bool = False) -> Responses:
     """Read a row for each person and a column for each item."""
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise RocularError(
@@ -208,16 +319,23 @@ def read_matrix(matrix: NDArray[np.generic]) -> Responses:
     values, gaps = np.ma.getdata(matrix), np.ma.getmaskarray(matrix)
     gaps = gaps | np.isnan(values) if values.dtype.kind == "f" else gaps
     right = values == 1
-    if not (valid := right | (values == 0) | gaps).all():
+    valid = (
+        np.isfinite(values) & (np.round(values * 1.0) == values)
+        if graded
+        else right | (values == 0)
+    )
+    if not (valid := valid | gaps).all():
         row, column = np.unravel_index(valid.argmin(), valid.shape)
         raise RocularError(
             f"The matrix holds {values[row, column]} at [{row}, {column}]. A score is 1 for right "
-            "or 0 for wrong, and NaN if the item was not tried."
+            "or 0 for wrong, or under an ordinal `model=` a whole number; and NaN if the item was "
+            "not tried."
         )
-    scores = right.view(np.int8)
-    scores[gaps] = NO_ANSWER
+    scores = right.view(np.int8), BINARY
+    scores[0][gaps] = NO_ANSWER
     persons, items = map(_numbered, matrix.shape)
-    return _with_gaps_told("The matrix", persons, items, scores, Provenance())
+    read = as_categories("The matrix", np.where(gaps, np.nan, values)) if graded else scores
+    return _with_gaps_told("The matrix", persons, items, read, Provenance())
 
 
 def _numbered(count: int) -> pl.Series:
@@ -225,11 +343,14 @@ def _numbered(count: int) -> pl.Series:
 
 
 def _with_gaps_told(
-    name: str, persons: pl.Series, items: pl.Series, scores: NDArray[np.int8], known: Provenance
+    name: str, persons: pl.Series, items: pl.Series, read: Scores, known: Provenance
 ) -> Responses:
+    scores, categories = read
     if gaps := int(np.count_nonzero(scores == NO_ANSWER)):
         known += Provenance(warnings=(f"{name}: {count_of(gaps, 'blank')} counted as not tried.",))
-    return replace(Responses.from_matrix(persons, items, scores), provenance=known)
+    return replace(
+        Responses.from_matrix(persons, items, scores), provenance=known, categories=categories
+    )
 
 
 def _check_size(name: str, persons: int, items: int) -> None:

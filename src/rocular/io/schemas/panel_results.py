@@ -1,0 +1,226 @@
+"""The results in a panel's rows: counts, words, cells such as 20/50, or qPCR Cq values."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rocular.data.arrays import Flags, Floats
+from rocular.errors import RocularError
+from rocular.io.answers import NO_ANSWER, read_answers, read_counts
+from rocular.io.columns import MissingColumnError, quoted
+from rocular.io.numbers import BLANK_WORDS
+from rocular.io.plausibility.panels import refuse_possible_counts
+from rocular.io.table import Table
+from rocular.options.reading import TableOptions
+from rocular.words import count_of
+
+_WEAK = ("weak positive", "weakly positive", "weak pos", "faint positive")
+POSITIVE_WORDS = (
+    *("1", "+", "+ve", "p", "pos", "positive", "y", "yes", "true", "detected", "reactive"),
+    *_WEAK,
+)
+NEGATIVE_WORDS = (
+    *("0", "-", "−", "-ve", "n", "neg", "negative", "no", "false"),
+    *("not detected", "non-reactive", "nonreactive"),
+)
+_INVALID = ("invalid", "invalid test", "void")
+_NO_CQ = ("undetermined", "undet", "undet.", "no cq", "no ct", "nd", "n.d.", *BLANK_WORDS)
+_CQ_HEADING = re.compile(r"(?<![a-z])c[qtp\u0442](?![a-z])|cycle", re.IGNORECASE)
+# Instruments write their last cycle for a miss. A measured Cq is hardly ever one of these.
+_LAST_CYCLES = (35, 40, 42, 45, 50, 55, 60)
+FRACTION = r"^([0-9]{1,9})\s*(?:/|of)\s*([0-9]{1,9})\s*(?:\([0-9.,]+\s*%?\))?$"
+_UNTESTED = (*BLANK_WORDS, "-", "–", "nt", "not tested")
+
+
+class RowCounts(NamedTuple):
+    """Each row's results, and the table with a note of how they were read."""
+
+    table: Table
+    negative: Floats
+    positive: Floats
+    invalid: Floats
+
+
+def cell_words(table: Table, column: str) -> pl.Series:
+    """A column's cells in lower case, with '' for a blank."""
+    labels = table.labels(column, allow_blank=True)
+    words = labels.names.str.to_lowercase().extend_constant("", 1)
+    return words.gather(labels.codes % len(words))
+
+
+def read_results(table: Table, options: TableOptions) -> RowCounts:
+    """Give each row's numbers of negative, positive and invalid results."""
+    given = [name for name in ("negative", "positive", "total") if name in table]
+    if len(given) > 1:
+        return _read_counted(table, given)
+    if "result" not in table and given != ["positive"]:
+        raise MissingColumnError(
+            f"{table.name} needs the columns negative and positive, or positive and total, or one "
+            f"result to a row; its columns are {quoted(list(table.headings.values()))}. Give their "
+            "names with `columns=dict(positive='NAME')` and `columns=dict(negative='NAME')`, or "
+            "with `columns=dict(result='NAME')`."
+        )
+    column = "result" if "result" in table else "positive"
+    words = cell_words(table, column)
+    if words.str.contains(FRACTION).any():
+        return _read_fractions(table, column, words)
+    invalid = words.is_in(_INVALID).to_numpy()
+    if _CQ_HEADING.search(table.heading(column)):
+        table, answers = _read_cq(table, column, words, invalid)
+    else:
+        table, answers = _read_words(table, column, words, invalid)
+    repeats = next((name for name in ("count", "total") if name in table), None)
+    cells = table.frame.select(
+        name for name in ("device", "concentration", "expected", column) if name in table
+    )
+    if repeats == "total" and cells.is_duplicated().any():
+        raise RocularError(
+            f"{table.name}: the column {table.headings['total']!r} could count the results or "
+            "only number them. Give `columns=dict(count='NAME')` if it counts them, or else "
+            "`columns=dict(total='')`."
+        )
+    if "invalid" in table:
+        invalid = invalid | _marked_invalid(table)
+    if not repeats and not options.settles("count"):
+        refuse_possible_counts(table)
+    times = read_counts(table, repeats) if repeats else np.ones(len(table))
+    valid = times * ~invalid
+    return RowCounts(table, valid * (answers == 0), valid * (answers == 1), times * invalid)
+
+
+def _marked_invalid(table: Table) -> Flags:
+    remedy = "Beside single results, write yes or no, or give `columns=dict(invalid='')`."
+    yes, no = ("1", "y", "yes", "true", *_INVALID), ("0", "n", "no", "false", "valid")
+    return np.asarray(read_answers(table, "invalid", yes, no, remedy) == 1)
+
+
+def _read_words(
+    table: Table, column: str, words: pl.Series, invalid: Flags
+) -> tuple[Table, Floats]:
+    remedy = "Counts of positives need a column negative or total too."
+    if column == "result":
+        known = [*POSITIVE_WORDS, *NEGATIVE_WORDS, *_INVALID, *BLANK_WORDS]
+        own = table.frame[column].filter(~words.is_in(known)).unique(maintain_order=True)
+        phrase = f"{table.heading(column)}:" + ",".join(f"{each}=?" for each in own.head(6))
+        remedy = f"Write positive, negative or invalid for each ? in `recode={phrase!r}`."
+        if own.cast(pl.String).cast(float, strict=False).drop_nulls().len() > 6:
+            remedy = "Write positive or negative. If these are qPCR cycles, head the column Cq."
+    answers = read_answers(table, column, POSITIVE_WORDS, (*NEGATIVE_WORDS, *_INVALID), remedy)
+    if weak := int(words.is_in(_WEAK).sum()):
+        table = table.applied("weak", f"{count_of(weak, 'weak positive')} counted as positive.")
+    return table, np.where(invalid, NO_ANSWER, answers)
+
+
+def _read_cq(table: Table, column: str, words: pl.Series, invalid: Flags) -> tuple[Table, Floats]:
+    """A number is a detection, and no number is a miss."""
+    heading = table.heading(column)
+    missed = words.is_in([w for w in (*_NO_CQ, *NEGATIVE_WORDS) if w != "0"]).to_numpy()
+    found = words.is_in([w for w in POSITIVE_WORDS if w != "1"]).to_numpy()
+    cycles = words.str.replace(",", ".").cast(float, strict=False).to_numpy()
+    doubtful = ~(missed | found | invalid | ((cycles > 1) & (cycles < 70)))
+    highest = np.fmax.reduce(cycles)
+    if highest in _LAST_CYCLES and (np.sum(cycles == highest) > 1 or not missed.any()):
+        doubtful |= cycles == highest
+    if doubtful.any():
+        cell = table.cell(int(doubtful.argmax()), column)
+        raise table.error(
+            int(doubtful.argmax()),
+            f"the {heading} {cell!r} may be a code and not a measured cycle. Say what it means "
+            f"with `recode={f'{heading}:{cell}=negative'!r}`, or with positive or invalid.",
+        )
+    blank = (words == "").to_numpy()
+    if (blanks := int(blank.sum())) and (missed & ~blank).any():
+        raise table.error(
+            int(blank.argmax()),
+            f"the {heading} is blank, and other rows have a word for a miss. If a blank is one "
+            f"too, give `recode={f'{heading}:=negative'!r}`, and else `where={f'{heading}!='!r}`.",
+        )
+    note = (
+        f"A number in {heading} counted as a detection, and {count_of(int(missed.sum()), 'row')} "
+        f"without one as missed{f' ({blanks:,} blank)' if blanks else ''}."
+    )
+    return table.applied("cq", note), np.where(invalid, NO_ANSWER, ~missed)
+
+
+def _read_fractions(table: Table, column: str, words: pl.Series) -> RowCounts:
+    positive, total = (words.str.extract(FRACTION, at).cast(float).to_numpy() for at in (1, 2))
+    table.refuse(
+        ~(positive <= total) & ~words.is_in(_UNTESTED).to_numpy(),
+        f"the cell {{{column}}} is not positives out of all results, such as 19/20. Correct it, "
+        "or leave an untested cell blank.",
+    )
+    positive, total = np.nan_to_num([positive, total])
+    example = table.cell(int(total.argmax()), column)
+    table = table.applied("fractions", f"A cell such as {example} was read as positives of all.")
+    return RowCounts(table, total - positive, positive, _invalid_counts(table, total_known=True))
+
+
+def _invalid_counts(table: Table, *, total_known: bool) -> Floats:
+    """With negatives found by subtraction, it matters whether the total has the invalid tests."""
+    if "invalid" not in table:
+        return np.zeros(len(table))
+    invalid = np.nan_to_num(read_counts(table, "invalid", allow_blank=True))
+    table.refuse(
+        (invalid > 0) & total_known,
+        "the total may or may not include the {invalid} invalid tests. Give columns for both "
+        "negative and positive, or `columns=dict(invalid='')` if the total leaves them out.",
+    )
+    return invalid
+
+
+def _read_counted(table: Table, given: list[str]) -> RowCounts:
+    counts = {name: read_counts(table, name, allow_blank=True) for name in given}
+    untested = np.all([~(each > 0) for each in counts.values()], axis=0)
+    for name, each in counts.items():
+        table.refuse(np.isnan(each) & ~untested, f"the {name} count is blank. Write 0 for none.")
+        counts[name] = np.where(untested, 0, each)
+    invalid = _invalid_counts(table, total_known=len(given) == 2 and "total" in given)
+    if len(given) == 3:
+        rest = counts["total"] - counts["negative"] - counts["positive"]
+        table.refuse(
+            (rest != 0) & (rest != invalid),
+            "{negative} negative and {positive} positive results do not make the total {total}. "
+            "Correct one, or give `columns=dict(total='')` if the total includes invalid tests.",
+        )
+    elif "total" in counts:
+        known = given[0]
+        rest = counts["total"] - counts[known]
+        table.refuse(rest < 0, f"the {known} count {{{known}}} is above the total {{total}}.")
+        counts["positive" if known == "negative" else "negative"] = rest
+    return RowCounts(table, counts["negative"], counts["positive"], invalid)
+
+
+def unfolded(table: Table) -> Table:
+    """Give a row to each cell of a wide panel, whose columns are its devices or its levels."""
+    if any(name in table for name in ("result", "negative", "positive")):
+        return table
+    wide = [
+        name for name in table.attributes if cell_words(table, name).str.contains(FRACTION).any()
+    ]
+    if not wide:
+        return table
+    if "total" in table and cell_words(table, "total").str.contains(FRACTION).any():
+        note = f"The column {table.heading('total')!r} was taken as a sum, and left out."
+        table = replace(table, frame=table.frame.drop("total")).applied("total", note)
+    headings = list(map(table.heading, wide))
+    across = "device" if "concentration" in table or "expected" in table else "concentration"
+    is_result = "device" in table or re.search("pos|hit|result|detect", headings[0], re.IGNORECASE)
+    if across == "device" and len(wide) == 1 and is_result:
+        frame = table.frame.rename({wide[0]: "result"})
+        return replace(table, frame=frame, headings={**table.headings, "result": headings[0]})
+    if across in table:
+        raise RocularError(
+            f"{table.name} has a device column, and results in {quoted(headings)}. Choose one "
+            "with `columns=dict(result='NAME')`, or give each its own rows and a column lot."
+        )
+    if others := [name for name in table.attributes if name not in wide]:
+        table = table.warning(f"{quoted(others)} has no cell such as 19/20, and was passed over.")
+    cells = pl.concat(table.frame[name].cast(pl.String) for name in wide)
+    labels = pl.Series(headings).gather(np.repeat(np.arange(len(wide)), len(table)))
+    table = table.subset(np.tile(np.arange(len(table)), len(wide)))
+    frame = table.frame.drop(*wide, *others).with_columns(labels.alias(across), result=cells)
+    note = f"The columns {quoted(headings)} were read as {across}s."
+    return replace(table, frame=frame).applied("wide", note)

@@ -1,0 +1,80 @@
+"""Each device against its claim: does it meet it, fail it, or is that still undecided?"""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from rocular.data.arrays import Flags, Floats
+from rocular.data.panel import DevicePanel
+
+FEWEST_AT_NEAREST = 20
+_SIGNIFICANCE = 0.05
+
+
+class Sample(NamedTuple):
+    """A device's results at one level, or with a `level` of NaN, on one kind of expected result."""
+
+    level: float
+    should_be_positive: bool
+    right: int
+    trials: int
+
+
+class Verdict(NamedTuple):
+    """A verdict, and the samples that decide it.
+
+    Attributes:
+        word: The verdict.
+        negative: The samples that should be negative, the nearest to the grey zone first.
+        positive: Those that should be positive, likewise.
+        failed: Those that fall short of the goal by more than chance, the surest first.
+        short: Those that fall short at all, likewise.
+        p: The lowest p-value against the goal, times the number of samples.
+    """
+
+    word: Literal["meets", "fails", "undecided"]
+    negative: list[Sample]
+    positive: list[Sample]
+    failed: list[Sample]
+    short: list[Sample]
+    p: float
+
+
+def judge(
+    panel: DevicePanel, device: int, claim: float, negative_up_to: float, goal: float
+) -> Verdict:
+    """Judge one device on its levels outside the grey zone, from `negative_up_to` to `claim`.
+
+    It fails if at some level P(so few right results | the rate is the goal) is below 0.05 over the
+    number of levels. It meets the claim if every level reaches the goal, and the nearest on each
+    side has 20 results. That is the laboratory's rule of 19 in 20, and not a confidence statement.
+    """
+    negative = _samples(panel, device, panel.levels <= negative_up_to, positive=False)
+    positive = _samples(panel, device, panel.levels >= claim, positive=True)
+    samples = negative + positive
+    right, trials = np.array([(each.right, each.trials) for each in samples]).reshape(-1, 2).T
+    p: Floats = np.minimum(len(samples) * special.bdtr(right * 1.0, trials.astype(int), goal), 1)
+    # The margin lets 19 of 20 reach 0.95 in floating point.
+    short = [at for at in np.argsort(p, kind="stable") if right[at] < goal * trials[at] - 1e-9]
+    failed = [samples[at] for at in short if p[at] < _SIGNIFICANCE]
+    enough = all(side and side[0].trials >= FEWEST_AT_NEAREST for side in (negative, positive))
+    word: Literal["meets", "fails", "undecided"] = "undecided"
+    if failed:
+        word = "fails"
+    elif enough and not short:
+        word = "meets"
+    lowest = float(p.min()) if samples else np.nan
+    return Verdict(word, negative, positive, failed, [samples[at] for at in short], lowest)
+
+
+def _samples(panel: DevicePanel, device: int, side: Flags, *, positive: bool) -> list[Sample]:
+    right, trials = (panel.positive if positive else panel.negative)[device], panel.trials[device]
+    levels = np.flatnonzero(side & panel.tested[device])[:: 1 if positive else -1]
+    found = [Sample(panel.levels[at], positive, int(right[at]), int(trials[at])) for at in levels]
+    rows, own = panel.results, panel.rows_of_device[device]
+    own = own[np.isnan(rows.concentration[own]) & (rows.expected[own] == positive)]
+    if count := int(rows.trials[own].sum()):
+        right = (rows.positive if positive else rows.negative)[own]
+        found.append(Sample(np.nan, positive, int(right.sum()), count))
+    return found
