@@ -108,9 +108,7 @@ def web_page(scratch):
         with chdir(work.files):
             call = work.call(work.versions[0])
             alone = best_time(lambda: render_page(rocular.analyze(**call).document()))
-    report(
-        "The page, from the click to the demo's report / the same in Python", click, alone, "≤ 2"
-    )
+    report("The page, from a click to its report / the same in Python", click, alone, "≤ 2")
 
 
 if __name__ == "__main__":

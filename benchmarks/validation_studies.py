@@ -89,7 +89,9 @@ def agreement(cases, rng):
     ]
     ends.append(found.pairs["positive_agreement_lower", "positive_agreement_upper"].row(0))
     truths = share, kappa, 1 - disagree / 0.68, kappa, both / 0.2
-    return [lower <= truth <= upper for truth, (lower, upper) in zip(truths, ends, strict=True)]
+    # An interval that is missing counts as a miss.
+    lower, upper = np.array(ends, float).T
+    return list((lower <= truths) & (truths <= upper))
 
 
 def _both_positive(correlation, cut):

@@ -37,7 +37,7 @@ def test_a_page_runs_and_prints_what_it_shows(page, capsys):
             printed, ran = capsys.readouterr().out, ran + 1
         elif language == "sh":
             printed = ""
-            commands = "(?:^|python -m )rocular (.*)"
+            commands = "(?:^|python -m )rocular (?!app)(.*)"
             for line in re.findall(commands, block.replace("\\\n", ""), re.M):
                 done = run(*shlex.split(line, comments=True))
                 assert done.exit_code == 0, f"{line}: {done.stderr}"

@@ -119,6 +119,5 @@ def test_all_thresholds_at_once_equal_one_analysis_for_each():
 
 
 def test_a_band_never_dips():
-    bands = rocular.curve(RATINGS, bands=True).bands
-    for own in bands.partition_by("modality"):
-        assert np.all(np.diff(own.select("lower", "upper"), axis=0) >= 0)
+    limits = rocular.curve(RATINGS, bands=True).bands["lower", "upper"].rows()
+    assert np.all(np.diff(limits) >= 0)

@@ -22,8 +22,7 @@ from rocular.io.registry import FORMATS, open_responses_or_study, open_study, op
 from rocular.io.schemas.cases import CASE_LIST_COLUMNS
 from rocular.io.schemas.lesions import LESIONS_COLUMNS
 from rocular.io.schemas.located import LOCATED_MARKS_COLUMNS
-from rocular.io.schemas.panel import _OF_A_PANEL as PANEL_COLUMNS
-from rocular.io.schemas.panel import read_panel
+from rocular.io.schemas.panel import PANEL_COLUMNS, read_panel
 from rocular.io.schemas.ratings import RATINGS_COLUMNS
 from rocular.io.schemas.responses import RESPONSES_COLUMNS
 from rocular.mrmc.metrics import CATALOGUE
@@ -175,7 +174,7 @@ def _count(
             found.counts, found.warnings = list(scoring.counts), list(scoring.warnings)
         return
     if command == "devices":
-        data = read_panel(main, reading)
+        data, _ = read_panel(main, reading, options.get("by", ()))
         found.offer(["reference"], data.devices)
     elif command == "rasch":
         data = open_responses_or_study(

@@ -183,6 +183,7 @@ class Workspace:
                 *options_of(ReadOptions),
                 *options_of(MatchOptions),
                 "items",
+                *(("by", "model") if work.question.command in ("devices", "rasch") else ()),
                 "listed_cases_only",
             }
             reading = {

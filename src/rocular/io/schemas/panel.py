@@ -83,6 +83,7 @@ _COUNTS = (
     _count_column("invalid"),
 )
 _OF_A_PANEL = (DEVICE, *_COUNTS, TOTAL, RESULT, COUNT, CLAIM, EXPECTED, *_FACETS)
+PANEL_COLUMNS = (CONCENTRATION, UNIT, *_OF_A_PANEL)
 WEIGHT = Column("weight", ("density", "frequency", "count", "share", "n"), True, required=False)
 
 # Without a device column, these stand in for it, as in a collaborative study.
@@ -119,7 +120,7 @@ def read_panel(source: TableLike, options: TableOptions, by: Sequence[str] = ())
 
 def _load_panel(source: TableLike, options: TableOptions) -> Table:
     """Its rows have concentrations, or expected results, or are devices with a column per level."""
-    grids = assemble(source, (CONCENTRATION, UNIT, *_OF_A_PANEL), options)
+    grids = assemble(source, PANEL_COLUMNS, options)
     columns = (concentration_column(grids, _OF_A_PANEL), UNIT, *_OF_A_PANEL)
     layouts = [
         [replace(column, required=column.name == key) for column in columns]
