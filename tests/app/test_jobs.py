@@ -9,11 +9,12 @@ import shutil
 import zipfile
 from dataclasses import dataclass
 
+import polars as pl
 import pytest
 from invoke import run
 
 import rocular
-from rocular.app import forms
+from rocular.app import editing, forms
 from rocular.app.questions import QUESTIONS
 from rocular.app.wording import in_words
 from rocular.app.workspace import DEMO_DATA
@@ -137,7 +138,7 @@ def test_endpoints_are_added_ordered_and_removed(visitor):
     assert visitor.problem(wrong)[0] == "endpoint5.margin"
     page = visitor.run(page, **{"endpoint5.metric": "ppv", "endpoint5.place": "exploratory"})
     assert [(each["name"], each["step"]) for each in _record(visitor, page)["endpoints"]] == [
-        ("AUC", 1), ("Reading time", 2), ("Specificity", 2), ("Endpoint 4", None)
+        ("AUC", 1), ("Reading time", 2), ("Specificity", 3), ("Positive predictive value", None)
     ]  # fmt: skip
 
 
@@ -242,3 +243,52 @@ def test_long_work_shows_progress_and_can_be_cancelled(visitor):
 )
 def test_messages_name_the_fields_of_the_page(message, words):
     assert in_words(message) == words
+
+
+def test_a_further_reader_joins_those_that_were_found(visitor):
+    rows = "".join(f"{n},{n % 2},{n % 5},{n % 4},{n % 6},{n % 3}\n" for n in range(12))
+    table = f'case,truth,Reader 1,Reader 2,Reader 3,"Ann\nagain"\n{rows}'.encode()
+    page = visitor.send(visitor.start("compare"), files={"wide.csv": table})
+    found = re.findall('name="found" value="(.*?)"', page.text)
+    assert 'name="role:Ann again"' in page.text
+    roles = {"role:Ann again": "reader_columns", "role:Reader 2": "not:reader_columns"}
+    record = _record(visitor, visitor.run(page, found=found, **roles))
+    assert {row["reader"][:8] for row in record["scores"]} == {"Reader 1", "Reader 3", "Ann\nagai"}
+
+
+@pytest.mark.parametrize("action", ["up:endpoint:3", "down:endpoint:2", "remove:endpoint:2"])
+def test_co_primary_endpoints_keep_their_step(action):
+    trial = QUESTIONS["trial"]
+    values, _ = editing.edited(trial.demo, action)
+    steps = {each["name"]: each["step"] for each in forms.endpoints_from(trial, values)}
+    assert steps == {"AUC": 1, "Specificity": 2, "Reading time": 3} | (
+        {} if "remove" in action else {"Sensitivity": 2}
+    )
+
+
+def test_an_unfinished_condition_is_not_passed_over(visitor):
+    page = visitor.run(_uploaded(visitor), filters="1", **{"filter1.column": "Age"})
+    assert visitor.problem(page)[0] == "filters"
+
+
+def test_the_next_step_is_about_the_same_readers_and_claim(visitor):
+    asked = {"standalone": "R1", "reference": "Unaided", "margin": "0.1", "readers": ["R2", "R3"]}
+    page = visitor.run(_uploaded(visitor), **asked)
+    page = visitor.run(visitor.post(f"{page.request.path}/next/power"), cases="100")
+    options = _record(visitor, page)["options"]
+    assert (options["standalone"], options["margin"]) == ("R1", 0.1)
+    assert options["where"] == ["reader=R2,R3,R1"]
+
+
+def test_planning_from_a_trial_asks_for_each_true_difference(visitor):
+    page = visitor.run(visitor.start("trial", demo=True), **{"endpoint2.effect": ""})
+    page = visitor.post(f"{page.request.path}/next/power")
+    assert visitor.problem(page)[0] == "endpoint2.effect"
+
+
+def test_workbooks_with_the_same_headings_are_stacked(visitor, tmp_path):
+    files = {}
+    for (name,), own in pl.read_csv(TRIAL["readings.csv"]).group_by("Reader"):
+        own.write_excel(files.setdefault(f"{name}.xlsx", tmp_path / f"{name}.xlsx"))
+    page = visitor.send(visitor.start("agreement"), files=files, **RATED)
+    assert "6 readers and 160 cases" in page.text

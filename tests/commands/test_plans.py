@@ -166,3 +166,18 @@ def test_the_power_against_a_goal_is_that_of_one_proportion():
     assert "beats a goal of 0.8 when it is truly 0.9" in found.finding
     with pytest.raises(rocular.RocularError, match="better than the goal"):
         rocular.power(pilot, metric="sensitivity", goal=0.8, effect=-0.1)
+
+
+def test_an_endpoint_adds_to_the_plans_conditions_and_recodes():
+    own = {"metric": "sensitivity", "where": "Specialty=breast", "recode": "Specialty:breast=any"}
+    (found,) = rocular.run(plan(own, where="Age>=50")).analyses.values()
+    both = ["Age>=50", "Specialty=breast"]
+    alone = rocular.analyze(SHARED["study"], metric="sensitivity", where=both, **OPTIONS)
+    assert found.scores.equals(alone.scores)
+
+
+@pytest.mark.parametrize("where", ["Age>=65", "Specialty=breast"])
+def test_an_endpoint_on_a_part_of_the_study_is_not_given_all_the_planned_size(where):
+    whole = {"name": "All", "step": 1, "effect": 0.05}
+    with pytest.raises(rocular.RocularError, match="endpoint Part: it has other cases or readers"):
+        rocular.power(plan(whole, whole | {"name": "Part", "where": where}), cases=100)

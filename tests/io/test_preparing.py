@@ -319,3 +319,57 @@ def test_headings_with_spaces_never_make_a_csv_file_space_separated(tmp_path):
     (tmp_path / "s.csv").write_text("Image Key,Gold Truth Level,Best Score Given\na,1,3\nb,0,2\n")
     with pytest.raises(RocularError, match="'Image Key'"):
         rocular.analyze("s.csv")
+
+
+def _workbook(**sheets):
+    with xlsxwriter.Workbook("book.xlsx") as book:
+        for name, table in sheets.items():
+            table.write_excel(book, name)
+    return "book.xlsx"
+
+
+def test_a_sheet_is_joined_from_the_same_workbook_or_chosen_in_another():
+    blind, truth = CLEAN.drop("truth"), CLEAN.select("case", "truth").unique()
+    book = _workbook(Readings=blind, Truth=truth)
+    same(book, join_sheets="truth")
+    same(book, join=book)
+    book = _workbook(Draft=truth.with_columns(truth=1 - pl.col("truth")), Final=truth)
+    with pytest.raises(RocularError, match="`join_sheets="):
+        rocular.analyze(blind, join=book)
+    same(blind, join=book, join_sheets="Final")
+    with pytest.raises(RocularError, match="no workbook has a sheet 'Ages'"):
+        rocular.analyze(blind, join=book, join_sheets=["Final", "Ages"])
+
+
+def test_a_table_without_a_needed_column_is_not_stacked_as_blanks():
+    first, *others = CLEAN.partition_by("reader")
+    with pytest.raises(RocularError, match="cannot be stacked"):
+        rocular.analyze([*others, first.rename({"rating": "score"})])
+
+
+def test_patients_are_joined_to_cases_that_are_a_patient_and_a_side():
+    table = pl.DataFrame({"Patient": np.arange(12) // 2, "Side": list("LR") * 6})
+    table = table.with_columns(truth=pl.int_range(12) % 3 == 0, rating=pl.int_range(12) % 5)
+    ages = {"Patient": range(6), "Age": range(60, 66)}
+    study = rocular.read(table, columns={"case": "Patient+Side"}, join=ages)
+    assert study.truth.cases["Age"].cast(int).sum() == 2 * sum(range(60, 66))
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "message"),
+    [
+        (["800", "1,240"], {"by": "size:900"}, "thousands separator"),
+        (["800", "1.240"], {"by": "size:900"}, "thousands separator"),
+        (["800", "1240"], {"where": "size>=1,000"}, "without its comma"),
+        (["01:05:00", "00:45:00"], {"metric": "mean", "of": "size"}, "whole number of minutes"),
+    ],
+)
+def test_a_number_that_has_two_readings_is_refused(cells, options, message):
+    table = {"case": range(8), "truth": [0, 0, 1, 1] * 2, "rating": range(8), "size": cells * 4}
+    with pytest.raises(RocularError, match=message):
+        rocular.analyze(table, **options)
+
+
+def test_a_heading_with_a_sign_is_quoted_in_a_condition():
+    table = pl.concat(CLEAN.with_columns(pl.lit(n).alias("Tumour <2cm")) for n in ("yes", "no"))
+    same(table, where='"Tumour <2cm"=yes')

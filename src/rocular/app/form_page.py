@@ -35,6 +35,8 @@ def form_page(
     main = question.main
     if "metric" in options and "mean" in forms.one(values, "metric"):
         main = (main[0], "of", "better", *main[1:])
+    if preview.choices.get("join_sheets"):
+        main = (*main, "sheet", "join_sheets", "sheets_as")
     if has_plan:
         main = ("readers", "cases", "target")
         options = {

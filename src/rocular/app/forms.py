@@ -1,5 +1,6 @@
 """A form's fields from a command's spec, and its options from what was entered."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -166,6 +167,10 @@ def preparing_from(values: Values) -> dict[str, Any]:
     for name in values:
         if name.startswith("role:") and (role := one(values, name)):
             roles.setdefault(role, []).append(name.removeprefix("role:"))
+    # One choice among the readers' columns makes a list, which must hold those that were found.
+    if roles.pop("not:reader_columns", None) or {"reader_columns", "modality_columns"} & {*roles}:
+        found = [each for each in values.get("found", []) if not one(values, f"role:{each}")]
+        roles["reader_columns"] = [*found, *roles.get("reader_columns", [])]
     given: dict[str, Any] = {
         name: roles.pop(name, []) for name in ("reader_columns", "modality_columns")
     }
@@ -196,7 +201,15 @@ def _condition(values: Values, prefix: str) -> str:
         [each for each in values.get(prefix + "values", []) if each.strip()],
     )
     operator = one(values, prefix + "operator") or "="
+    column = f'"{column}"' if re.search("[<>=!≤≥]", column) else column
     return f"{column}{operator}{','.join(map(_text, wanted))}" if column and wanted else ""
+
+
+def refuse_unfinished_conditions(values: Values) -> None:
+    """A condition without a value would keep every row, which is not what it was added for."""
+    for prefix in (f"filter{number}." for number in values.get("filters", [])):
+        if not _condition(values, prefix):
+            raise RocularError("A condition under `where=` is unfinished. Finish or remove it.")
 
 
 def endpoints_from(question: Question, values: Values) -> list[dict[str, Any]]:
@@ -214,10 +227,25 @@ def endpoints_from(question: Question, values: Values) -> list[dict[str, Any]]:
         if place != "exploratory":
             step += place == "next" or not step
             endpoint["step"] = step
-        endpoints.append({"name": endpoint_name(values, number, position)} | endpoint)
+        endpoints.append(endpoint)
     return endpoints
 
 
+def lacking_effect(values: Values) -> RocularError | None:
+    """Ask for the true difference of the first endpoint that cannot be planned without one."""
+    for position, number in enumerate(values.get("endpoints", []), 1):
+        place, *given = (
+            one(values, f"endpoint{number}.{n}") for n in ("place", "effect", "margin")
+        )
+        if place != "exploratory" and not any(given):
+            return RocularError(
+                "To plan the next trial, give `effect=` of each endpoint: the smallest that is "
+                "worth finding. Then get the result again.",
+                f"endpoint {endpoint_name(values, number, position)}",
+            )
+    return None
+
+
 def endpoint_name(values: Values, number: str, position: int) -> str:
-    """What an endpoint is called, if the user has not said."""
-    return one(values, f"endpoint{number}.name") or f"Endpoint {position}"
+    """What messages call an endpoint."""
+    return one(values, f"endpoint{number}.name") or str(position)

@@ -7,6 +7,7 @@ from typing import Any
 
 import rocular
 from rocular.app.tasks import refuse_other_paths
+from rocular.app.uploads import WORKBOOKS
 from rocular.app.wording import role_label
 from rocular.commands.catalogue import spec_of
 from rocular.data.design import recognise_design
@@ -17,6 +18,7 @@ from rocular.io.columns import READER_HEADING, Column
 from rocular.io.containers.opening import open_grids
 from rocular.io.foreign.coco import is_coco
 from rocular.io.foreign.masks import is_image_set
+from rocular.io.plausibility.columns import NOT_A_RATING
 from rocular.io.preview import MOST_VALUES, ColumnPreview, preview
 from rocular.io.registry import FORMATS, open_responses_or_study, open_study, open_study_or_counts
 from rocular.io.schemas.cases import CASE_LIST_COLUMNS
@@ -107,6 +109,8 @@ def _columns_of(use: str) -> Sequence[Column]:
 def _show_tables(
     found: Preview, command: str, files: Mapping[str, Any], reading: TableOptions
 ) -> None:
+    listed = [each for own in files.values() for each in (own if isinstance(own, list) else [own])]
+    found.offer(["join_sheets"], [sheet for each in listed for sheet in _sheets_of(each, reading)])
     for use, source in files.items():
         sources = source if isinstance(source, list) else [source]
         columns = _columns_of(use)
@@ -119,11 +123,10 @@ def _show_tables(
             shown, rows = _preview(
                 each, columns, replace(reading, join=()) if command == "score" else reading
             )
-            if "rating" not in (column.role for column in shown) and "reader_columns" in roles:
-                shown = [
-                    replace(c, role="reader_columns") if READER_HEADING.search(c.heading) else c
-                    for c in shown
-                ]
+            has_rating = reading.renamed.get("rating") or any(c.role == "rating" for c in shown)
+            if not has_rating and "reader_columns" in roles:
+                shown = [replace(c, role="reader_columns") if _of_a_reader(c) else c for c in shown]
+            shown = [replace(c, role="") if _is_displaced(c, reading) else c for c in shown]
             name = each if isinstance(each, str) else listing(each, most=3)
             found.tables.append(
                 Table(name, rows, shown[:_MOST_COLUMNS], roles, max(len(shown) - _MOST_COLUMNS, 0))
@@ -141,6 +144,21 @@ def _show_tables(
     found.offer(["positive"], truths[0] if truths else [])
 
 
+def _sheets_of(name: str, reading: TableOptions) -> list[str]:
+    is_workbook = Path(name).suffix.casefold() in WORKBOOKS
+    sheets = [each.sheet or "" for each in open_grids(name, reading)] if is_workbook else []
+    return sheets if len(sheets) > 1 else []
+
+
+def _of_a_reader(column: ColumnPreview) -> bool:
+    return bool(READER_HEADING.search(column.heading)) and not NOT_A_RATING.search(column.heading)
+
+
+def _is_displaced(column: ColumnPreview, reading: TableOptions) -> bool:
+    """Whether the user gave this column's role to another."""
+    return bool(reading.renamed.get(column.role))
+
+
 def _preview(
     source: Any, columns: Sequence[Column], reading: TableOptions
 ) -> tuple[list[ColumnPreview], int]:
@@ -148,7 +166,7 @@ def _preview(
         return preview(source, columns, reading)
     except RocularError:
         # A join that fails is reported with the counts. The table itself may show why.
-        return preview(source, columns, replace(reading, join=(), columns=None))
+        return preview(source, columns, replace(reading, join=(), join_sheets=(), columns=None))
 
 
 def _is_plain_table(name: str) -> bool:
@@ -174,7 +192,7 @@ def _count(
             found.counts, found.warnings = list(scoring.counts), list(scoring.warnings)
         return
     if command == "devices":
-        data, _ = read_panel(main, reading, options.get("by", ()))
+        data = read_panel(main, reading, options.get("by", ()))
         found.offer(["reference"], data.devices)
     elif command == "rasch":
         data = open_responses_or_study(

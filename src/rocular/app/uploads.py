@@ -3,16 +3,20 @@
 import re
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 from rocular.app.questions import Question
 from rocular.errors import RocularError
+from rocular.io.containers.opening import open_grids
+from rocular.options.reading import TableOptions
 
 _UNSAFE = re.compile(
     r'[\x00-\x1f\x7f<>:"|?*]|^-|[. ]$|^(?=(con|prn|aux|nul|com[0-9]|lpt[0-9])(\.|$))', re.IGNORECASE
 )
 _IMAGE = re.compile(r".*\.(npy|npz|nii|nii\.gz)", re.IGNORECASE)
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _OF_A_STUDY = {"truth", "marks", "readings"}
 _LONGEST_NAME = 200
 _DEEPEST = 4
@@ -100,7 +104,10 @@ def likely_use(question: Question, folder: Path, name: str, main: str | None) ->
 
 
 def _first_line(path: Path) -> bytes:
-    """Tables with the same first line are stacked. A workbook has none to speak of."""
+    """Tables with the same first line are stacked."""
+    if path.is_file() and path.suffix.casefold() in WORKBOOKS:
+        with suppress(RocularError):
+            return repr(open_grids(path, TableOptions())[0].top[:1]).encode()
     if path.is_dir() or path.suffix.casefold() not in (".csv", ".tsv", ".txt"):
         return str(path).encode()
     with path.open("rb") as file:

@@ -19,7 +19,7 @@ from flask import (
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
-from rocular.app import editing, uploads
+from rocular.app import editing, forms, uploads
 from rocular.app.form_page import form_page
 from rocular.app.questions import QUESTIONS
 from rocular.app.workspace import DEMO_DATA, Run, Work, Workspace
@@ -214,6 +214,9 @@ def follow(name: str, number: int, key: str) -> ResponseReturnValue:
     run = _run(work, number)
     if key not in work.question.next_steps or run.outcome is None:
         abort(404)
+    from_form = key == "power" and "analysis-plan.toml" in run.outcome["files"]
+    if from_form and (error := forms.lacking_effect(work.versions[run.version])):
+        return _go("result", name=name, number=work.fail(run.version, error))
     return _go("form", name=_workspace().follow(work, run, key).name, version=0)
 
 

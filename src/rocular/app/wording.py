@@ -20,7 +20,7 @@ _LABELS = {
     "at": "Read the curve at", "positive": "Label that means diseased", "dbm": "DBM table",
     "limit": "Claimed limit", "kind": "Curve", "classic": "Classic analysis",
     "all_non_diseased": "Against all non-diseased", "draws": "Bootstrap samples",
-    "fixed": "Treat as fixed", "unit": "Roll up to",
+    "fixed": "Treat as fixed", "unit": "Roll up to", "join_sheets": "Sheets to join",
 }  # fmt: skip
 _ROLES = {
     "decision": "Call or recall", "cluster": "Patient or cluster", "corners": "Four corners",

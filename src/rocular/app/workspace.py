@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from rocular.app import forms, tasks, uploads
+from rocular.app.editing import carried_over
 from rocular.app.previews import Preview, look_at
 from rocular.app.questions import QUESTIONS, Question, Values
 from rocular.app.worker import CancelledError, Worker
 from rocular.errors import RocularError
-from rocular.mrmc.metrics import SETTINGS
 from rocular.options.endpoint import is_plan
 from rocular.options.matching import MatchOptions
 from rocular.options.reading import ReadOptions
@@ -79,6 +79,13 @@ class Work:
             self.versions.append(values)
             return len(self.versions) - 1
 
+    def fail(self, version: int, error: RocularError) -> int:
+        """Record a run that cannot begin, so that its form shows why."""
+        with self.lock:
+            self.runs.append(run := Run(version, self.folder, error=error))
+            run.ended.set()
+            return len(self.runs) - 1
+
     def inputs(self, values: Values) -> dict[str, Any]:
         """The files that each input has."""
         return forms.files_from(self.question, values, uploads.entries(self.files))
@@ -95,6 +102,7 @@ class Work:
             return {"plan": files["plan"]}
         if is_plan(files.get("pilot")):
             return {"pilot": files["pilot"]} | forms.options_from(forms.offered(question), values)
+        forms.refuse_unfinished_conditions(values)
         for use, each in options_of(question.spec).items():
             if each.default is MISSING and use in question.inputs and use not in files:
                 raise RocularError(
@@ -156,23 +164,7 @@ class Workspace:
                 _copy(run.folder / plan, following.files / plan)
             following.save({name: [""] for name in uses} | {f"use:{plan}": [main]})
             return following
-        kept = {
-            *options_of(ReadOptions),
-            "modalities",
-            "filters",
-            "recodes",
-            "absent",
-            *(["metric"] if key == "power" else []),
-        }
-        kept |= {*SETTINGS} if key == "power" else set()
-        following.save(
-            uses
-            | {
-                n: v
-                for n, v in values.items()
-                if n in kept or n.startswith(("role:", "filter", "recode"))
-            }
-        )
+        following.save(uses | carried_over(work.question, following.question, values))
         return following
 
     def preview(self, work: Work, values: Values) -> Preview:

@@ -88,12 +88,23 @@ def _in_classes(values: pl.Series, cut_points: list[float]) -> pl.Series:
             f"`by=`: {values.name!r} holds {words[0]!r}, which is not a number. Give it one, or a "
             "blank, with `recode=`."
         )
+    _refuse_thousands(values)
     points = [f"{point:g}" for point in cut_points]
     labels = [f"<{points[0]}", *(f"{a} to <{b}" for a, b in pairwise(points)), f"≥{points[-1]}"]
-    passed = pl.select(
-        pl.sum_horizontal((numbers.fill_nan(None) >= at for at in cut_points), ignore_nulls=False)
-    )
+    passed = pl.select(pl.sum_horizontal((numbers >= at for at in cut_points), ignore_nulls=False))
     return pl.Series(values.name, labels, pl.Enum(labels)).gather(passed.to_series())
+
+
+def _refuse_thousands(values: pl.Series) -> None:
+    """1,240 may be a thousand or one, and so may 1.240 among whole numbers such as 800."""
+    for mark in (",", r"\.") if values.str.contains("^[0-9]{3,}$").any() else (",",):
+        marked = values.filter(values.str.contains(mark))
+        if len(marked) and marked.str.contains(f"^-?[1-9][0-9]{{0,2}}{mark}[0-9]{{3}}$").all():
+            raise RocularError(
+                f"`by=`: {values.name!r} holds {marked[0]!r}, which could have a decimal mark or "
+                "a thousands separator. Add a final 0 if it is a decimal mark, and otherwise take "
+                "it out."
+            )
 
 
 def _by_case(

@@ -53,7 +53,9 @@ def preview(
             else []
         )
         first = [as_text(cell) for cell in column.head(FIRST_ROWS)]
-        previews.append(ColumnPreview(table.heading(column.name), roles.get(at, ""), first, values))
+        # A browser would respell a line break in a field's name.
+        heading = " ".join(table.heading(column.name).split())
+        previews.append(ColumnPreview(heading, roles.get(at, ""), first, values))
     return previews, len(table)
 
 

@@ -186,7 +186,7 @@ def implied_calls(study: Study, subject: str) -> tuple[float | None, str]:
         return yes, f"if it is rated {0 if study.reversed_scale else 1}"
     raise RocularError(
         f"{subject} needs to know which cases were called positive. Give `threshold=`, or "
-        "add a decision column."
+        "add a decision column, with one call for each reading even where repeats are averaged."
     )
 
 

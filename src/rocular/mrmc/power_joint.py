@@ -12,7 +12,6 @@ import numpy as np
 from scipy import special
 
 from rocular.data.arrays import Floats
-from rocular.data.study import Truth
 from rocular.mrmc.covariance import groups_of
 from rocular.mrmc.power import Sizes
 from rocular.mrmc.power_basis import Basis
@@ -82,7 +81,6 @@ class _Lead:
     readers: list[str]
     values: Floats
     changes: Floats
-    truth: Truth
 
     @classmethod
     def of(cls, basis: Basis) -> "_Lead":
@@ -101,12 +99,10 @@ class _Lead:
             return np.asarray(model.better * (rows[plus] - (0 if minus is None else rows[minus])))
 
         readers = [estimates.usable.readers[at] for at in (plus if minus is None else minus)]
-        return cls(readers, lead(estimates.usable.values), lead(changes), truth)
+        return cls(readers, lead(estimates.usable.values), lead(changes))
 
     def covariance(self, other: "_Lead") -> float:
-        """That of the two means. Endpoints on different cases are taken as independent."""
-        if not self.truth.cases["case"].equals(other.truth.cases["case"]):
-            return 0.0
+        """That of the two means, which are of the same cases."""
         products = self.changes @ other.changes.T
         if self.readers != other.readers or len(self.readers) == 1:
             return float(products.mean())

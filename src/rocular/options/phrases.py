@@ -23,15 +23,16 @@ class Condition(NamedTuple):
 
 
 def parse_condition(text: str) -> Condition:
-    """Split a condition at its operator. One within brackets is part of the heading."""
-    found = re.fullmatch(r"((?:\([^)]*\)|[^<>=!≤≥])+)(==?|!=|<=?|>=?|≤|≥)(.*)", text, re.DOTALL)
+    """Split a condition at its operator. One within brackets or "" is part of the heading."""
+    heading = r'(\s*"[^"]*"\s*|(?:\([^)]*\)|[^<>=!≤≥])+)'
+    found = re.fullmatch(f"{heading}(==?|!=|<=?|>=?|≤|≥)(.*)", text, re.DOTALL)
     if not found or not found[1].strip():
         raise RocularError(
             f"`where=` cannot be {text!r}. Write a column, one of = != < <= > >=, and a value, "
             "such as site=A,B or age>=50."
         )
     operator = {"==": "=", "≤": "<=", "≥": ">="}.get(found[2], found[2])
-    return Condition(found[1].strip(), operator, found[3].strip())
+    return Condition(re.sub('^"(.*)"$', r"\1", found[1].strip()), operator, found[3].strip())
 
 
 def parse_recodes(given: Any) -> dict[str, dict[str, str]] | None:

@@ -30,6 +30,12 @@ class TableOptions(Spec):
         role="tables",
         parse=parse_tables,
     )
+    join_sheets: Sequence[str] = option(
+        (),
+        "A sheet to join, such as Truth, of the same workbook or of a joined one.",
+        flag="join-sheet",
+        metavar="NAME",
+    )
     where: Sequence[str] = option(
         (), "Keep the rows that meet a condition, such as site=A,B or age>=50.", metavar="CONDITION"
     )

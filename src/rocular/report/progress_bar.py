@@ -39,7 +39,7 @@ def progress_bar(*, pulse: bool = False) -> Iterator[None]:
     def show(task: str, done: int, total: int) -> None:
         if time.monotonic() - start > _QUIET_SECONDS:
             shown, working, steps = appear()
-            shown.update(working, visible=done == total)
+            shown.update(working, description=task, visible=done == total)
             shown.update(steps, description=task, completed=done, total=total, visible=done < total)
 
     with ExitStack() as stack, ExitStack() as waiting:

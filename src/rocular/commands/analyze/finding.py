@@ -120,7 +120,7 @@ class _Sentences:
         owner = ""
         if model.spec.standalone:
             owner = f" for {named('system', first['modality'])}"
-        elif len(model.study.modalities) > 1:
+        elif len(model.study.modalities) > 1 or getattr(model.spec, "modalities", None):
             owner = f" {as_condition(first['modality'])}"
         return (
             f"This study {'shows' if first['shown'] else 'does not show'} that the "
@@ -158,7 +158,15 @@ class _Sentences:
         """Name the findings that differ by themselves."""
         own = self.tables["findings"].drop_nulls("diseased")
         shown = own.filter(pl.col("p_holm" if "p_holm" in own.columns else "p") < 1 - self.level)
-        names = listing(shown["finding"].unique(maintain_order=True), most=6) or "none"
+        label = pl.col("finding")
+        if len(self.fit.main_differences) == 1:
+            higher = pl.col("modality_value") > pl.col("reference_value")
+            side = pl.when(higher).then(pl.lit("higher")).otherwise(pl.lit("lower"))
+            one, _ = self._sides(own.row(0, named=True), as_condition)
+            label = pl.format("{} ({} {})", label, side, pl.lit(one))
+        names = (
+            listing(shown.select(label.unique(maintain_order=True)).to_series(), most=6) or "none"
+        )
         return (
             f"Of the {own['finding'].n_unique()} findings, a difference is shown for {names}, "
             "after Holm's adjustment."

@@ -84,6 +84,7 @@ def power_of_plan(spec: PowerSpec) -> PlanPower:
     for each in endpoints:
         with within(f"{file.name}, endpoint {each.name}"):
             plans.append(_plan_of(each, spec))
+    _refuse_unlike_samples(endpoints, plans, file.name)
     correlation = pilot_correlation([each.basis for each in plans])
     first = max(plans, key=lambda each: (each.basis.readers or 0, each.planner.fewest_cases))
     own = [
@@ -177,6 +178,19 @@ def _plan_of(endpoint: Endpoint, asked: PowerSpec) -> Plan:
     return replace(
         plan, planner=replace(plan.planner, test=replace(plan.planner.test, one_sided=True))
     )
+
+
+def _refuse_unlike_samples(endpoints: Sequence[Endpoint], plans: Sequence[Plan], file: str) -> None:
+    """One number of readers and of cases is planned, which an endpoint on a part would not get."""
+    most = max(each.basis.readers or 0 for each in plans)
+    cases = max((each.study.truth.cases["case"] for each in endpoints), key=len)
+    for each, plan in zip(endpoints, plans, strict=True):
+        has_all_readers = plan.has_one_reader or plan.basis.readers == most
+        if not (has_all_readers and each.study.truth.cases["case"].equals(cases)):
+            raise RocularError(
+                f"{file}, endpoint {each.name}: it has other cases or readers than the rest, so "
+                "one size cannot serve them all. Plan it by itself, with a plan of its own."
+            )
 
 
 def _step_rows(steps: Sequence[int], joint: JointPlanner, size: tuple[int, int]) -> Iterator[Row]:

@@ -103,7 +103,7 @@ def _own_names(keys: Mapping[str, Any]) -> dict[str, Any]:
 def _options(
     shared: Mapping[str, Any], own: Mapping[str, Any], study: Any
 ) -> tuple[EndpointOptions, AnalysisSpec]:
-    keys = {**shared, **own}
+    keys = {**shared, **own} | _both(shared, own)
     # A threshold for the whole plan concerns only the metrics that take one, and so on.
     _, metric = look_up(keys.get("metric", "auc"))
     unused = {*SETTINGS} - {*metric.required, *metric.optional} - own.keys()
@@ -116,6 +116,19 @@ def _options(
     if source is None:
         raise RocularError("There is no study. Name its file with the key study.")
     return place, AnalysisSpec(source, **keys)
+
+
+def _both(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """An endpoint adds to the plan's preparation, so that it cannot undo an exclusion."""
+    both: dict[str, Any] = {}
+    for name in {"where", "join", "join_sheets", "columns", "recode"} & shared.keys() & own.keys():
+        first, more = (options_of(ReadOptions)[name].checked(each[name]) for each in (shared, own))
+        if name == "recode":
+            first, more = first or {}, more or {}
+            both[name] = {n: {**first.get(n, {}), **more.get(n, {})} for n in {**first, **more}}
+        else:
+            both[name] = {**first, **more} if name == "columns" else (*first, *more)
+    return both
 
 
 def _one_claim(spec: AnalysisSpec, place: EndpointOptions, study: Study) -> AnalysisSpec:

@@ -69,6 +69,7 @@ def grouping_warnings(table: Table, options: TableOptions) -> Provenance:
             f"that makes a cluster, give `columns=dict(cluster={name!r})`."
             for name in table.attributes
             if (_names_clusters(name) or name == table.heading("case").partition("+")[0])
+            and plain(name) != plain(getattr(options, "unit", None) or "")
             and 1 < table.frame[name].n_unique() < table.frame["case"].n_unique()
         ]
     return Provenance(warnings=tuple(warnings))

@@ -16,7 +16,7 @@ from rocular.io.containers.grid import Grid
 from rocular.io.containers.opening import TableLike
 from rocular.io.limits import check_shape
 from rocular.io.prepare.derived import open_table
-from rocular.io.prepare.headers import best_header, require_sheet
+from rocular.io.prepare.headers import best_header, find_sheet, require_sheet
 from rocular.io.prepare.joins import joined, read_as_it_is
 from rocular.io.prepare.tidy import TableGrid
 from rocular.io.table import Table
@@ -52,6 +52,8 @@ def assemble_opened(
     inputs: Sequence[list[Grid]], columns: Sequence[Column], options: TableOptions
 ) -> list[Grid]:
     """Stack and join inputs that are open. One that needs neither is left as it is."""
+    if inputs[0][0].sheet is not None and find_sheet(inputs[0], *options.join_sheets):
+        options = replace(options, join=(*options.join, inputs[0]))
     if len(inputs) == 1 and not options.sheets_as and not options.join:
         return inputs[0]
     # One workbook is stacked by its sheets, and several by their files.
@@ -65,7 +67,7 @@ def assemble_opened(
         read_as_it_is(*best_header(grids, columns, options_for_each), columns, options)
         for grids in inputs
     ]
-    table = tables[0] if len(tables) == 1 else _stacked_alike(tables)
+    table = tables[0] if len(tables) == 1 else _stacked_alike(tables, columns, options)
     if options.sheets_as:
         of_row = np.repeat(np.arange(len(tables)), list(map(len, tables)))
         added = categorical(pl.Series(labels)).gather(of_row)
@@ -76,7 +78,8 @@ def assemble_opened(
 def _chosen_sheets(sheets: Sequence[Grid], options: TableOptions) -> list[Grid]:
     names = [str(each.sheet) for each in sheets]
     if not options.sheet:
-        return [each for each in sheets if any(map(any, each.top))] or [sheets[0]]
+        joins = [find_sheet(sheets, name) for name in options.join_sheets]
+        return [s for s in sheets if any(map(any, s.top)) and s not in joins] or [sheets[0]]
     wanted = [
         name
         for each in listed_names([options.sheet], names)
@@ -95,7 +98,9 @@ def _file_labels(grids: Sequence[Grid]) -> list[str]:
     return [str(path) for path in paths]
 
 
-def _stacked_alike(tables: Sequence[Table]) -> Table:
+def _stacked_alike(
+    tables: Sequence[Table], columns: Sequence[Column], options: TableOptions
+) -> Table:
     """Stack tables that have the same columns, whatever their order or letter case."""
     first = tables[0]
     usual = {plain(name): name for name in first.frame.columns}
@@ -105,9 +110,12 @@ def _stacked_alike(tables: Sequence[Table]) -> Table:
     ]
     for each in renamed:
         own, theirs = ({plain(name) for name in table.headings} for table in (each, first))
-        # A further column that only some have is blank in the others. A key may not be.
+        # A further column that only some have is blank in the others. A needed one may not be.
         keys = {plain(column.name) for column in first.known}
-        if (own ^ theirs) & keys or 2 * len(own & theirs) < len(theirs):
+        odd = [h for t in (each, first) for n, h in t.headings.items() if plain(n) in own ^ theirs]
+        needed = [column for column in columns if column.required or column.name == "rating"]
+        lacks = any(candidates(odd, needed, options.renamed).values())
+        if lacks or (own ^ theirs) & keys or 2 * len(own & theirs) < len(theirs):
             raise RocularError(
                 f"{each.name} cannot be stacked with {first.name}: it has the columns "
                 f"{quoted(list(each.headings.values()))}, and the other has "

@@ -111,7 +111,7 @@ def choose_grid(
 
 
 def best_header(
-    grids: Sequence[Grid], columns: Sequence[Column], options: TableOptions
+    grids: Sequence[Grid], columns: Sequence[Column], options: TableOptions, remedy: str = ""
 ) -> tuple[Grid, int]:
     """Find the grid and row that name the most of these columns, or else have the most cells."""
     if grids[0].sheet is not None and options.sheet:
@@ -127,7 +127,7 @@ def best_header(
     if not best:
         raise RocularError(f"{grids[0].name} is empty. It needs a header and at least one row.")
     if len(best) > 1 and grids[0].sheet is not None:
-        raise several_sheets_error([grids[at] for at in best])
+        raise several_sheets_error([grids[at] for at in best], remedy)
     own = merits[best[0]]
     # A row of data may have more cells than its header, or a note beside it.
     rows = (
@@ -136,12 +136,15 @@ def best_header(
     return grids[best[0]], next(rows, 0)
 
 
-def several_sheets_error(grids: Sequence[Grid]) -> RocularError:
+def several_sheets_error(grids: Sequence[Grid], remedy: str = "") -> RocularError:
     """Make the error that asks which of these sheets is meant."""
-    return RocularError(
-        f"{grids[0].file} has several sheets that could be the table: {sheet_names(grids)}. "
+    usual = (
         "Choose one with `sheet='NAME'`, or stack them with `sheets_as=`, such as "
         "`sheets_as='reader'`."
+    )
+    return RocularError(
+        f"{grids[0].file} has several sheets that could be the table: {sheet_names(grids)}. "
+        f"{remedy or usual}"
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from rocular.io.columns import CLUSTER, DECISION, RATING, TRUTH, Column, candida
 from rocular.io.containers.cells import as_labels, as_text
 from rocular.io.containers.grid import Grid
 from rocular.io.prepare.derived import open_table
-from rocular.io.prepare.headers import best_header, whole_header
+from rocular.io.prepare.headers import best_header, find_sheet, whole_header
 from rocular.io.prepare.labels import folded
 from rocular.io.prepare.tidy import read_table_below
 from rocular.io.table import Table
@@ -45,24 +46,36 @@ def joined(tables: Sequence[Table], options: TableOptions) -> list[Table]:
         step = f"join {number}"
         if any(step in table.options_used for table in tables):
             continue
-        other = _load(source, tables, options)
-        takers = [(at, key) for at, each in enumerate(tables) if (key := _shared_key(each, other))]
-        listed = [(at, key) for at, key in takers if tables[at].is_list and key == ["case"]]
-        for at, key in listed[:1] or takers:
-            tables[at] = _join(tables[at], other, key, options).applied(step)
+        for grids in _to_join(source, tables, options):
+            other = _load(grids, tables, options)
+            takers = [(at, key) for at, t in enumerate(tables) if (key := _shared_key(t, other))]
+            listed = [(at, key) for at, key in takers if tables[at].is_list and key == ["case"]]
+            for at, key in listed[:1] or takers:
+                tables[at] = _join(tables[at], other, key, options).applied(step)
     return tables
 
 
-def _load(source: object, tables: Sequence[Table], options: TableOptions) -> Table:
+def _to_join(source: object, tables: Sequence[Table], options: TableOptions) -> list[list[Grid]]:
+    """The ways to see each table of a file. Only a workbook can have several that are asked for."""
+    is_open = isinstance(source, list) and isinstance(source[0], Grid)
+    grids = cast(list[Grid], source) if is_open else open_table(source, options, "the joined table")
+    if grids[0].sheet is None:
+        return [grids]
+    named = [[sheet] for name in options.join_sheets if (sheet := find_sheet(grids, name))]
+    return named or [[g for g in grids if g.name not in (t.name for t in tables)] or grids]
+
+
+def _load(grids: Sequence[Grid], tables: Sequence[Table], options: TableOptions) -> Table:
     keys = {c.name: c for t in tables for c in t.known if c.name in _KEYS and c.name in t}
     columns = [column.optional() for column in keys.values()]
     own = replace(options, sheet=None)
-    grid, row = best_header(open_table(source, own, "the joined table"), columns, own)
+    grid, row = best_header(grids, columns, own, "Choose with `join_sheets='NAME'`.")
     if any(CLUSTER in table.known for table in tables):
         columns.append(CLUSTER)
     table = read_table_below(grid, row, grid.top[row], columns, own)
     table.require_rows()
-    return replace(table, options_used=table.options_used - {"sheet"})
+    used = table.options_used - {"sheet"} | {f"join sheet {plain(grid.sheet or '')}"}
+    return replace(table, options_used=used)
 
 
 def _shared_key(table: Table, other: Table) -> list[str]:
@@ -81,7 +94,8 @@ def _namesake(table: Table, name: str) -> str | None:
 
 
 def _join(table: Table, other: Table, key: list[str], options: TableOptions) -> Table:
-    own_key = [str(_namesake(table, name)) for name in key]
+    # A table of patients is joined by the patient, though the case is a patient and a side.
+    own_key = [str(_namesake(table, other.heading(n)) or _namesake(table, n)) for n in key]
     row = _rows_by_key(table, own_key, other, key, options)
     added, headings = [], dict(table.headings)
     for column in other.frame.drop(key)[row]:

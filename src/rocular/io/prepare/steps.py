@@ -116,6 +116,8 @@ def _rows_that_meet(
         (limit,), problem = parse_numbers(pl.Series([value]), decimal_comma=True, categories=True)
         if problem or np.isnan(limit):
             raise RocularError(f"`where=`: {sign} needs a number or a date, and not {value!r}.")
+        if re.fullmatch("-?[1-9][0-9]{0,2},[0-9]{3}", value):
+            raise RocularError(f"`where=`: write {value} without its comma, or with a point.")
         cells = table.frame[name]
         # By way of text, a single-precision 0.7 equals 0.7.
         table = replace(

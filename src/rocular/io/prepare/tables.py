@@ -83,6 +83,11 @@ def _check_steps_applied(tables: Sequence[Table], options: TableOptions) -> None
                 f"reader or other heading in common with {names}, whose columns are {headings}. "
                 "Give its key the same heading."
             )
+    for sheet in options.join_sheets:
+        if f"join sheet {plain(sheet)}" not in used:
+            raise RocularError(
+                f"`join_sheets=`: no workbook has a sheet {sheet!r} with a key of {names}."
+            )
     columns = [("where", each, parse_condition(each).column) for each in options.where]
     for option, step, column in [*columns, *(("recode", each, each) for each in options.recodes)]:
         if f"{option} {step}" not in used:

@@ -68,4 +68,9 @@ def _in_seconds(cells: pl.Series) -> pl.Series:
     if not cells.str.contains(_CLOCK).any() or not cells.str.contains(_CLOCK).all():
         return cells
     hours, minutes, seconds = (cells.str.extract(_CLOCK, at).cast(float) for at in (1, 2, 3))
+    if not hours.is_null().all() and not seconds.sum() and seconds.count() > 4:
+        raise RocularError(
+            f"`of=`: every time is a whole number of minutes, such as {cells.drop_nulls()[0]}. A "
+            "spreadsheet takes 1:05 for an hour and five minutes. Give the times as plain numbers."
+        )
     return 3600 * hours.fill_null(0) + 60 * minutes + seconds
