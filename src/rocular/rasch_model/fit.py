@@ -8,7 +8,7 @@ from rocular.data.arrays import Flags, Floats, Indices
 from rocular.data.responses import Cells, Responses, add_to_columns
 from rocular.options.choices import RaschEstimator
 from rocular.rasch_model.connectivity import column_groups, without_extremes
-from rocular.rasch_model.groups import ScoreGroups, group_rows, locate
+from rocular.rasch_model.groups import PROX_VARIANCE, ScoreGroups, group_rows, locate
 from rocular.rasch_model.newton import Likelihood, Point
 
 # Winsteps moves an extreme total this far inwards to give it a finite measure.
@@ -137,7 +137,7 @@ def _start(core: Cells, in_columns: Flags) -> Floats:
         np.log(totals.trials[mixed] / totals.successes[mixed] - 1 + 1e-12)
         for totals, mixed in zip(core.totals, (core.totals[0].mixed, in_columns), strict=True)
     )
-    return np.asarray((columns - columns.mean()) * np.sqrt(1 + rows.var() / 2.9))
+    return np.asarray((columns - columns.mean()) * np.sqrt(1 + rows.var() / PROX_VARIANCE))
 
 
 def _measure_rows(

@@ -10,6 +10,9 @@ import numpy as np
 from rocular.data.arrays import Flags, Floats, Indices
 from rocular.data.responses import Block, Cells
 
+# A logistic curve is nearly a normal one of variance 1.7², on which the PROX estimates rest.
+PROX_VARIANCE = 2.9
+
 _MOST_STEPS = 200
 
 
@@ -106,7 +109,7 @@ def locate(
     log_odds = np.log((total + padding) / (groups.most - total + padding))
     low, high = log_odds + others.min(axis=-1) - 1e-9, log_odds + others.max(axis=-1) + 1e-9
     if start is None:
-        start = others.mean(axis=-1) + log_odds * np.sqrt(1 + others.var(axis=-1) / 2.9)
+        start = others.mean(axis=-1) + log_odds * np.sqrt(1 + others.var(axis=-1) / PROX_VARIANCE)
     measures = np.minimum(np.maximum(start, low), high)
     for _ in range(_MOST_STEPS):
         excess, slope = _equation(groups, groups.probabilities(measures, column_measures), weighted)

@@ -30,7 +30,7 @@ class Misfit:
 
 def misfit(fit: RaschFit) -> tuple[Misfit, Misfit]:
     """Give the misfit of the persons, and that of the items."""
-    rows, columns = (fit.persons, fit.items)[:: 1 if fit.persons_are_rows else -1]
+    rows, columns = (fit.persons, fit.items) if fit.persons_are_rows else (fit.items, fit.persons)
     row_sums = np.full((6, len(rows.value)), np.nan)
     fitted_sums = np.zeros((6, len(fit.point.measures)))
     for groups, p in zip(fit.groups, fit.point.probabilities, strict=True):

@@ -57,7 +57,7 @@ class Likelihood:
     conditional: bool
 
     def maximum(self, start: Floats) -> tuple[Floats, Point]:
-        """Climb by damped Newton steps. Give the measures, and the last point on the way."""
+        """Maximize by damped Newton steps. Give the measures, and the last point on the way."""
         point = self._at(start, None)
         for _ in range(_MOST_STEPS):
             step = np.linalg.solve(point.information, point.gradient)
@@ -71,7 +71,9 @@ class Likelihood:
             ) and np.abs(step).max() > _TOLERANCE:
                 step /= 2
             point = ahead
-        raise RocularError("The Rasch fit did not converge. The table is close to falling apart.")
+        raise RocularError(
+            "The Rasch fit did not converge: too few answers link persons and items."
+        )
 
     def _at(self, measures: Floats, near: Point | None) -> Point:
         measures = made_distinct(measures) if self.conditional else measures

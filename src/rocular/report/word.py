@@ -14,8 +14,8 @@ MOST_ROWS = 300
 # The text's width and height on A4 or Letter paper, in inches.
 _WIDTH, _HEIGHT = 6.8, 8.2
 _HEADER_WITHOUT_BANDS = "0620"
-# A cell's two margins, and an average character's width for each point of its font.
-_CELL_MARGINS, _INCHES_PER_POINT = 0.18, 0.0078
+# A cell's margins with room for a wide letter, and a usual character's width for each point.
+_CELL_MARGINS, _INCHES_PER_POINT = 0.22, 0.0078
 
 
 def write_word(document: Document, path: Path) -> None:

@@ -51,7 +51,7 @@ ENDPOINTS = Keys(
 TEST = Keys("The test of all modalities at once", *_F_TEST)
 SCORES = Keys(
     "Each reader's estimate in each modality, with its error over cases",
-    MODALITY, READER, _VALUE, SE, *INTERVAL, Key("cases", "The cases read", int),
+    MODALITY, READER, _VALUE, SE, *INTERVAL, Key("cases", "The cases read", int, "Cases read"),
 )  # fmt: skip
 MODALITIES = Keys(
     "Each modality's mean over readers, without a standalone system",

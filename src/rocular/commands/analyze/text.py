@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rocular.data.design import cases_read
+from rocular.data.design import cases_read, recognise_design
 from rocular.data.partitions import Partition
 from rocular.mrmc.factors import Factorial
 from rocular.mrmc.fit import MrmcFit
@@ -47,7 +47,10 @@ def warnings(fit: MrmcFit, tables: Mapping[str, Any], factorial: Factorial | Non
 def _design(fit: MrmcFit) -> str:
     study = fit.model.study
     if study.has_readers or study.readings_assumed:
-        return fit.design.describe(assumed=study.readings_assumed)
+        # A reading that has no estimate was read all the same.
+        read = [each for each in fit.readings if each.reader != fit.model.spec.standalone]
+        design = fit.design if len(read) == len(fit.panel_readings) else recognise_design(read)
+        return design.describe(assumed=study.readings_assumed)
     everything = len(cases_read(fit.panel_readings))
     if all(len(each.cases) == everything for each in fit.panel_readings):
         return "Design: every case has a result in every modality."
