@@ -279,11 +279,10 @@ class _Sentences:
 def _on_classic(tests: pl.DataFrame, classic: pl.DataFrame, alpha: float) -> Iterator[str]:
     """Give the classic p of each claim on which the classic analysis has the other verdict."""
     column = "p_holm" if "p_holm" in tests.columns else "p"
-    significant = (pl.col(column) < alpha).fill_null(False)
-    differs = tests.select(significant).to_series() != classic.select(significant).to_series()
     others = [
-        p_value(row[column]) + (f" for {_claim(row)}" if tests.height > 1 else "")
-        for row in classic.filter(differs).drop_nulls(column).to_dicts()
+        p_value(p) + (f" for {_claim(classic.row(at, named=True))}" if tests.height > 1 else "")
+        for at, (own, p) in enumerate(zip(tests[column], classic[column], strict=True))
+        if p is not None and (p < alpha) != (own is not None and own < alpha)
     ]
     if others:
         yield (

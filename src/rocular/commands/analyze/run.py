@@ -75,7 +75,7 @@ def analysis_of(study: Study, spec: AnalysisSpec) -> Analysis:
     found |= tables.of_subgroups(fit, subgroups) if subgroups else {}
     found |= {"findings": tables.of_findings(fit, findings[0])} if findings else {}
     found |= {"levels": tables.of_levels(factorial)} if factorial else {}
-    classic = tables.tests(fit.as_classic(), subgroups, factorial)
+    classic = found if spec.classic else tables.tests(fit.as_classic(), subgroups, factorial)
     wording, covariances = Wording.of(fit), average_covariances(fit.panel)
     return Analysis(
         finding=state_finding(fit, wording, found, classic),
