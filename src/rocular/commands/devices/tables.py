@@ -85,7 +85,7 @@ def _verdicts(tables: Tables, options: Options, unit: str) -> Section:
     note = f"The goal is {percent(options['goal'])} right on each kind of sample."
     if len(claims):
         grey = f"{options['negative_up_to'] or 0:g} {unit}".strip()
-        note = f"False results count up to {grey} and from the claim up. Between is the grey zone."
+        note = f"Levels between {grey} and the claim are a grey zone, where no result is false."
     headings = {"false_positive": "False pos. (%)", "false_negative": "False neg. (%)"}
     headings |= {"claim": in_units("Claim", unit), "reason": "Main reason"}
     section = _in_percent(keys.VERDICTS, "Verdicts", rows.select(shown), note, **headings)
