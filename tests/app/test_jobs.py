@@ -292,3 +292,10 @@ def test_workbooks_with_the_same_headings_are_stacked(visitor, tmp_path):
         own.write_excel(files.setdefault(f"{name}.xlsx", tmp_path / f"{name}.xlsx"))
     page = visitor.send(visitor.start("agreement"), files=files, **RATED)
     assert "6 readers and 160 cases" in page.text
+
+
+def test_a_form_speaks_of_its_own_job_and_spells_out_its_choices(visitor):
+    kits, conversion = (visitor.start(key, demo=True).text for key in ("devices", "convert"))
+    assert "such as lot or operator" in kits
+    assert "Age:50,65" not in kits
+    assert '<option value="lrc">OR-DBM MRMC</option>' in conversion

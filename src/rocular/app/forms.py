@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from rocular.app.questions import Question, Values
-from rocular.app.wording import BLANK, hint_of, label_of
+from rocular.app.wording import BLANK, choice_label, hint_of, label_of
 from rocular.errors import RocularError
 from rocular.options.endpoint import EndpointOptions
 from rocular.options.reading import ReadOptions
@@ -95,7 +95,8 @@ def endpoint_fields(
 
 
 def _field(option: Option, prefix: str, entered: list[str], found: Mapping[str, str]) -> Field:
-    choices = {each: each for each in option.choices} or (dict(found) if option.kind is str else {})
+    choices = {each: choice_label(each) for each in option.choices}
+    choices = choices or (dict(found) if option.kind is str else {})
     entered = [each for each in entered if each.strip()]
     control: Literal["checkbox", "select", "checkboxes", "text"] = "text"
     if option.kind is bool:
@@ -106,9 +107,10 @@ def _field(option: Option, prefix: str, entered: list[str], found: Mapping[str, 
         control = "checkboxes" if option.many else "select"
     defaults = option.default if isinstance(option.default, tuple) else [option.default]
     default = "" if option.default is None else ", ".join(map(str, defaults))
+    default = choice_label(default) if option.choices else default
     help = hint_of(option)
     if control == "text" and (option.many or option.parse) and not option.commas:
-        help += " Put ; between several."
+        help += " Separate several with semicolons."
     return Field(
         prefix + option.name, label_of(option.name), help, control, entered, choices, default
     )

@@ -2,8 +2,9 @@
 
 import re
 
+from rocular.commands.analyze.spec import AnalysisSpec
 from rocular.errors import OPTION_MENTION
-from rocular.options.spec import Option
+from rocular.options.spec import Option, options_of
 
 BLANK = "(blank)"
 OPERATORS = {
@@ -21,18 +22,30 @@ _LABELS = {
     "limit": "Claimed limit", "kind": "Curve", "classic": "Classic analysis",
     "all_non_diseased": "Against all non-diseased", "draws": "Bootstrap samples",
     "fixed": "Treat as fixed", "unit": "Roll up to", "join_sheets": "Sheets to join",
+    "auc": "ROC area", "var_tr": "Var(T×R)", "reader_sd": "Reader SD",
+    "reader_modality_sd": "Reader × modality SD",
 }  # fmt: skip
 _ROLES = {
     "decision": "Call or recall", "cluster": "Patient or cluster", "corners": "Four corners",
     "reader_columns": "One reader", "modality_columns": "One model",
 }  # fmt: skip
-# Where an option's own help speaks of typing, which a list makes needless.
+_CHOICES = {
+    "roc": "ROC", "froc": "FROC", "afroc": "AFROC", "wafroc": "wAFROC", "lroc": "LROC",
+    "proproc": "PROPROC", "cbm": "Contaminated binormal", "delong": "DeLong",
+    "cmle": "Conditional", "jmle": "Joint", "dichotomous": "Right or wrong", "ras": "RAS",
+    "lps": "LPS", "luna16": "LUNA16", "camelyon16": "CAMELYON16", "picai": "PI-CAI", "csv": "CSV",
+    "workbook": "Rocular workbook", "folder": "Marks folder", "jafroc": "JAFROC or RJafroc",
+    "jafroc-old": "JAFROC, old layout", "imrmc": "iMRMC text", "imrmc-csv": "iMRMC data frame",
+    "lrc": "OR-DBM MRMC", "roe-metz": "Roe–Metz",
+}  # fmt: skip
+# Where the help of an option of `analyze` speaks of typing, which a list makes needless.
 _HINTS = {
     "metric": "By default the ROC area for ratings, and the wAFROC area for marks.",
     "modalities": "Keep only these modalities.",
     "readers": "Keep only these readers.",
     "rng": "The same seed gives the same random draws.",
     "by": "Repeat in subgroups. To cut a number into bands, type for example Age:50,65.",
+    "to": "By default, a Rocular workbook.",
 }
 _GIVE = re.compile(r"\b([Gg])ive (?:its name with |their names with )?(?=`(\w+)=(`?))")
 _ROLE = re.compile(r"dict\((\w+)=(.*)\)")
@@ -50,8 +63,14 @@ def role_label(role: str) -> str:
 
 def hint_of(option: Option) -> str:
     """What the page says under a field."""
-    fits = option.name in _HINTS and (option.kind is not int or option.name == "rng")
-    return _HINTS[option.name] if fits else option.help
+    # Other commands give some of those names another meaning.
+    usual = options_of(AnalysisSpec).get(option.name, option)
+    return _HINTS.get(option.name, option.help) if option.help == usual.help else option.help
+
+
+def choice_label(choice: str) -> str:
+    """What the page calls one of an option's fixed values."""
+    return _CHOICES.get(choice, choice.replace("-", " ").capitalize())
 
 
 def in_words(text: str) -> str:
