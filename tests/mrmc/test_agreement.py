@@ -3,10 +3,12 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 from studies import MARKS, ratings_table
 
 import rocular
 from rocular.mrmc import agreement
+from rocular.stats.resampling import bias_corrected_interval
 
 # Shrout and Fleiss (1979), Table 2: six targets and four judges.
 JUDGED = np.array(
@@ -57,6 +59,16 @@ def test_the_icc_of_a_split_plot_finds_the_true_share_of_variance():
     matrix = 2 * rng.normal(size=4_000) + rng.normal(size=(200, 1)) + rng.normal(size=(200, 4_000))
     matrix[np.arange(200)[:, None] // 4 != np.arange(4_000) // 80] = np.nan
     assert agreement.icc(matrix, np.ones((4_000, 1)))[0] == pytest.approx(4 / 6, abs=0.02)
+
+
+@pytest.mark.parametrize("bias", [0, -0.2, 0.2])
+def test_the_bootstrap_interval_of_a_mean_is_students_less_the_bias(bias):
+    sample = np.random.default_rng(4).normal(size=12)
+    spread = stats.norm.ppf(np.linspace(0, 1, 200_001)[1:-1]) * sample.std() / 12**0.5
+    bias *= sample.std() / 12**0.5
+    interval = bias_corrected_interval(sample.mean(), sample.mean() + bias + spread, 12, 0.95)
+    students = stats.ttest_1samp(sample, 0).confidence_interval()
+    np.testing.assert_allclose(interval, np.array(students) - bias, atol=1e-3)
 
 
 def test_the_truth_and_the_order_of_rows_make_no_difference():

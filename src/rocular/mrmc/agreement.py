@@ -14,7 +14,7 @@ from rocular.empirical.figure_of_merit import Rate
 from rocular.mrmc.covariance import binomial, sample_size
 from rocular.options.shared import Seed
 from rocular.stats.estimates import Estimate, WilsonEstimate
-from rocular.stats.resampling import Resampler
+from rocular.stats.resampling import Resampler, bias_corrected_interval
 
 Statistic = Callable[[Floats], Floats]
 
@@ -94,16 +94,16 @@ def weighted_kappa(pair: Floats, weights: Floats) -> Floats:
 def with_intervals(
     statistics: Sequence[Statistic], resampler: Resampler, draws: int, rng: Seed, level: float
 ) -> list[tuple[float, float, float]]:
-    """Give each statistic with the percentiles of its draws, unless those all agree."""
+    """Give each statistic with an interval from its draws, unless those all agree."""
     ones = np.ones((resampler.truth.cases.height, 1))
     batches = [[each(weights) for each in statistics] for weights in resampler.weights(draws, rng)]
-    results = []
+    results, units = [], sum(map(len, resampler.strata))
     for statistic, drawn in zip(statistics, np.hstack(batches), strict=True):
-        defined = drawn[np.isfinite(drawn)]
+        value, defined = float(statistic(ones)[0]), drawn[np.isfinite(drawn)]
         lower = upper = np.nan
         if len(defined) > draws / 2 and np.ptp(defined) > 1e-12:
-            lower, upper = np.quantile(defined, [(1 - level) / 2, (1 + level) / 2])
-        results.append((float(statistic(ones)[0]), lower, upper))
+            lower, upper = bias_corrected_interval(value, defined, units, level)
+        results.append((value, lower, upper))
     return results
 
 

@@ -154,7 +154,8 @@ def _describe_methods(study: Study, overall: pl.DataFrame, spec: AgreementSpec) 
             references.append(citations.WILSON_1927)
     units = "cases" if study.truth.clusters is None else "clusters of cases"
     sentences.append(
-        f"Other intervals are the middle {percent(spec.confidence_level)} of {spec.draws:,} "
-        f"bootstrap samples of the {units}."
+        f"Other intervals are bias-corrected percentiles (Efron 1987) of {spec.draws:,} bootstrap "
+        f"samples of the {units}, expanded for their number (Hesterberg 2015)."
     )
+    references += [citations.EFRON_1987, citations.HESTERBERG_2015]
     return Methods(" ".join(sentences), references)
