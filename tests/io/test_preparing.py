@@ -2,6 +2,7 @@
 
 import ast
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -142,6 +143,17 @@ def test_joins_by_case_and_reader_ignore_order_spelling_and_other_roles():
     same(BLINDED, CLEAN.filter(pl.col("reader") != "Bo"), join=[key, READERS], where="grade=senior")
     one = BLINDED.filter(modality="aided").drop("modality")
     assert rocular.read(one, join=key).modalities == ("1",)
+
+
+@pytest.mark.parametrize(
+    ("row", "options"),
+    [("c2,Bening,50", {}), ("c2,,50", {}), ("c2,benign,old", {"where": "age>40"})],
+)
+def test_a_bad_cell_that_was_joined_is_placed_in_its_own_file(row, options):
+    Path("key.csv").write_text(f"case,truth,age\nc1,malignant,60\n{row}\nc3,benign,45\n")
+    ratings = {"case": ["c2", "c3", "c1"], "rating": [1, 2, 3]}
+    with pytest.raises(rocular.RocularError, match=r"^key\.csv, case 'c2': the "):
+        rocular.read(ratings, join="key.csv", **options)
 
 
 def test_a_joined_column_whose_heading_is_taken_is_named_after_its_file():

@@ -54,6 +54,7 @@ def read_classes(
         blank if needed is None else blank & needed,
         f"the {column} is blank. Fill it in, say what a blank means with `recode='{column}:=no'`, "
         f"or leave such rows out with `where='{column}!='`.",
+        column,
     )
     meant = set(words).difference(_MISSING)
     if positive is not None:
@@ -80,6 +81,7 @@ def read_classes(
             at,
             f"the {column} {table.cell(at, column)!r} has no known meaning (the column holds "
             f"{found}). {remedy}.",
+            column,
         )
     return rows_with(_POSITIVE)
 

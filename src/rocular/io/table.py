@@ -14,7 +14,7 @@ from rocular.errors import RocularError
 from rocular.io.columns import Column
 from rocular.io.containers.cells import LARGEST_EXACT, as_text, categorical, distinct_text
 from rocular.io.numbers import parse_numbers
-from rocular.words import capitalised
+from rocular.words import capitalised, listing
 
 BLANK = -1
 
@@ -84,6 +84,7 @@ class Table:
         options_used: The options for reading, and the steps of preparing, that were applied here.
         assumptions: What was assumed in reading it, and may explain an error.
         origins: For a table that was stacked from several, the name of each row's own.
+        joined: For each heading that was joined, its own table's name and the key's headings.
         is_list: Whether it says which cases or readings there are, so that leaving out one of
             its rows leaves out that case or reading from the command's other tables.
     """
@@ -98,6 +99,7 @@ class Table:
     options_used: frozenset[str] = frozenset()
     assumptions: tuple[str, ...] = ()
     origins: pl.Series | None = None
+    joined: Mapping[str, tuple[str, Sequence[str]]] = field(default_factory=dict)
     is_list: bool = False
 
     def __len__(self) -> int:
@@ -147,16 +149,28 @@ class Table:
         """One cell as text, for a message."""
         return as_text(self.frame[column][position]).strip() if column in self else SOLE_LABEL
 
-    def error(self, position: int, message: str) -> RocularError:
-        """Make an error about one row. The message gives the value and the remedy."""
+    def error(self, position: int, message: str, column: str = "") -> RocularError:
+        """Make an error about one row or cell. The message gives the value and the remedy."""
         notes = "".join(f" {capitalised(note)}" for note in self.assumptions)
-        name = self.name if self.origins is None else self.origins[int(position)]
-        return RocularError(message + notes, f"{name}, row {self.rows[position]}")
+        return RocularError(message + notes, self._place(position, column))
 
-    def refuse(self, wrong: Flags, message: str) -> None:
+    def _place(self, position: int, column: str) -> str:
+        """Where to mend a cell. One that was joined is in another table, under this row's key."""
+        name, headings = self.joined.get(self.heading(column), ("", ()))
+        if key := [each for each in self.frame.columns if self.heading(each) in headings]:
+            return f"{name}, {self.describe_key(position, key)}"
+        name = self.name if self.origins is None else self.origins[int(position)]
+        return f"{name}, row {self.rows[position]}"
+
+    def describe_key(self, position: int, key: Sequence[str]) -> str:
+        """Name a row by some of its cells, for a message."""
+        return listing(f"{self.heading(name)} {self.cell(position, name)!r}" for name in key)
+
+    def refuse(self, wrong: Flags, message: str, column: str = "") -> None:
         """Raise an error about the first wrong row, if any. `{column}` stands for its cell."""
         if wrong.any():
-            raise self._error_of_many(wrong, message.format_map(self._cells(int(wrong.argmax()))))
+            message = message.format_map(self._cells(int(wrong.argmax())))
+            raise self._error_of_many(wrong, message, column)
 
     def refuse_repeats(self, keys: Indices, message: str, rows: Indices | None = None) -> None:
         """Refuse the first of some rows whose key came earlier. `{earlier}` stands for that row."""
@@ -168,10 +182,10 @@ class Table:
     def _cells(self, position: int) -> dict[str, str]:
         return {column.name: repr(self.cell(position, column.name)) for column in self.known}
 
-    def _error_of_many(self, wrong: Flags, message: str) -> RocularError:
+    def _error_of_many(self, wrong: Flags, message: str, column: str) -> RocularError:
         others = int(wrong.sum()) - 1
         tail = f" ({others:,} more like it.)" if others else ""
-        return self.error(int(wrong.argmax()), message + tail)
+        return self.error(int(wrong.argmax()), message + tail, column)
 
     def labels(self, column: str, *, allow_blank: bool = False) -> Labels:
         """Read a column of labels. An optional column that is absent has one label for all."""
@@ -187,12 +201,12 @@ class Table:
         labels = encode(cells)
         if not allow_blank and labels.codes.min(initial=0) == BLANK:
             message = f"the {column} is blank. Fill it in on every row."
-            raise self._error_of_many(labels.codes == BLANK, message)
+            raise self._error_of_many(labels.codes == BLANK, message, column)
         failed = labels.names.is_in(_SPREADSHEET_ERRORS[int(allow_blank) :])
         if failed.any() and column not in self.attributes:
             wrong = np.append(failed, False)[labels.codes]
             cell = self.cell(int(wrong.argmax()), column)
-            raise self._error_of_many(wrong, f"the {column} is {cell}. Mend its formula.")
+            raise self._error_of_many(wrong, f"the {column} is {cell}. Mend its formula.", column)
         return labels
 
     def numbers(self, column: str, *, allow_blank: bool = False, rating: bool = False) -> Floats:
@@ -205,8 +219,9 @@ class Table:
         )
         if problem:
             cell = self.cell(int(problem.rows.argmax()), column)
-            raise self._error_of_many(problem.rows, f"the {column} {cell!r} {problem.explanation}")
+            message = f"the {column} {cell!r} {problem.explanation}"
+            raise self._error_of_many(problem.rows, message, column)
         if not allow_blank and (blank := np.isnan(values)).any():
             message = f"the {column} is blank. Fill it in, or delete the row."
-            raise self._error_of_many(blank, message)
+            raise self._error_of_many(blank, message, column)
         return values

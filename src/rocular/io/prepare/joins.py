@@ -116,9 +116,11 @@ def _join(table: Table, other: Table, key: list[str], options: TableOptions) -> 
         f"{other.name} to the {count_of(len(table), 'row')} of {table.name}, by "
         f"{listing(map(table.heading, own_key))}"
     )
+    origin = other.name, [table.heading(name) for name in own_key]
     table = replace(
         table,
         frame=table.frame.with_columns(added),
+        joined={**table.joined, **{headings[each.name]: origin for each in added}},
         headings=headings,
         provenance=table.provenance + other.provenance,
         options_used=table.options_used | other.options_used,
@@ -142,14 +144,11 @@ def _rows_by_key(
             for own, name in zip(labels, key, strict=True)
         )
 
-    def described(each: Table, names: list[str], at: int) -> str:
-        return listing(f"{each.heading(name)} {each.cell(at, name)!r}" for name in names)
-
     theirs = keys_of(other, key)
     if not (is_first := theirs.to_struct().is_first_distinct()).all():
         at = int(is_first.to_numpy().argmin())
         raise other.error(
-            at, f"{described(other, key, at)} is repeated, and `join=` needs one row for each."
+            at, f"{other.describe_key(at, key)} is repeated, and `join=` needs one row for each."
         )
     numbered = theirs.with_row_index("(row)")
     row = keys_of(table, own_key).join(numbered, on=key, how="left", maintain_order="left")["(row)"]
@@ -157,8 +156,8 @@ def _rows_by_key(
         at = int(row.is_null().to_numpy().argmax())
         raise table.error(
             at,
-            f"{described(table, own_key, at)} is not in {other.name}, which has such as "
-            f"{described(other, key, 0)}. Add it there, or write them alike. "
+            f"{table.describe_key(at, own_key)} is not in {other.name}, which has such as "
+            f"{other.describe_key(0, key)}. Add it there, or write them alike. "
             f"({count_of(row.null_count(), 'row')} in all.)",
         )
     return row.to_numpy().astype(np.intp)

@@ -53,7 +53,9 @@ class TableGrid(Grid):
     def placed(self, table: Table) -> Table:
         """Give what was read from here the rows and the history that it had in its files."""
         own, used = self._table, table.options_used | self._table.options_used
-        return replace(table, rows=own.rows, origins=own.origins, options_used=used)
+        return replace(
+            table, rows=own.rows, origins=own.origins, joined=own.joined, options_used=used
+        )
 
 
 def read_table(grid: Grid, columns: Sequence[Column], options: TableOptions) -> Table:
