@@ -98,6 +98,13 @@ def as_condition(modality: str) -> str:
     )
 
 
+def reader_in(reader: str, modality: str) -> str:
+    """Name a reader in a modality: 'Ann in MRI', 'reader 3 with AI'."""
+    has_preposition = _PREPOSITION.match(modality)
+    place = as_condition(modality) if has_preposition else f"in {named('modality', modality)}"
+    return f"{named('reader', reader)} {place}"
+
+
 def capitalised(text: str) -> str:
     """Start a sentence or title with this text, leaving a name such as wAFROC as it is."""
     return text if text[1:2].isupper() else text[:1].upper() + text[1:]

@@ -16,7 +16,7 @@ from rocular.rasch_model.fit import NoScale, RaschFit, fit_rasch
 from rocular.rasch_model.graded import OrdinalFit, fit_ordinal
 from rocular.rasch_model.summaries import Fitted
 from rocular.stats.estimates import difference_columns
-from rocular.words import named
+from rocular.words import reader_in
 
 DISEASED, NON_DISEASED = "diseased", "non-diseased"
 NOUNS = ("reading", "case")
@@ -180,6 +180,4 @@ def _person_labels(study: Study) -> pl.Series:
         return pl.Series([reading.reader for reading in study.readings])
     if len(study.readers) == 1:
         return pl.Series([reading.modality for reading in study.readings])
-    return pl.Series(
-        [f"{named('reader', r.reader)} in {named('modality', r.modality)}" for r in study.readings]
-    )
+    return pl.Series([reader_in(r.reader, r.modality) for r in study.readings])

@@ -14,7 +14,7 @@ from rocular.models.tables import BINS, LONGEST_SCALE, MOST_RUNS
 from rocular.models.traces import fitted_reader, lowest_threshold
 from rocular.options.choices import ModelName, SearchEstimator
 from rocular.report.document import Methods
-from rocular.words import capitalised, count_of, listing, named, percent
+from rocular.words import as_condition, capitalised, count_of, listing, percent
 
 MEANINGS: dict[ModelName, str] = {
     "search": "μ: how far lesions score above false sites, in standard deviations. λ: the false "
@@ -80,7 +80,7 @@ def state_finding(
     sentences = []
     for name in dict.fromkeys(each.name for each in fitted):
         areas = [
-            f"{row['auc']:.3f}" + (f" in {named('modality', row['modality'])}" if several else "")
+            f"{row['auc']:.3f}" + (f" {as_condition(row['modality'])}" if several else "")
             for row in rows
             if row["model"] == name
         ]
@@ -102,7 +102,7 @@ def state_finding(
 
 def _in_words(row: Mapping[str, Any], several: bool, with_sites: bool) -> str:
     mu, lam, nu = row["parameters"]["mu"], row["parameters"]["lambda"], row["parameters"]["nu"]
-    place = f"in {named('modality', row['modality'])} " if several else ""
+    place = f"{as_condition(row['modality'])}, " if several else ""
     reader = "the model's median reader" if row["readers"] > 1 else "the model's reader"
     sentence = f"{place}{reader} finds {nu:.0%} of the lesions (ν)"
     if with_sites:

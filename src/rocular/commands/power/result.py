@@ -99,7 +99,9 @@ class Power(Result):
 
     def _draw_trade_off(self, ax: "Axes") -> None:
         planner, rows = self._plan.planner, self.trade_off
-        cautious = rows["cautious_readers", "cautious_cases"].drop_nulls().to_numpy()
+        # Several rows can be enlarged to as many readers, and the fewest cases will then do.
+        by_readers = rows.drop_nulls("cautious_cases").group_by("cautious_readers")
+        cautious = by_readers.agg(pl.min("cautious_cases")).to_numpy()
         readers = np.union1d(rows["readers"], cautious[:, 0])
         cases = np.array([planner.cases_for(each) for each in readers], np.float64)
         lines = [Series("As estimated", readers, cases)]
