@@ -75,9 +75,9 @@ def factors(readers, rng):
 
 
 def agreement(cases, rng):
-    """Do the intervals hold the true values, for five like readers who call a fifth positive?"""
+    """Do the intervals hold the true values, for five readers and a comparator, all alike?"""
     share, cut = 0.6, special.ndtri(0.8)
-    ratings = share**0.5 * rng.normal(size=cases) + (1 - share) ** 0.5 * rng.normal(size=(5, cases))
+    ratings = share**0.5 * rng.normal(size=cases) + (1 - share) ** 0.5 * rng.normal(size=(6, cases))
     table = {"case": np.arange(cases)} | {f"R{at}": each for at, each in enumerate(ratings)}
     found = rocular.agreement(table, threshold=cut, draws=1_000, reference="R0", rng=rng)
     both = _both_positive(share, cut)

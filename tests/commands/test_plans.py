@@ -181,3 +181,8 @@ def test_an_endpoint_on_a_part_of_the_study_is_not_given_all_the_planned_size(wh
     whole = {"name": "All", "step": 1, "effect": 0.05}
     with pytest.raises(rocular.RocularError, match="endpoint Part: it has other cases or readers"):
         rocular.power(plan(whole, whole | {"name": "Part", "where": where}), cases=100)
+
+
+def test_a_misspelt_reference_is_named_as_the_fault():
+    with pytest.raises(rocular.RocularError, match="'unaided', which is not a modality"):
+        rocular.run(plan({"step": 1}, reference="unaided"))

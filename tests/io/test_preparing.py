@@ -141,6 +141,7 @@ def test_joins_by_case_and_reader_ignore_order_spelling_and_other_roles():
         ID=pl.col("case").str.to_uppercase(), Diagnosis="truth", Method=pl.lit("biopsy")
     )
     same(BLINDED, CLEAN.filter(pl.col("reader") != "Bo"), join=[key, READERS], where="grade=senior")
+    assert rocular.read(BLINDED, join=key).truth.cases["Method"].unique().to_list() == ["biopsy"]
     one = BLINDED.filter(modality="aided").drop("modality")
     assert rocular.read(one, join=key).modalities == ("1",)
 
@@ -385,3 +386,79 @@ def test_a_number_that_has_two_readings_is_refused(cells, options, message):
 def test_a_heading_with_a_sign_is_quoted_in_a_condition():
     table = pl.concat(CLEAN.with_columns(pl.lit(n).alias("Tumour <2cm")) for n in ("yes", "no"))
     same(table, where='"Tumour <2cm"=yes')
+
+
+def test_several_sheets_are_joined():
+    book = _workbook(Readings=BLINDED, Key=KEY, Readers=pl.DataFrame(READERS))
+    result = rocular.analyze(book, join_sheets=["Key", "Readers"], by="Grade")
+    assert result.scores["value"].equals(rocular.analyze(CLEAN).scores["value"])
+
+
+@pytest.mark.parametrize(("heading", "metric"), [("Score", None), ("Recall", "sensitivity")])
+def test_what_is_joined_by_the_case_is_no_readers_rating_or_call(heading, metric):
+    key = KEY.with_columns(pl.col("truth").alias(heading))
+    export = BLINDED.drop("decision").rename({"rating": "POM"})
+    with pytest.raises(RocularError):
+        rocular.analyze(export, join=key, metric=metric, columns=metric and {"rating": "POM"})
+    same(export.rename({"POM": "Prediction"}), join=key)
+
+
+def test_one_score_for_each_row_is_joined_as_the_rating():
+    one = CLEAN.filter(reader="Ann", modality="plain").select("case", "truth", score="rating")
+    same(one.drop("score"), one, join=one.drop("truth"))
+
+
+@pytest.mark.parametrize("heading", ["case", "Study ID"])
+def test_a_joined_patient_makes_clusters(heading):
+    patient = (pl.col("age") // 4).alias("Patient")
+    export, key = (each.rename({"case": heading}) for each in (BLINDED, KEY.with_columns(patient)))
+    same(export, CLEAN.with_columns(cluster=patient), join=key, columns={"case": heading})
+
+
+def test_the_name_of_a_file_can_be_part_of_the_case():
+    numbered = CLEAN.with_columns(case=pl.col("age").rank("dense").over("site"))
+    files = []
+    for number, own in enumerate(numbered.partition_by("site")):
+        files.append(f"centre {number}.csv")
+        own.write_csv(files[-1])
+    same(files, sheets_as="Centre", columns={"case": "Centre+case"})
+
+
+@pytest.mark.parametrize(
+    ("condition", "kept"),
+    [("1,0", [0, 1]), ("0,1", [0, 1]), ("2, 5", [2, 5]), ("2.5", [2.5]), ("7,5", [7.5])],
+)
+def test_a_list_of_numbers_is_not_one_with_a_decimal_comma(condition, kept):
+    table = CLEAN.with_columns(
+        dose=pl.lit(pl.Series([0, 1, 2, 2.5, 5, 7.5], dtype=float)).gather(pl.col("age") // 2 % 6)
+    )
+    same(
+        table, table.filter(pl.col("dose").is_in(np.array(kept, float))), where=f"dose={condition}"
+    )
+    with pytest.raises(RocularError, match=r"Write 2\.5 for one, or '2, 5' for two"):
+        rocular.analyze(table, where="dose=2,5")
+
+
+TIMED = CLEAN.with_columns(seconds=20 + 7 * pl.col("rating") + pl.col("age") % 9)
+AFTER_RECALL = TIMED.with_columns(rating=pl.when(decision=1).then("rating"))
+
+
+@pytest.mark.parametrize("unrated", [AFTER_RECALL, AFTER_RECALL.drop("decision")])
+def test_a_reading_time_counts_without_a_rating(unrated):
+    timing = {"metric": "geometric-mean", "of": "seconds"}
+    assert numbers(unrated, **timing) == pytest.approx(numbers(TIMED, **timing))
+    planned = rocular.run({"study": unrated, "endpoint": [timing | {"name": "Time"}]})
+    assert planned.analyses["Time"].scores.equals(rocular.analyze(TIMED, **timing).scores)
+
+
+def test_ratings_that_were_asked_only_after_a_recall_are_not_taken_for_all():
+    as_lowest, left_out = advice(AFTER_RECALL)
+    same(AFTER_RECALL, TIMED.with_columns(pl.col("rating").clip(2)), **as_lowest)
+    same(AFTER_RECALL, TIMED.filter(decision=1), **left_out)
+    same(AFTER_RECALL, metric="specificity")
+
+
+def test_times_with_points_between_thousands_are_refused():
+    table = TIMED.with_columns(pl.col("seconds").cast(str).replace({"27": "1.027", "28": "1.028"}))
+    with pytest.raises(RocularError, match="thousands separator"):
+        rocular.analyze(table, metric="mean", of="seconds")

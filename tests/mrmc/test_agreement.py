@@ -92,3 +92,18 @@ def test_models_are_raters_marks_give_calls_and_perfection_has_no_interval():
     assert alike.agreement["value", "lower"].rows() == [(1, None)] * 2
     with pytest.raises(rocular.RocularError, match="two readers of the same cases"):
         rocular.agreement(models.filter(pl.col("modality") == "A"))
+
+
+def test_a_comparator_is_not_one_of_the_readers_and_scales_are_not_mixed():
+    rng = np.random.default_rng(5)
+    people = 100 * rng.random(40) + rng.normal(0, 5, (3, 40))
+    table = wide([*people, people.mean(axis=0) / 100])
+    alone = rocular.agreement(wide(people), draws=100).agreement
+    compared = rocular.agreement(table, reference="R4", draws=100)
+    assert compared.agreement.equals(alone)
+    assert compared.pairs["weighted_kappa"].is_null().all()
+    with pytest.raises(rocular.RocularError, match="different scales"):
+        rocular.agreement(table)
+    called = rocular.agreement(table, threshold=["50", "R4=0.5"], draws=100)
+    assert called.agreement["statistic"].to_list() == ["fleiss-kappa", "gwet-ac1"]
+    assert called.pairs["weighted_kappa"].null_count() == 3

@@ -248,6 +248,29 @@ def test_the_macro_average_is_the_mean_over_findings_with_images_sampled_whole(c
     )
 
 
+def test_findings_are_joined_to_their_truth_and_keep_their_images():
+    table = _findings()
+    key = table.select("case", "finding", "truth").unique()
+    expected = rocular.analyze(table, findings="finding").differences
+    joined = rocular.analyze(table.drop("truth"), join=key, findings="finding")
+    assert joined.differences.equals(expected)
+    with pytest.raises(RocularError, match="part of the case too"):
+        rocular.analyze(table, findings="finding", columns={"case": "case+finding"})
+
+
+def test_every_command_says_what_it_makes_of_findings():
+    table = _findings()
+    for command in (rocular.thresholds, rocular.curve, rocular.agreement):
+        assert "Every finding is pooled" in " ".join(command(table, findings="finding").warnings)
+    plan = rocular.power(table, findings="finding", effect=0.1, readers=6, cases=300)
+    assert "on 100 images" in plan.finding
+    with pytest.raises(RocularError, match="the role of 'finding'"):
+        rocular.convert(table, "s.csv", findings="finding")
+    rocular.convert(table, "s.csv", findings="finding", allow_loss=True)
+    saved, given = (rocular.analyze(each, findings="finding") for each in ("s.csv", table))
+    np.testing.assert_allclose(values(saved), values(given))
+
+
 def test_units_are_rated_by_their_highest_case_and_one_read_in_part_is_left_out():
     table = _table().filter((pl.col("case") != 0) | (pl.col("reader") != 1))
     whole = table.filter(pl.len().over("modality", "reader", "patient") == 2)

@@ -79,3 +79,9 @@ def test_maps_and_masks_in_one_folder(tmp_path):
 def test_the_sensitivity_before_any_false_mark():
     study = rocular.score(MARKS, lesions=LESIONS, cases=CASES, draws=0).study
     assert rocular.analyze(study, metric="llf-at-nlf", at=0).scores["value"][0] == 0.5
+
+
+def test_a_mark_on_a_lesion_that_was_left_out_is_not_false():
+    lesions = LESIONS.with_columns(size=pl.Series([20, 4]))
+    as_ignored = counts(lesions=LESIONS[:1], ignore=LESIONS[1:])
+    assert counts(lesions=lesions, where="size>10") == as_ignored == (4, 1, 1, 1, 2)

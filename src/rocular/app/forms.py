@@ -204,7 +204,10 @@ def _condition(values: Values, prefix: str) -> str:
     )
     operator = one(values, prefix + "operator") or "="
     column = f'"{column}"' if re.search("[<>=!≤≥]", column) else column
-    return f"{column}{operator}{','.join(map(_text, wanted))}" if column and wanted else ""
+    # With a point in a number, and a space between two, 2,5 cannot be taken for 2 and 5.
+    texts = [re.sub("^(-?[0-9]+),([0-9]{1,2})$", r"\1.\2", _text(each)) for each in wanted]
+    separator = ", " if sum(map(str.isdigit, texts)) > 1 else ","
+    return f"{column}{operator}{separator.join(texts)}" if column and wanted else ""
 
 
 def refuse_unfinished_conditions(values: Values) -> None:

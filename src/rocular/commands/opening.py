@@ -1,5 +1,8 @@
 """Open the part of a study that a command was asked about."""
 
+from dataclasses import replace
+
+from rocular.data.provenance import Provenance
 from rocular.data.study import Needs, Study
 from rocular.data.subsets import select_readings
 from rocular.errors import RocularError
@@ -28,7 +31,20 @@ def open_for_curves(
             "A counts table does not say how the readers rated the same case, so their average "
             "has no interval. Choose one with `readers=`, or give one row for each case."
         )
-    return study
+    return pooling_findings(study)
+
+
+def pooling_findings(study: Study) -> Study:
+    """Take all findings as one, for a command that has no macro average, and say so."""
+    if study.findings is None:
+        return study
+    warning = (
+        f"Every {study.findings} is pooled here, whereas analyze averages them. To see one, give "
+        "`where=` and not `findings=`."
+    )
+    return replace(
+        study, findings=None, provenance=study.provenance + Provenance(warnings=(warning,))
+    )
 
 
 def model_of(

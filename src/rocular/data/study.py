@@ -23,7 +23,7 @@ SOLE_LABEL = "1"
 # The factors of a cross-modality JAFROC workbook, which are analysed as such unasked.
 FACTOR_NAMES = ("modality1", "modality2")
 # What an analysis uses of the readings, beyond which cases were read.
-Needs = Literal["ratings", "calls", "neither"]
+Needs = Literal["ratings", "calls", "values", "neither"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,6 +166,7 @@ class Study:
             only in an analysis that needs them.
         findings: The attribute that tells the findings of one image apart, if there are several.
         of_calls: The study as its decisions have it, where some decided cases have no rating.
+        of_values: Likewise as its values have it, such as reading times.
     """
 
     paradigm: Paradigm
@@ -180,6 +181,7 @@ class Study:
     unreadable: Mapping[Needs, RocularError] = field(default_factory=dict)
     findings: str | None = None
     of_calls: "Study | None" = None
+    of_values: "Study | None" = None
 
     def __post_init__(self) -> None:
         ordered = sorted(
@@ -212,10 +214,10 @@ class Study:
         return [name for each in keyed for name in each.columns[1:]] + values
 
     def usable_for(self, needs: Needs) -> "Study":
-        """The study as an analysis of its ratings or of its calls has it, or the reason why not."""
+        """The study as an analysis of its ratings, calls or values has it, or why it cannot."""
         if needs in self.unreadable:
             raise self.unreadable[needs]
-        return self.of_calls if needs == "calls" and self.of_calls else self
+        return {"calls": self.of_calls, "values": self.of_values}.get(needs) or self
 
     def noting(self, sentence: str) -> Self:
         """The same study, with a sentence on what was done to it."""
@@ -236,7 +238,8 @@ class Study:
         hits = sum(int(np.count_nonzero(reading.hit)) for reading in self.readings)
         false_marks = sum(len(reading.false_case) for reading in self.readings)
         if self.paradigm == "roc":
-            noun = "decision" if "ratings" in self.unreadable else "rating"
+            unrated = "reading" if self.readings[0].decisions is None else "decision"
+            noun = unrated if "ratings" in self.unreadable else "rating"
             return f"{sentence}); {count_of(hits + false_marks, noun)}."
         return (
             f"{sentence} with {count_of(self.truth.lesions.height, 'lesion')}); "

@@ -12,6 +12,8 @@ from rocular.words import listing
 
 # These are kept as numbers between 4 and 5.
 SUBCATEGORIES = {"4A": 4.1, "4B": 4.2, "4C": 4.3}
+# Ratings whose ranges differ this many times over are on different scales, as 1–5 and 0–100 are.
+OTHER_SCALE = 10
 
 
 def category_names(study: Study) -> dict[float, str]:

@@ -42,9 +42,8 @@ def rolled_up(study: Study, name: str) -> Study:
     if partly:
         sentence += f" Left out, for being read only in part: {count_of(partly, 'reading')}."
     of_calls = study.of_calls and rolled_up(study.of_calls, name)
-    return replace(
-        study, paradigm="roc", truth=truth, readings=tuple(readings), of_calls=of_calls
-    ).noting(sentence)
+    study = replace(study, paradigm="roc", truth=truth, readings=tuple(readings))
+    return replace(study, of_calls=of_calls, of_values=None).noting(sentence)
 
 
 def _units(cases: pl.DataFrame, column: str) -> pl.DataFrame:

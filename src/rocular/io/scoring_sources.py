@@ -23,6 +23,7 @@ from rocular.io.prepare.tables import load_table, reconcile
 from rocular.io.schemas.cases import CASE_LIST_COLUMNS, cases_of_lesions, load_case_list
 from rocular.io.schemas.lesions import IGNORE_COLUMNS, LESIONS_COLUMNS
 from rocular.io.schemas.located import LOCATED_MARKS_COLUMNS, LOCATED_READINGS_COLUMNS
+from rocular.io.schemas.places import placeholders
 from rocular.io.table import BLANK, Table, encode
 from rocular.options.reading import TableOptions
 from rocular.words import count_of
@@ -41,7 +42,7 @@ class Sources:
         marks: Each input of marks, with the name that it has if it is one system.
         lesions: The lesions.
         cases: The case list.
-        ignore: The ignore regions: the user's, and the crowds of a COCO file.
+        ignore: The ignore regions: the user's, a COCO file's crowds, and lesions left out.
         readings: The list of readings.
         categories: The names of the categories of a COCO file of lesions, by `id`.
         provenance: The tables' files and warnings.
@@ -104,6 +105,10 @@ def open_sources(
     tables = dict(zip(tables, reconcile(list(tables.values()), options), strict=True))
     opened |= tables
     noticed = [table.provenance + grouping_warnings(table, options) for table in tables.values()]
+    if "lesions" in tables and (excluded := tables["lesions"].left_out) is not None:
+        opened["excluded"] = excluded.subset(np.flatnonzero(~placeholders(excluded)))
+        sentence = "A mark on a lesion that was left out is ignored: it is neither a hit nor false."
+        noticed.append(Provenance(notes=(sentence,)))
     kept = tables["cases"].labels("case").names
     for role, each in opened.items():
         if listed_only or (options.where and isinstance(each, ImageSet)):
@@ -114,7 +119,7 @@ def open_sources(
         [(name, opened[f"marks {at}"]) for at, (name, _) in enumerate(named)],
         opened["lesions"],
         tables["cases"],
-        [opened[role] for role in ("ignore", "crowds") if role in opened],
+        [opened[role] for role in ("ignore", "crowds", "excluded") if role in opened],
         tables.get("readings"),
         categories,
         sum(noticed, Provenance()),

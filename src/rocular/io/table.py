@@ -85,6 +85,7 @@ class Table:
         assumptions: What was assumed in reading it, and may explain an error.
         origins: For a table that was stacked from several, the name of each row's own.
         joined: For each heading that was joined, its own table's name and the key's headings.
+        left_out: The rows that failed a condition, though their case is kept.
         is_list: Whether it says which cases or readings there are, so that leaving out one of
             its rows leaves out that case or reading from the command's other tables.
     """
@@ -100,6 +101,7 @@ class Table:
     assumptions: tuple[str, ...] = ()
     origins: pl.Series | None = None
     joined: Mapping[str, tuple[str, Sequence[str]]] = field(default_factory=dict)
+    left_out: "Table | None" = None
     is_list: bool = False
 
     def __len__(self) -> int:

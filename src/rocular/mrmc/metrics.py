@@ -22,7 +22,7 @@ from rocular.models.fitted_area import FittedArea
 from rocular.models.model import Model
 from rocular.options.phrases import EVERY_OTHER
 from rocular.options.shared import MetricOptions
-from rocular.words import listing
+from rocular.words import listing, plain_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ def needs_of(options: MetricOptions) -> Needs:
     """What the metric will use of the readings, which decides the columns that must be right."""
     metric = look_up(options.metric or "auc")[1]
     if "of" in metric.required:
-        return "neither"
+        return "ratings" if plain_name(options.of or "") == "rating" else "values"
     by_calls = metric.at_one_threshold and not metric.needs_marks and options.threshold is None
     return "calls" if by_calls else "ratings"
 

@@ -41,6 +41,7 @@ class Basis:
         cases: The number of cases that they were estimated from.
         readers: The number of the pilot's readers; None without a pilot.
         prevalence: The planned share of diseased cases, if known.
+        findings: The cases to an image, where each of its findings is one.
         label: The metric's name in a sentence.
         lower_is_better: Whether a better reader has a lower estimate; None if that is not known.
         baseline: The pilot's mean estimate on the reference side, if known.
@@ -55,6 +56,7 @@ class Basis:
     cases: int
     readers: int | None = None
     prevalence: float | None = None
+    findings: float | None = None
     label: str = "the figure of merit"
     lower_is_better: bool | None = False
     baseline: float | None = None
@@ -140,6 +142,7 @@ def pilot_basis(model: MrmcModel, prevalence: float | None) -> Basis:
         cases=len(cases),
         readers=readers,
         prevalence=planned_prevalence,
+        findings=study.truth.cases.height / study.truth.units if study.findings else None,
         label=chosen.label,
         lower_is_better=chosen.metric.lower_is_better,
         baseline=baseline,

@@ -11,6 +11,7 @@ from rocular.data.arrays import Flags, Floats, Row
 from rocular.data.build import make_truth
 from rocular.data.study import Reading, Study, Truth
 from rocular.data.subsets import check_label
+from rocular.data.thresholds import OTHER_SCALE
 from rocular.empirical.metrics import called_positive
 from rocular.errors import RocularError
 from rocular.mrmc import agreement
@@ -47,6 +48,21 @@ class Raters:
         known = self.calls if self.ratings is None else self.ratings
         assert known is not None
         return ~np.isnan(known)
+
+    def ratings_of(self, raters: Sequence[int]) -> Floats | None:
+        """Some raters' ratings, unless they are on different scales and so cannot agree."""
+        if self.ratings is None:
+            return None
+        own = self.ratings[list(raters)]
+        lowest, highest = np.nanmin(own, axis=1), np.nanmax(own, axis=1)
+        # A few ratings do not show the range of a scale.
+        widths = (highest - lowest)[(highest > lowest) & (np.isfinite(own).sum(axis=1) >= 10)]
+        return None if widths.max(initial=0) > OTHER_SCALE * widths.min(initial=np.inf) else own
+
+    def panel(self, reference: str | None) -> list[int]:
+        """The raters without the comparator, unless that would leave no two who share a case."""
+        others = [at for at, label in enumerate(self.labels) if label != reference]
+        return others if (self.read[others].sum(axis=0) > 1).any() else [*range(len(self.labels))]
 
     def pairs(self, reference: str | None) -> list[tuple[int, int]]:
         """Each rater with the comparator; or every two who share cases, if they are few."""
@@ -130,16 +146,17 @@ def agreement_rows(
     pairs: list[Row] = []
     wanted: list[tuple[Row, str, Statistic]] = []
     for group in groups:
-        read = group.read
+        read, panel = group.read, group.panel(reference)
+        calls = None if group.calls is None else group.calls[panel]
         sizes = {
             "modality": group.name,
-            "readers": len(read),
-            "cases": np.sum(read.sum(axis=0) > 1),
+            "readers": len(panel),
+            "cases": np.sum(read[panel].sum(axis=0) > 1),
         }
         for name, statistic, matrix in (
-            ("icc", agreement.icc, group.ratings),
-            ("fleiss-kappa", agreement.fleiss_kappa, group.calls),
-            ("gwet-ac1", agreement.gwet_ac1, group.calls),
+            ("icc", agreement.icc, group.ratings_of(panel)),
+            ("fleiss-kappa", agreement.fleiss_kappa, calls),
+            ("gwet-ac1", agreement.gwet_ac1, calls),
         ):
             if matrix is not None:
                 overall.append(sizes | {"statistic": name})
@@ -156,9 +173,15 @@ def agreement_rows(
                     truth, group.readings[a], group.calls[[a, b]], level
                 )
             pairs.append(row)
-            for name, matrix in (("kappa", group.calls), ("weighted_kappa", group.ratings)):
+            calls = None if group.calls is None else group.calls[[a, b]]
+            for name, matrix in (("kappa", calls), ("weighted_kappa", group.ratings_of([a, b]))):
                 if matrix is not None:
-                    wanted.append((row, name, partial(agreement.weighted_kappa, matrix[[a, b]])))
+                    wanted.append((row, name, partial(agreement.weighted_kappa, matrix)))
+    if not overall:
+        raise RocularError(
+            "The readers rate on different scales, so only their calls can agree. Give each scale "
+            "its own `threshold=`, or keep one scale with `readers=`."
+        )
     unclassified = make_truth(np.zeros(truth.cases.height, bool), truth.cases)
     resampler = Resampler(unclassified, [each for group in groups for each in group.readings])
     found = agreement.with_intervals([each for *_, each in wanted], resampler, draws, rng, level)

@@ -1,13 +1,13 @@
 """`rocular.agreement`: how well readers agree, whatever the truth."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import polars as pl
 
 from rocular import citations
 from rocular.commands.agreement.result import AGREEMENT, NAMES, PAIRS, Agreement
 from rocular.commands.agreement.spec import AgreementSpec
+from rocular.commands.opening import pooling_findings
 from rocular.commands.public import public
 from rocular.data.arrays import Row
 from rocular.data.study import Needs, Reading, Study
@@ -44,6 +44,7 @@ def agreement(spec: AgreementSpec) -> Agreement:
     study = select_readings(
         open_study(spec.study, spec, needs, truth=False), spec, system=spec.reference
     )
+    study = pooling_findings(study)
     refuse_false_readers(study.readings, [*spec.readers, spec.reference])
     refuse_threshold_off_scale(study, spec.threshold)
     thresholds, rule = _calls(study, spec)
@@ -72,9 +73,7 @@ def agreement(spec: AgreementSpec) -> Agreement:
 def _calls(study: Study, spec: AgreementSpec) -> tuple[dict[Reading, float | None] | None, str]:
     """Each reading's threshold, where its calls are known, and the rule in words."""
     try:
-        chosen = choose_metric(
-            replace(study, findings=None), spec.part(MetricOptions, metric="recall-rate")
-        )
+        chosen = choose_metric(study, spec.part(MetricOptions, metric="recall-rate"))
     except RocularError:
         if spec.threshold is not None:
             raise
@@ -126,6 +125,8 @@ def _warnings(
             "Decisions on cases without a rating were left out. To count them, give "
             "`columns=dict(rating='')`."
         )
+    if any(g.ratings is not None and g.ratings_of(range(len(g.labels))) is None for g in groups):
+        yield "Ratings on different scales have no ICC or weighted kappa with each other."
     if overall["lower"].has_nulls():
         yield "Where the readers always agree, or never vary, there is no interval."
     if spec.reference is None and any(len(each.labels) > MOST_FOR_ALL_PAIRS for each in groups):

@@ -13,7 +13,9 @@ class AgreementSpec(Selection, Confidence, Seeded, ReadOptions):
     """Measure how well readers agree, without a truth."""
 
     study: Any | Sequence[Any] = source(f"{STUDY} It needs no truth.", kw_only=False)
-    reference: str | None = option(None, "The comparator: a reader to set each other against.")
+    reference: str | None = option(
+        None, "The comparator: a reader to set each of the others against."
+    )
     threshold: float | str | Mapping[str, float | str] | None = option(
         None,
         "The lowest rating that counts as a positive call, if there are no decisions.",

@@ -164,6 +164,8 @@ def _readers(readers: int) -> str:
 def _cases(plan: Plan, cases: int) -> str:
     prevalence = plan.basis.prevalence
     diseased = "" if prevalence is None else f" ({round(prevalence * cases):,} diseased)"
+    if findings := plan.basis.findings:
+        return f"{cases:,} findings{diseased} on {round(cases / findings):,} images"
     return f"{cases:,} cases{diseased}"
 
 

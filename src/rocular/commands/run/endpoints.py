@@ -8,7 +8,7 @@ from typing import Any
 
 from rocular.commands.analyze.spec import AnalysisSpec
 from rocular.data.study import Study
-from rocular.data.subsets import select_readings
+from rocular.data.subsets import check_label, select_readings
 from rocular.errors import RocularError
 from rocular.io.plans import PlanFile
 from rocular.io.registry import open_study
@@ -135,6 +135,8 @@ def _one_claim(spec: AnalysisSpec, place: EndpointOptions, study: Study) -> Anal
     """See that a confirmatory endpoint makes one claim, whose good side is not a guess."""
     if place.step is None:
         return spec
+    if spec.reference is not None:
+        check_label("`reference=`", spec.reference, "modality", study.modalities)
     modalities = select_readings(study, spec, spec.reference, spec.standalone).modalities
     others = [each for each in modalities if each != spec.reference] or list(modalities)
     if spec.margin is not None and spec.goal is not None:

@@ -49,7 +49,7 @@ def thresholds(spec: ThresholdsSpec) -> Thresholds:
     )
     given = sorted({as_rating(study, each) for each in spec.threshold})
     for threshold in given:
-        refuse_threshold_off_scale(study, threshold)
+        refuse_threshold_off_scale(study, threshold, by_name=False)
     usable = [each for each in study.readings if 0 < each.diseased.sum() < len(each.cases)]
     if not usable:
         raise RocularError(

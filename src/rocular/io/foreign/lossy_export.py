@@ -46,6 +46,13 @@ class LossyExport:
         ]
         if self.study.of_calls:
             self.losses.append("the decisions on cases that have no rating")
+        if self.study.of_values:
+            self.losses.append("what else was recorded of readings that have no rating")
+        if column := self.study.findings:
+            self.losses.append(
+                f"the role of {column!r}, whose findings are pooled unless `findings=` is given "
+                "again"
+            )
 
     def drop_locations(self) -> None:
         """Note that one rating per case is all that `ratings_table` will keep."""

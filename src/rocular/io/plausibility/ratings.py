@@ -18,6 +18,7 @@ _OTHER_TRUTHS = (*TRUTH.fallbacks, "pathology", "histology", "biopsy", "referenc
 # A rating of suspicion orders the reader's own calls almost perfectly, and confidence in a call
 # hardly at all.
 _LEAST_AGREEMENT = 0.8
+_FEWEST_BLANKS = 5
 
 
 def refuse_unpaired_cases(table: Table, pair: Indices, case: Labels, options: TableOptions) -> None:
@@ -101,6 +102,25 @@ def refuse_call_as_rating(table: Table, ratings: Floats, options: TableOptions) 
             f"{table.name}: {heading!r} holds only the predicted class, and {scores[0]!r} may be "
             f"the rating. Choose with `columns=dict(rating={scores[0]!r})` or "
             f"`columns=dict(rating={heading!r})`."
+        )
+
+
+def refuse_ratings_of_recalls_only(table: Table, ratings: Floats) -> None:
+    """Refuse blanks that follow a negative call: to leave them out would keep only the doubtful."""
+    if "decision" not in table or not np.isnan(ratings).any():
+        return
+    decided = np.flatnonzero(table.frame["decision"].is_not_null().to_numpy())
+    called = classes_if_known(table.subset(decided), "decision") if len(decided) else None
+    if called is None or called.all() or not called.any():
+        return
+    blank = np.isnan(ratings[decided])
+    after_no, after_yes = blank[~called], blank[called]
+    if after_no.sum() >= _FEWEST_BLANKS and after_no.mean() > 0.1 + 2 * after_yes.mean():
+        raise table.error(
+            int(decided[np.argmax(blank & ~called)]),
+            f"the rating is blank after a negative call, as on {after_no.sum():,} rows in all, so "
+            "it may have been asked only after a recall. Give blanks the least suspicious rating, "
+            "as `recode='rating:=0'` does; or leave those rows out with `where='rating!='`.",
         )
 
 

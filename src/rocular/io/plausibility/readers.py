@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from rocular.data.study import Reading, Study
-from rocular.data.thresholds import thresholds_of
+from rocular.data.thresholds import OTHER_SCALE, thresholds_of
 from rocular.errors import RocularError
 from rocular.words import listed_names
 
@@ -25,8 +25,6 @@ SYSTEM_NAME = re.compile(
 _AIDED = re.compile(
     r"\+|(?<![a-z])(with(out)?|w/o?|no|plus)(?![a-z])|aided|assisted", re.IGNORECASE
 )
-# Ratings whose ranges differ this many times over are on different scales, as 1–5 and 0–100 are.
-_OTHER_SCALE = 10
 _FEWEST_RATINGS = 10
 
 
@@ -68,16 +66,24 @@ def refuse_false_readers(
             )
 
 
-def refuse_threshold_off_scale(study: Study, given: Any) -> None:
-    """Refuse one threshold for readings on different scales, or one that is far from all."""
+def refuse_threshold_off_scale(study: Study, given: Any, *, by_name: bool = True) -> None:
+    """Refuse one threshold for readings on different scales, or one that is far from all.
+
+    `by_name` says whether the command can give a reader a threshold of its own.
+    """
+    remedy = (
+        "Give a reader or modality its own, as in `threshold='AI=0.5'`, beside one for the rest."
+    )
+    if not by_name:
+        remedy = "Take one scale at a time, with `readers=` or `modalities=`."
     sharing: dict[float, list[Reading]] = {}
     for reading, threshold in thresholds_of(study, given).items():
         sharing.setdefault(threshold, []).append(reading)
     for threshold, readings in sharing.items():
-        _refuse_off_scale(replace(study, readings=tuple(readings)), threshold)
+        _refuse_off_scale(replace(study, readings=tuple(readings)), threshold, remedy)
 
 
-def _refuse_off_scale(study: Study, threshold: float) -> None:
+def _refuse_off_scale(study: Study, threshold: float, remedy: str) -> None:
     sign = -1 if study.reversed_scale else 1
     ranges = {
         reading.name: (float(ratings.min()), float(ratings.max()))
@@ -108,11 +114,8 @@ def _refuse_off_scale(study: Study, threshold: float) -> None:
     elif ranges[lower][1] <= ranges[higher][0]:
         problem = f"{described(lower)}, and {described(higher)}"
     # Logits of any spread share their zero.
-    elif widths[widest] > _OTHER_SCALE * widths[narrowest] and threshold:
+    elif widths[widest] > OTHER_SCALE * widths[narrowest] and threshold:
         problem = f"{described(narrowest)}, and {described(widest)}"
     else:
         return
-    raise RocularError(
-        f"`threshold={threshold:g}` does not suit every scale: {problem}. Give a reader or "
-        "modality its own, as in `threshold='AI=0.5'`, beside one for the rest."
-    )
+    raise RocularError(f"`threshold={threshold:g}` does not suit every scale: {problem}. {remedy}")

@@ -15,7 +15,7 @@ from rocular.io.containers.cells import as_labels, categorical
 from rocular.io.containers.grid import Grid
 from rocular.io.containers.opening import TableLike
 from rocular.io.limits import check_shape
-from rocular.io.prepare.derived import open_table
+from rocular.io.prepare.derived import open_table, with_derived
 from rocular.io.prepare.headers import best_header, find_sheet, require_sheet
 from rocular.io.prepare.joins import joined, read_as_it_is
 from rocular.io.prepare.tidy import TableGrid
@@ -52,7 +52,7 @@ def assemble_opened(
     inputs: Sequence[list[Grid]], columns: Sequence[Column], options: TableOptions
 ) -> list[Grid]:
     """Stack and join inputs that are open. One that needs neither is left as it is."""
-    if inputs[0][0].sheet is not None and find_sheet(inputs[0], *options.join_sheets):
+    if any(find_sheet(inputs[0], name) for name in options.join_sheets if inputs[0][0].sheet):
         options = replace(options, join=(*options.join, inputs[0]))
     if len(inputs) == 1 and not options.sheets_as and not options.join:
         return inputs[0]
@@ -63,6 +63,10 @@ def assemble_opened(
         options_for_each = replace(options, sheet=None)
     else:
         labels, options_for_each = _file_labels([grids[0] for grids in inputs]), options
+    if options.sheets_as:
+        inputs = [
+            with_derived(grids, options, label) for grids, label in zip(inputs, labels, strict=True)
+        ]
     tables = [
         read_as_it_is(*best_header(grids, columns, options_for_each), columns, options)
         for grids in inputs

@@ -1,6 +1,6 @@
 """Columns that are made from others: one key from several, and four corners from one cell."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 import polars as pl
@@ -18,20 +18,25 @@ _NUMBER = r"-?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]+)?"
 
 def open_table(source: TableLike, options: TableOptions, name: str = "the table") -> list[Grid]:
     """List the ways to see an input, with the columns that `columns=` makes from others."""
-    grids = open_grids(source, options, name)
+    return with_derived(open_grids(source, options, name), options)
+
+
+def with_derived(grids: list[Grid], options: TableOptions, label: str | None = None) -> list[Grid]:
+    """Add those columns that are not there yet. `label` is what `sheets_as=` gives these rows."""
+    constants = {} if label is None else {plain(str(options.sheets_as)): label}
     for ours, theirs in options.renamed.items():
         if plain(ours) == "corners" and theirs:
-            grids = [_Corners(grid, [theirs]) for grid in grids]
+            grids = [_Corners(grid, [theirs], {}) for grid in grids]
         elif "+" in str(theirs):
-            grids = [_CompoundKey(grid, theirs.split("+")) for grid in grids]
+            grids = [_CompoundKey(grid, theirs.split("+"), constants) for grid in grids]
     return grids
 
 
 class _CompoundKey(Grid):
     """A grid with one more column, 'study+view', wherever a row has the headings of its parts."""
 
-    def __init__(self, grid: Grid, parts: Sequence[str]) -> None:
-        self._grid, self._parts = grid, parts
+    def __init__(self, grid: Grid, parts: Sequence[str], constants: Mapping[str, str]) -> None:
+        self._grid, self._parts, self._constants = grid, parts, constants
         self.name, self.provenance, self.sheet = grid.name, grid.provenance, grid.sheet
         self.first_row, self.decimal_comma = grid.first_row, grid.decimal_comma
 
@@ -40,14 +45,17 @@ class _CompoundKey(Grid):
         return ["+".join(self._parts)]
 
     def _derive(self, parts: list[pl.Series]) -> list[pl.Series]:
-        labels = (self.clean(as_labels(part)).replace("", None) for part in parts)
+        cells = (self.clean(as_labels(part)).replace("", None) for part in parts)
+        constants = (self._constants.get(plain(name)) for name in self._parts)
+        labels = [next(cells) if each is None else pl.lit(each) for each in constants]
         return [pl.select(pl.concat_str(labels, separator="+")).to_series()]
 
     @cached_property
     def _place(self) -> tuple[int, list[int]] | None:
         """The row that has the parts, and their positions in it."""
+        in_cells = [part for part in self._parts if plain(part) not in self._constants]
         for at, row in enumerate(self._grid.top):
-            found = [named_by_user(row, part) for part in self._parts]
+            found = [named_by_user(row, part) for part in in_cells]
             if all(len(each) == 1 for each in found) and not named_by_user(row, self._headings[0]):
                 return at, [each[0] for each in found]
         return None

@@ -9,7 +9,17 @@ import numpy as np
 import polars as pl
 
 from rocular.data.arrays import Indices
-from rocular.io.columns import CLUSTER, DECISION, RATING, TRUTH, Column, candidates, plain, quoted
+from rocular.io.columns import (
+    CLUSTER,
+    DECISION,
+    RATING,
+    TRUTH,
+    Column,
+    candidates,
+    named_by_user,
+    plain,
+    quoted,
+)
 from rocular.io.containers.cells import as_labels, as_text
 from rocular.io.containers.grid import Grid
 from rocular.io.prepare.derived import open_table
@@ -79,12 +89,15 @@ def _load(grids: Sequence[Grid], tables: Sequence[Table], options: TableOptions)
 
 
 def _shared_key(table: Table, other: Table) -> list[str]:
-    """The one key that tells the other's rows apart, or all keys, or else shared headings."""
+    """The fewest keys that tell the other's rows apart, with shared headings if those do not."""
     ours = [
         name for name in _KEYS if name in table and name in other and name not in other.attributes
     ]
-    single = [name for name in ours if other.frame[name].is_unique().all()]
-    return single[:1] or ours or [n for n in other.attributes if _namesake(table, n)]
+    shared = [name for name in other.attributes if _namesake(table, name)]
+    if not ours:
+        return shared
+    keys = (*([name] for name in ours), ours, *([*ours, name] for name in shared), ours + shared)
+    return next((key for key in keys if other.frame.select(key).is_unique().all()), ours)
 
 
 def _namesake(table: Table, name: str) -> str | None:
@@ -97,20 +110,20 @@ def _join(table: Table, other: Table, key: list[str], options: TableOptions) -> 
     # A table of patients is joined by the patient, though the case is a patient and a side.
     own_key = [str(_namesake(table, other.heading(n)) or _namesake(table, n)) for n in key]
     row = _rows_by_key(table, own_key, other, key, options)
-    added, headings = [], dict(table.headings)
+    added, headings, matched = [], dict(table.headings), len(np.unique(row))
     for column in other.frame.drop(key)[row]:
         name, heading = column.name, other.heading(column.name)
-        roles = candidates([heading], [c for c in table.known if c.name in _KEYS], {})
         if namesake := _namesake(table, heading):
             if not _differs(table, namesake, column, other):
                 continue
             name = heading = f"{heading} of {Path(other.name.partition(', sheet ')[0]).stem}"
-        elif any(roles.values()) and heading not in options.renamed.values():
-            # A column that describes the key, such as who settled a case's truth, is no key itself.
+        elif _would_take_a_role(table, heading, options, repeated=matched < len(table)):
             name = heading = f"{heading} of {key[0]}"
+        elif name in table:
+            name = heading
         added.append(column.rename(name))
         headings[name] = heading
-    unused = len(other) - len(np.unique(row))
+    unused = len(other) - matched
     sentence = (
         f"Joined {quoted([headings[each.name] for each in added]) or 'no new column'} from "
         f"{other.name} to the {count_of(len(table), 'row')} of {table.name}, by "
@@ -128,6 +141,22 @@ def _join(table: Table, other: Table, key: list[str], options: TableOptions) -> 
     return table.applied(
         "join", f"{sentence}{f'; {unused:,} of its rows matched none' if unused else ''}."
     )
+
+
+def _would_take_a_role(
+    table: Table, heading: str, options: TableOptions, *, repeated: bool
+) -> bool:
+    """Whether a column that only describes the key would pass for more, unless the user says so.
+
+    Who settled a case's truth is not its reader. And a score that is `repeated` on the rows of
+    all readers is not their rating.
+    """
+    if any(named_by_user([heading], theirs) for theirs in options.renamed.values()):
+        return False
+    header = [*map(table.heading, table.frame.columns), heading]
+    keys = [column for column in table.known if column.name in _KEYS]
+    is_key = any(len(header) - 1 in at for at in candidates(header, keys, options.renamed).values())
+    return is_key or (repeated and any(candidates([heading], [RATING, DECISION], {}).values()))
 
 
 def _rows_by_key(

@@ -117,7 +117,8 @@ def cluster_by_person(table: Table, options: TableOptions) -> Table:
     if not could_have_clusters(table, options):
         return table
     for name in table.attributes:
-        if not any(map(_PERSON_LABEL.fullmatch, (plain(name), bare(name)))):
+        joined_as = name.removesuffix(" of case")
+        if not any(map(_PERSON_LABEL.fullmatch, (plain(joined_as), bare(joined_as)))):
             continue
         people, cases = table.frame[name].drop_nulls(), table.frame["case"]
         if 1 < people.n_unique() < cases.filter(table.frame[name].is_not_null()).n_unique():

@@ -55,11 +55,26 @@ class _Values:
         """Split a list at its commas, except those within one of the values."""
         parts, items = text.split(","), []
         while parts:
-            runs = (",".join(parts[:end]) for end in range(min(len(parts), 5), 1, -1))
-            item = next((run for run in runs if self.like(run.strip())), parts[0])
+            runs = (",".join(parts[:end]).strip() for end in range(min(len(parts), 5), 1, -1))
+            item = next(filter(self._is_one_value, runs), parts[0])
             items.append(item.strip())
             del parts[: item.count(",") + 1]
         return items
+
+    def _is_one_value(self, run: str) -> bool:
+        """2,5 may be two numbers, or one with a decimal comma. '2, 5' is always two."""
+        if not (numbers := re.fullmatch("(-?[0-9]+),( *)([0-9]+)", run)):
+            return bool(self.like(run))
+        first, space, second = numbers.groups()
+        is_list = bool(self.like(first) and self.like(second))
+        if space or (is_list and not int(second)) or not self.like(run):
+            return False
+        if is_list:
+            raise RocularError(
+                f"`where=`: {run} could be one value or two. Write {first}.{second} for one, or "
+                f"'{first}, {second}' for two."
+            )
+        return True
 
     def __str__(self) -> str:
         shown = sorted(self.texts.head(1_000), key=natural_key)
@@ -120,9 +135,8 @@ def _rows_that_meet(
             raise RocularError(f"`where=`: write {value} without its comma, or with a point.")
         cells = table.frame[name]
         # By way of text, a single-precision 0.7 equals 0.7.
-        table = replace(
-            table, frame=(as_labels(cells) if cells.dtype == pl.Float32 else cells).to_frame()
-        )
+        if cells.dtype == pl.Float32:
+            table = replace(table, frame=table.frame.with_columns(as_labels(cells)))
         numbers = table.numbers(name, allow_blank=True, rating=True)
         return _ORDERS[sign](numbers, limit), np.isnan(numbers)
     labels = encode(table.frame[name])
@@ -172,24 +186,27 @@ def _with_their_lists(tables: Sequence[Table], keep: list[Flags]) -> list[Table]
     ]
     kept = []
     for table, own in zip(tables, keep, strict=True):
-        met = int(own.sum())
+        listed_still = np.ones(len(table), bool)
         for listing_table, listed in lists:
             whole = [name for name in _READING if name in listing_table]
             key = whole if all(name in table for name in whole) else ["case"]
             theirs = _keys(listing_table, key)
             gone = theirs.filter(~listed).unique()
-            stays = gone.is_in(theirs.filter(listed).implode())
-            if key == whole and stays.any():
+            in_part = gone.is_in(theirs.filter(listed).implode())
+            if key == whole and in_part.any():
                 raise RocularError(
-                    f"`where=` keeps only some lesions of case {gone.filter(stays)[0]!r} in "
+                    f"`where=` keeps only some lesions of case {gone.filter(in_part)[0]!r} in "
                     f"{listing_table.name}. To analyse a kind of lesion, give `by=`."
                 )
-            own = own & ~_keys(table, key).is_in(gone.filter(~stays).implode()).to_numpy()
-        if more := met - int(own.sum()):
+            listed_still &= ~_keys(table, key).is_in(gone.filter(~in_part).implode()).to_numpy()
+        if "rating" not in table and (failed := ~own & listed_still).any():
+            table = replace(table, left_out=table.subset(np.flatnonzero(failed)))
+        if more := int(np.sum(own & ~listed_still)):
             table = table.applied(
                 "where", f"With them went {count_of(more, 'row')} of {table.name}."
             )
-        kept.append(table if own.all() else table.subset(np.flatnonzero(own)))
+        stays = own & listed_still
+        kept.append(table if stays.all() else table.subset(np.flatnonzero(stays)))
     return kept
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from rocular.errors import RocularError
-from rocular.io.columns import quoted
+from rocular.io.columns import named_by_user, quoted
 from rocular.io.containers.cells import categorical
 from rocular.io.prepare.steps import columns_named
 from rocular.io.table import Table
@@ -42,6 +42,11 @@ def with_findings(table: Table, wanted: str) -> tuple[Table, str]:
         raise RocularError(
             f"`findings=`: {table.heading(name)!r} was taken for the {name}. Name the true one "
             f"with `columns=dict({name}='NAME')`."
+        )
+    if named_by_user(table.heading("case").split("+"), table.heading(name)):
+        raise RocularError(
+            f"`findings=`: {table.heading(name)!r} is part of the case too, so the findings of one "
+            "image would count as independent. Take it out of `columns=`."
         )
     image = table.frame["cluster" if "cluster" in table else "case"]
     frame = table.frame.with_columns(case=_joined(table, ["case", name], ": "), cluster=image)

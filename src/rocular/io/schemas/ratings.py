@@ -28,6 +28,7 @@ from rocular.io.plausibility.ratings import (
     rating_warnings,
     refuse_call_as_rating,
     refuse_confidence_in_call,
+    refuse_ratings_of_recalls_only,
     refuse_rival_truth,
     refuse_unpaired_cases,
 )
@@ -48,7 +49,7 @@ from rocular.io.schemas.study_tables import (
     unread_cases,
     with_reading_columns,
 )
-from rocular.io.table import Table
+from rocular.io.table import BLANK, Table
 from rocular.options.reading import ReadOptions
 from rocular.words import count_of
 
@@ -69,8 +70,10 @@ def study_from_ratings(
     if options.findings:
         table, findings = with_findings(table, options.findings)
     study = _study_of_ratings_or_calls(_with_truth_on_every_row(table), options, truth_only)
-    of_calls = study.of_calls and replace(study.of_calls, findings=findings)
-    return replace(study, findings=findings, of_calls=of_calls)
+    of_calls, of_values = (
+        each and replace(each, findings=findings) for each in (study.of_calls, study.of_values)
+    )
+    return replace(study, findings=findings, of_calls=of_calls, of_values=of_values)
 
 
 def _study_of_ratings_or_calls(
@@ -112,6 +115,7 @@ def _read_ratings(table: Table, options: ReadOptions) -> Floats:
         raise RocularError(f"{table.name}: every rating is blank. Fill in the rating column.")
     refuse_confidence_in_call(table, ratings, options)
     refuse_call_as_rating(table, ratings, options)
+    refuse_ratings_of_recalls_only(table, ratings)
     return ratings
 
 
@@ -179,7 +183,16 @@ def _make_study(
         table.provenance + grouping_warnings(table, options) + Provenance(warnings=tuple(warnings)),
         reversed_scale=is_reversed(table, options),
     )
-    return with_reading_columns(study, varying, rows_of)
+    study = with_reading_columns(study, varying, rows_of)
+    if (values := study.readings[0].values) is None or not blank.any():
+        return study
+    # A case can have a reading time and no rating, and to leave it out would bias the mean.
+    read = rated | blank & np.any([varying[name].codes != BLANK for name in values.columns], axis=0)
+    if read.sum() == rated.sum():
+        return study
+    of_values = _make_study(table, options, np.where(read, 0.0, np.nan), None, truth_only)
+    unrated = RocularError("Some of these readings have no rating.")
+    return replace(study, of_values=replace(of_values, unreadable={"ratings": unrated}))
 
 
 def _with_truth_on_every_row(table: Table) -> Table:

@@ -20,10 +20,10 @@ def with_numbers(study: Study, wanted: str, *, positive: bool) -> Study:
         raise RocularError(
             f"`of=` is {wanted!r}, and there is no such column. Choose {listing(names, 'or')}."
         )
-    if name == "rating":
-        study.usable_for("ratings")
     cells = pl.concat(_cells(study, each, name) for each in study.readings)
     numbers, problem = parse_numbers(_in_seconds(cells), decimal_comma=False)
+    # The file's decimal mark is no longer known, so 1.240 is in doubt just as 1,240 is.
+    problem = problem or parse_numbers(_in_seconds(cells), decimal_comma=True)[1]
     wrong, why = problem or (np.isinf(numbers), "is infinite. Correct it.")
     if positive and not wrong.any():
         wrong, why = (
