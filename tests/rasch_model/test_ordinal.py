@@ -242,7 +242,7 @@ def test_an_item_that_is_extreme_in_one_group_is_left_out_of_the_test():
 @pytest.mark.parametrize("model", ["rating-scale", "partial-credit"])
 def test_anchors_at_the_free_estimates_only_move_the_origin(model):
     free = rocular.rasch(WIDE, model=model, **ITEMS)
-    anchors = free.difficulties[:2].select("item", pl.col("value") + 3)
+    anchors = free.anchors[:6].with_columns(pl.col("threshold") + 3)
     moved = rocular.rasch(WIDE, model=model, anchors=anchors, **ITEMS)
     for name in ("abilities", "difficulties"):
         np.testing.assert_allclose(

@@ -53,7 +53,7 @@ def andersen_test(scores: Indices, group: Indices, categories: int, *, shared: b
         fits.append(fit)
     *apart, together = fits
     statistic = max(0.0, 2 * (sum(fit.log_likelihood for fit in apart) - together.log_likelihood))
-    df = sum(fit.free for fit in apart) - together.free
+    df = int(sum(fit.free.sum() for fit in apart) - together.free.sum())
     return Dif(
         LikelihoodRatio(statistic, df, float(special.chdtrc(df, statistic))),
         items,

@@ -78,13 +78,16 @@ def mean_squares(sums: Floats) -> Misfit:
 def separation(values: Floats, se: Floats) -> tuple[float, float]:
     """Give the separation √(t / e) and the reliability t / v of some measures.
 
-    v is their variance, e their mean squared error, and t = max(0, v − e).
+    v is their variance, e their mean squared error, and t = max(0, v − e). Both are NaN if no
+    measure has an error, as when all are anchored.
 
     Example:
         >>> separation(np.array([-1.0, 1.0]), np.array([0.5, 0.5]))
         (1.732..., 0.75)
     """
     observed, error = float(values.var()), float(np.mean(se**2))
+    if not error:
+        return np.nan, np.nan
     true = max(0.0, observed - error)
     return (true / error) ** 0.5, true / observed if true else 0.0
 

@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocular.data.arrays import Flags, Floats, Indices
+from rocular.data.arrays import Flags, Floats, Indices, ratio
 from rocular.progress import report
 from rocular.rasch_model.polytomous import Conditional, Patterns, given_totals, locate
+
+Ends = tuple[Indices, Indices]
 
 _MOST_STEPS = 60
 _LONGEST_STEP = 2.0
@@ -39,7 +41,7 @@ class Core(NamedTuple):
     allowed: Flags
 
 
-def ends_of(allowed: Flags) -> tuple[Indices, Indices]:
+def ends_of(allowed: Flags) -> Ends:
     """Each column's lowest and highest category."""
     return allowed.argmax(axis=1), allowed.shape[1] - 1 - allowed[:, ::-1].argmax(axis=1)
 
@@ -79,7 +81,8 @@ class Calibration:
         parameters: Each fitted column's measure, and then the free terms κ of β = k × measure + κ.
         covariance: Their covariance.
         design: How β, by column and category, follows from them.
-        free: The number of parameters that were estimated.
+        ends: For each column, the two categories between which its measure is the mean threshold.
+        free: Whether each parameter was estimated.
         log_likelihood: The conditional log-likelihood.
         probabilities: Each group's chances given its total, by column and category.
     """
@@ -89,7 +92,8 @@ class Calibration:
     parameters: Floats
     covariance: Floats
     design: Floats
-    free: int
+    ends: Ends
+    free: Flags
     log_likelihood: float
     probabilities: Floats
 
@@ -121,16 +125,23 @@ class Calibration:
         return known * (steps @ self.parameters), known * np.sqrt(np.maximum(variance, 0))
 
 
-def _design(allowed: Flags, shared: bool) -> Floats:
-    """κ is 0 at a column's lowest and highest category, so its measure is its mean threshold."""
-    (columns, categories), (lowest, highest) = allowed.shape, ends_of(allowed)
+def mean_thresholds(beta: Floats, ends: Ends) -> Floats:
+    """Each column's mean threshold between two categories, from its sums of thresholds."""
+    (lowest, highest), column = ends, np.arange(len(beta))
+    return ratio(beta[column, highest] - beta[column, lowest], (highest - lowest) * 1.0)
+
+
+def _design(allowed: Flags, ends: Ends, shared: bool) -> Floats:
+    """κ is 0 at a column's two ends, so its measure is its mean threshold between them."""
+    (columns, categories), (lowest, highest) = allowed.shape, ends
     k = np.arange(categories)
-    column, category = np.nonzero(allowed & (k > lowest[:, None]) & (k < highest[:, None]))
+    column, category = np.nonzero(allowed & (k != lowest[:, None]) & (k != highest[:, None]))
     term = np.unique(category, return_inverse=True)[1] if shared else np.arange(len(column))
     design = np.zeros((columns, categories, columns + term.max(initial=-1) + 1))
     design[np.arange(columns), :, np.arange(columns)] = k
     design[column, category, columns + term] = 1
-    return design
+    # A constant in a column's β changes no chance, and the fit needs β = 0 in the first category.
+    return design - design[:, :1]
 
 
 def calibrate(
@@ -142,7 +153,8 @@ def calibrate(
         scores: Rows by columns, from 0 up, and −1 for no answer.
         categories: The number of categories.
         shared: Whether it is a rating scale.
-        anchors: The measure at which to fix each column, or NaN. If none, the measures average 0.
+        anchors: The sums of thresholds at which to fix each column and category, from any origin,
+            or NaN. If none, the measures average 0.
 
     Returns:
         None if the answers do not put two columns or more on one finite scale.
@@ -154,22 +166,23 @@ def calibrate(
         >>> np.exp(np.diff(calibrate(scores, 2, shared=True).measures)).round(6)
         array([3.])
     """
-    core = find_core(scores, categories, shared, False if anchors is None else np.isfinite(anchors))
+    anchored = False if anchors is None else np.asarray(np.isfinite(anchors).any(axis=1))
+    core = find_core(scores, categories, shared, anchored)
     columns = int(core.columns.sum())
     if columns < 2 or not core.rows.any():
         return None
-    patterns, design = (
-        Patterns.of(scores[core.rows][:, core.columns]),
-        _design(core.allowed, shared),
-    )
-    parameters, free = _start(core, design), np.ones(design.shape[2], bool)
-    if anchors is None:
-        free[0] = False
-    elif (fixed := np.flatnonzero(np.isfinite(anchors[core.columns]))).size:
-        parameters[:columns] += np.mean(anchors[core.columns][fixed] - parameters[fixed])
-        parameters[fixed], free[fixed] = anchors[core.columns][fixed], False
-    else:
-        return None
+    patterns, ends = Patterns.of(scores[core.rows][:, core.columns]), ends_of(core.allowed)
+    if anchors is not None:
+        anchors, ends = _in_common(anchors[core.columns], core.allowed, shared)
+        if np.isnan(anchors).all():
+            return None
+    design = _design(core.allowed, ends, shared)
+    parameters, free = _start(core, design), np.arange(design.shape[2]) > 0
+    if anchors is not None:
+        fixed = _fixed_by(anchors, design, ends)
+        free = np.isnan(fixed)
+        parameters[:columns] += np.nanmean((fixed - parameters)[:columns])
+        parameters = np.where(free, parameters, fixed)
     if (found := _maximise(core, patterns, design, parameters, free)) is None:
         return None
     parameters, information, log_likelihood, point = found
@@ -179,8 +192,32 @@ def calibrate(
         centring = np.eye(len(free))
         centring[:columns, :columns] -= 1 / columns
         parameters, covariance = centring @ parameters, centring @ covariance @ centring.T
-    estimates = parameters, covariance, design, int(free.sum()), log_likelihood
+    estimates = parameters, covariance, design, ends, free, log_likelihood
     return Calibration(core, patterns, *estimates, point.probabilities)
+
+
+def _in_common(anchors: Floats, allowed: Flags, shared: bool) -> tuple[Floats, Ends]:
+    """Keep the categories that both the anchors and the answers have, and give their ends.
+
+    A mean over any other thresholds would move the whole scale.
+    """
+    known = np.isfinite(anchors) & allowed
+    linked = known.sum(axis=1, keepdims=True) > 1
+    common = np.where(linked, known, allowed)
+    if shared:
+        common = np.broadcast_to(common.all(axis=0), common.shape)
+    linked &= common.sum(axis=1, keepdims=True) > 1
+    return np.where(common & linked, anchors, np.nan), ends_of(common)
+
+
+def _fixed_by(anchors: Floats, design: Floats, ends: Ends) -> Floats:
+    """The measures and the terms κ that the anchors give; NaN for those left to estimate."""
+    columns, categories = anchors.shape
+    measures = mean_thresholds(anchors, ends)
+    kappa = anchors - np.outer(measures, np.arange(categories))
+    kappa -= kappa[np.arange(columns), ends[0], None]
+    terms = (design - design[np.arange(columns), ends[0], None])[np.isfinite(kappa), columns:]
+    return np.append(measures, ratio(kappa[np.isfinite(kappa)] @ terms, terms.sum(axis=0)))
 
 
 def _start(core: Core, design: Floats) -> Floats:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Floats, Indices, Row
+from rocular.data.arrays import Flags, Floats, Indices, Row
 from rocular.data.responses import Responses
 from rocular.rasch_model.components import answer_components
 from rocular.rasch_model.dif import Dif
 from rocular.rasch_model.fit import RaschFit
-from rocular.rasch_model.graded import OrdinalFit, fit_ordinal
+from rocular.rasch_model.graded import OrdinalFit
 from rocular.rasch_model.misfit import difference_errors, misfit, model_separation
+from rocular.rasch_model.ordinal import calibrate, mean_thresholds
 from rocular.stats.estimates import difference_columns
 from rocular.words import count_of
 
@@ -108,15 +109,51 @@ class Fitted:
             "flag": [flag or None for flag in flags.ravel().tolist()],
         }
 
-    def displacements(self, anchors: Floats, *, shared: bool) -> tuple[Floats, Floats]:
+    def anchors(self) -> Row:
+        """Each item's thresholds on the scale of the abilities, at which a later fit can fix it."""
+        assert isinstance(self.fit, OrdinalFit)
+        value = self.fit.calibration.thresholds(relative=self.fit.shared)[0]
+        items = np.flatnonzero(self.fit.items.fitted)
+        if self.fit.shared:
+            value = self.fit.items.value[items, None] + value[0]
+        item, step = np.nonzero(np.isfinite(value))
+        return {
+            "item": self.responses.items.gather(items[item]),
+            "category": pl.Series(self.responses.categories).gather(step + 1),
+            "threshold": value[item, step],
+        }
+
+    def anchored(self) -> Flags:
+        """Whether each item of an anchored fit was fixed."""
+        assert isinstance(self.fit, OrdinalFit)
+        fixed = self.fit.items.fitted.copy()
+        fixed[self.fit.items.fitted] = ~self.fit.calibration.free[: fixed.sum()]
+        return fixed
+
+    def steps(self) -> Indices:
+        """The number of thresholds whose mean is each difficulty of an anchored fit."""
+        assert isinstance(self.fit, OrdinalFit)
+        steps, (lowest, highest) = (
+            np.zeros(len(self.responses.items), int),
+            self.fit.calibration.ends,
+        )
+        steps[self.fit.items.fitted] = highest - lowest
+        return steps
+
+    def displacements(self) -> tuple[Floats, Floats]:
         """How far each anchor would move if freed, with the anchors' mean kept; and that in SEs."""
-        free = fit_ordinal(self.responses, shared=shared, anchors=None)
-        if not isinstance(free, OrdinalFit):
-            return anchors * np.nan, anchors * np.nan
-        moved = np.where(free.items.fitted, free.items.value - anchors, np.nan)
+        assert isinstance(self.fit, OrdinalFit)
+        items, categories = self.fit.items, len(self.responses.categories)
+        moved, se = np.full((2, len(items.value)), np.nan)
+        if free := calibrate(self.responses.matrix(), categories, shared=self.fit.shared):
+            beta = np.full((len(moved), categories), np.nan)
+            beta[free.core.columns] = np.where(free.core.allowed, free.beta, np.nan)
+            se[free.core.columns] = np.sqrt(free.measure_covariance.diagonal())
+            moved[items.fitted] = mean_thresholds(beta[items.fitted], self.fit.calibration.ends)
+            moved = np.where(self.anchored(), moved - items.value, np.nan)
         if np.isfinite(moved).any():
             moved -= np.nanmean(moved)
-        return moved, moved / free.items.se
+        return moved, moved / se
 
     def components(self, rng: np.random.Generator, *, shared: bool) -> Row:
         """The residuals' components, correlated within the side whose totals were not held."""

@@ -88,6 +88,12 @@ THRESHOLDS = Keys(
     Key("answers", "The fitted answers in that category", int),
     Key("flag", "'disordered' if below the one before; 'empty' if beside an unused category", str),
 )
+ANCHORS = Keys(
+    "In an ordinal model of answers, each item's thresholds, as the option `anchors` takes them",
+    _ITEM,
+    Key("category", "The upper category", str),
+    Key("threshold", "In logits, on the scale of the abilities"),
+)
 DIF = Keys(
     "With `by`: Andersen's test that the items work alike in all groups",
     Key("statistic", "The likelihood-ratio chi-square"),

@@ -32,6 +32,7 @@ class Rasch(Result):
     skill_differences: Annotated[pl.DataFrame | None, keys.SKILL_DIFFERENCES] = None
     zroc: Annotated[pl.DataFrame | None, keys.ZROC] = None
     thresholds: Annotated[pl.DataFrame | None, keys.THRESHOLDS] = None
+    anchors: Annotated[pl.DataFrame | None, keys.ANCHORS] = None
     dif: Annotated[LikelihoodRatio | None, keys.DIF] = None
     dif_items: Annotated[pl.DataFrame | None, keys.DIF_ITEMS] = None
     components: Annotated[pl.DataFrame | None, keys.COMPONENTS] = None

@@ -16,7 +16,7 @@ from rocular.data.responses import Responses
 from rocular.data.study import Study
 from rocular.errors import RocularError
 from rocular.io.registry import open_responses_or_study
-from rocular.io.schemas.anchors import read_anchors
+from rocular.io.schemas.anchors import Anchors, read_anchors
 from rocular.io.schemas.responses import read_matrix
 from rocular.options.reading import ReadOptions
 from rocular.options.spec import options_of
@@ -59,12 +59,12 @@ def rasch(spec: RaschSpec) -> Rasch:
 def _of_responses(responses: Responses, spec: RaschSpec) -> Rasch:
     provenance, anchors, in_force = responses.provenance, None, Row()
     if spec.anchors is not None:
-        anchors, read = read_anchors(spec.anchors, responses.items, spec.encoding)
-        provenance += read
-        fixed = np.isfinite(anchors)
-        used = {"item": list(responses.items.filter(fixed)), "difficulty": anchors[fixed].tolist()}
-        in_force["anchors"] = used
-    fitted, persons = _fit(responses, spec, anchors), len(responses.persons)
+        graded = spec.model != "dichotomous"
+        anchors = read_anchors(spec.anchors, responses, spec.encoding, graded=graded)
+        provenance += anchors.provenance
+        in_force["anchors"] = anchors.rows
+    fitted = _fit(responses, spec, anchors.sums if anchors else None)
+    persons = len(responses.persons)
     second, first = np.triu_indices(persons if persons <= MOST_FOR_ALL_PAIRS else 0, 1)
     tables: dict[str, Any] = fit_tables(fitted, (first, second), {}, {}, spec)
     finding = text.state_finding(fitted, tables["differences"])
@@ -72,10 +72,9 @@ def _of_responses(responses: Responses, spec: RaschSpec) -> Rasch:
     warnings = text.bias_warning([fitted], spec.estimator)
     if "thresholds" in tables:
         warnings += text.category_warnings(tables["thresholds"])
+        tables["anchors"] = keys.ANCHORS.stack([fitted.anchors()])
     if anchors is not None:
-        tables["difficulties"] = _with_anchors(
-            tables["difficulties"], fitted, anchors, spec, warnings
-        )
+        tables["difficulties"] = _with_anchors(tables["difficulties"], fitted, anchors, warnings)
     if spec.by:
         finding += f" {_add_dif(tables, responses, spec, counts)}"
     options = spec.record(rng=spec.seed, **in_force)
@@ -117,22 +116,24 @@ def _fit(responses: Responses, spec: RaschSpec, anchors: Floats | None) -> Fitte
 
 
 def _with_anchors(
-    difficulties: pl.DataFrame,
-    fitted: Fitted,
-    anchors: Floats,
-    spec: RaschSpec,
-    warnings: list[str],
+    difficulties: pl.DataFrame, fitted: Fitted, anchors: Anchors, warnings: list[str]
 ) -> pl.DataFrame:
     """Mark the anchors, and warn of those that these answers contradict or cannot use."""
-    moved, z = fitted.displacements(anchors, shared=spec.model != "partial-credit")
-    items, used = fitted.responses.items, np.isfinite(anchors) & fitted.fit.items.fitted
+    moved, z = fitted.displacements()
+    items, used = fitted.responses.items, fitted.anchored()
     if len(drifted := items.filter((np.abs(moved) > _DRIFT) & (np.abs(z) > 2))):
         warnings.append(
             f"If freed, these anchors would move by over {_DRIFT} logit: {listing(drifted)}. They "
             "may have changed, which would shift every measure. Consider leaving them out."
         )
-    if len(unused := items.filter(np.isfinite(anchors) & ~used)):
+    if len(unused := items.filter((anchors.steps > 0) & ~used)):
         warnings.append(f"These anchors have no answers that could be fitted: {listing(unused)}.")
+    if len(narrower := items.filter(used & (fitted.steps() < anchors.steps))):
+        warnings.append(
+            f"The answers lack a category that the anchors have, for {listing(narrower, most=5)}. "
+            "Abilities and thresholds are on the earlier scale. But a difficulty is the mean of "
+            "the thresholds in common, so do not compare it with an earlier one."
+        )
     return difficulties.with_columns(anchored=used, displacement=pl.Series(moved, nan_to_null=True))
 
 

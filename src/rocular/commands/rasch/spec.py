@@ -38,7 +38,10 @@ class RaschSpec(Seeded, ReadOptions):
         metavar="COLUMN",
     )
     anchors: Any = source(
-        "A table of item and difficulty, at which to fix those items.", default=None, role="tables"
+        "A table of item and difficulty, or for an ordinal model of item, category and threshold, "
+        "at which to fix those items.",
+        default=None,
+        role="tables",
     )
     components: bool = option(False, "Look for a second dimension in the residuals.")
 

@@ -217,7 +217,7 @@ def describe_methods(options: Mapping[str, Any], rule: str, *, of_study: bool) -
     if options["model"] == "partial-credit" or options["anchors"] is not None:
         how = how.replace("more numerous of persons and items, which", "persons, who")
     if options["anchors"] is not None:
-        origin = "the anchors' difficulties were taken as exact"
+        origin = "the anchors were taken as exact"
     text = (
         f"{study}The {model} was fitted by {how}. Persons and items with an extreme total were "
         f"left out of the fit, and {origin}."
