@@ -59,6 +59,16 @@ class Results:
         """The valid results of each row."""
         return self.negative + self.positive
 
+    def sides_by_level(self, claims: Floats, negative_up_to: float) -> Indices:
+        """1 from the device's claim up, 0 up to `negative_up_to`, and `NOT_STATED` between."""
+        sides = [self.concentration >= claims[self.device], self.concentration <= negative_up_to]
+        return np.select(sides, [1, 0], NOT_STATED)
+
+    def sides(self, claims: Floats, negative_up_to: float) -> Indices:
+        """What each row's results should be: as the table says, or else by their level."""
+        by_level = self.sides_by_level(claims, negative_up_to)
+        return np.where(self.expected == NOT_STATED, by_level, self.expected)
+
     def subset(self, kept: Flags | Indices) -> Self:
         """Keep some rows."""
         return type(self)(
@@ -124,6 +134,20 @@ class DevicePanel:
     def tested(self) -> Flags:
         """Whether each cell has a result."""
         return self.trials > 0
+
+    @cached_property
+    def stated(self) -> Flags:
+        """For negative and then positive, whether each cell has a result that is so expected."""
+        rows, stated = self.results, np.zeros((2, *self.trials.shape), bool)
+        at = (rows.expected != NOT_STATED) & (rows.trials > 0) & np.isfinite(rows.concentration)
+        level = np.searchsorted(self.levels, rows.concentration[at])
+        stated[rows.expected[at], rows.device[at], level] = True
+        return stated
+
+    def sides(self, below: Flags, above: Flags) -> tuple[Flags, Flags]:
+        """Move cells to the side that the table expects, or to neither if it expects both."""
+        negative, positive = self.stated
+        return (below | negative) & ~positive, (above | positive) & ~negative
 
     @cached_property
     def rows_of_device(self) -> list[Indices]:

@@ -71,7 +71,7 @@ class Assessment:
     def verdicts(self) -> dict[int, Verdict]:
         """The verdict on each device that has a claim."""
         return {
-            at: judge(self.panel, at, self.claims[at], self.negative_up_to or 0, self.goal)
+            at: judge(self.panel, at, self.claims, self.negative_up_to or 0, self.goal)
             for at in np.flatnonzero(np.isfinite(self.claims)).tolist()
         }
 
@@ -80,7 +80,8 @@ class Assessment:
         """For the ranking, the cells that should be negative and those that should be positive."""
         levels, limits = self.panel.levels, self.limits[:, None]
         highest = np.inf if self.negative_up_to is None else self.negative_up_to
-        return (levels < limits) & (levels <= highest), levels >= limits
+        below, above = self.panel.sides((levels < limits) & (levels <= highest), levels >= limits)
+        return below & np.isfinite(limits), above & np.isfinite(limits)
 
     @cached_property
     def rankable(self) -> Flags:

@@ -1,14 +1,25 @@
 """The high-dose hook: far above its cut-off, an immunoassay can turn negative again."""
 
 import numpy as np
+from scipy import special
 
 from rocular.data.arrays import Floats
 from rocular.data.panel import DevicePanel
+from rocular.rasch_roc.hit_rates import POOR_FIT
+from rocular.rasch_roc.regression import LINKS, Predictors, regress
 
-_PLATEAU = 0.9
-_SIGNIFICANCE = 0.01
+_SIGNIFICANCE = 0.002
+# The plateau starts at the first level that reaches one rate, and as a whole must reach the other.
+_PLATEAU, _LOWEST_PLATEAU = 0.9, 0.75
 # Without a rise below the plateau, a fall within this span more likely shows exchanged columns.
 _SPAN_WITHOUT_RISE = 100
+# Any level has stray negatives: this share, or the plateau's own with a margin for its error.
+_STRAY, _MARGIN = 0.01, 1.5
+_BEYOND_STRAY = 0.02
+# A hook takes in lower levels only for this gain in deviance, which is χ² at p = 0.01.
+_WORTH_MORE_LEVELS = 6.63
+# This keeps the slope finite where negative and positive results do not overlap.
+_RIDGE = 1e-3
 
 
 def hook_levels(panel: DevicePanel) -> Floats:
@@ -18,21 +29,52 @@ def hook_levels(panel: DevicePanel) -> Floats:
 
 
 def _hook(levels: Floats, positive: Floats, trials: Floats) -> float:
-    """Set the top levels that are under 90% positive against the plateau below them."""
-    high = np.flatnonzero(positive >= _PLATEAU * trials)
-    if not len(high) or high[-1] == len(levels) - 1 or levels[high[0]] == 0:
+    """Test by likelihood ratio whether the top levels leave the rising curve below them."""
+    rose = bool(positive[0] < trials[0] / 2)
+    if levels[0] == 0 and not rose:
         return np.inf
-    plateau, top = slice(high[0], high[-1] + 1), slice(high[-1] + 1, None)
-    rose = positive[0] < trials[0] / 2
-    if levels[top][0] < levels[plateau][0] * (2 if rose else _SPAN_WITHOUT_RISE):
+    cells = np.array([levels, positive, trials])[:, levels > 0]
+    starts = [at for at in range(1, cells.shape[1]) if _falls(cells, at, rose=rose)]
+    if not starts:
         return np.inf
-    if positive[plateau].sum() < _PLATEAU * trials[plateau].sum():
-        return np.inf
+    below = np.array([_deviance(cells[:, :at], rising=True) for at in starts])
+    apart = below + [_deviance(cells[:, at:], rising=False) for at in starts]
+    best = np.flatnonzero(apart < apart.min() + _WORTH_MORE_LEVELS)[-1]
+    start, gain = starts[best], _deviance(cells, rising=True) - apart[best]
+    # If the lower levels stray from their own curve, so may the top ones: Finney's factor.
+    if start > 2 and special.chdtrc(start - 2, below[best]) < POOR_FIT:
+        gain /= below[best] / (start - 2)
+    p = special.chdtrc(min(cells.shape[1] - start, 2), max(gain, 0))
+    return float(cells[0, start]) if p < _SIGNIFICANCE else np.inf
 
-    from scipy.stats import fisher_exact
 
-    counts = np.array(
-        [[n[part].sum() for n in (positive, trials - positive)] for part in (plateau, top)]
+def _falls(cells: Floats, start: int, *, rose: bool) -> bool:
+    """Whether the levels from `start` up lie well beyond a plateau, and are less often positive."""
+    levels, positive, trials = cells
+    rate = positive / trials
+    first = int(np.append(rate[: start - 1] >= _PLATEAU, True).argmax())
+    plateau = positive[first:start].sum() / trials[first:start].sum()
+    # The plateau's first levels are still on the rise, so their negatives are not stray ones.
+    flat = slice(min(int(np.searchsorted(levels, 2 * levels[first])), start - 1), start)
+    stray = np.clip(_MARGIN * (1 - positive[flat].sum() / trials[flat].sum()), _STRAY, 1)
+    hits, results = positive[start:].sum(), int(trials[start:].sum())
+    return bool(
+        levels[start] >= levels[first] * (2 if rose else _SPAN_WITHOUT_RISE)
+        and plateau >= _LOWEST_PLATEAU
+        and rate[start] < 1
+        and max(rate[-1], hits / results) < plateau
+        and special.bdtr(hits, results, 1 - stray) < _BEYOND_STRAY
     )
-    fell = fisher_exact(counts.astype(np.int64), alternative="greater").pvalue < _SIGNIFICANCE
-    return float(levels[top][0]) if fell else np.inf
+
+
+def _deviance(cells: Floats, *, rising: bool) -> float:
+    """The lack of fit of a logit curve, which if it must be `rising` is at worst flat."""
+    levels, positive, trials = cells
+    line = Predictors.line(np.log(levels) - np.log(levels).mean(), _RIDGE)
+    coefficients = regress(line, positive, trials, LINKS["logit"]).coefficients
+    z = line.predict(coefficients)
+    if rising and coefficients[1] < 0:
+        z = np.full_like(z, special.logit(np.clip(positive.sum() / trials.sum(), 1e-9, 1 - 1e-9)))
+    counts = np.array([positive, trials - positive])
+    fitted = LINKS["logit"].terms(z, positive, trials)[0].sum()
+    return float(2 * (special.xlogy(counts, counts / trials).sum() - fitted))

@@ -20,12 +20,7 @@ def participant_columns(panel: DevicePanel, claims: Floats, negative_up_to: floa
     negative up to `negative_up_to`. Peers are the device's other users at the same level.
     """
     rows, facet = panel.results, panel.results.facets["participant"]
-    by_level = np.select(
-        [rows.concentration >= claims[rows.device], rows.concentration <= negative_up_to],
-        [1, 0],
-        NOT_STATED,
-    )
-    expected = np.where(rows.expected == NOT_STATED, by_level, rows.expected)
+    expected = rows.sides(claims, negative_up_to)
     counts = {
         "results": rows.trials,
         "invalid": rows.invalid,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from scipy import special
 
 from rocular.data.arrays import Floats, Row, ratio
 from rocular.data.panel import DevicePanel
@@ -12,6 +13,7 @@ from rocular.rasch_roc.pooled import POOLED_LINKS, PooledCurve, fit_pooled
 from rocular.stats.estimates import critical_value
 
 _SHARES = np.array(list(POINTS.values()))
+_FLAGGED_FIT = 0.01
 
 
 def blank_rate(panel: DevicePanel, device: int) -> float:
@@ -37,7 +39,7 @@ def hit_rates_rows(assessment: Assessment) -> list[Row]:
             row["heterogeneity"] = curve.heterogeneity
             row["c50_minus_limit"] = row["c50"] - assessment.limits[device]
             row["flags"] = _flags(curve, row, curve.levels)
-            if curve.p_fit < 0.01:
+            if curve.p_fit < _FLAGGED_FIT:
                 row["flags"].append("poor fit")
         if np.isfinite(assessment.hooks[device]):
             row["flags"].append("hook")
@@ -70,9 +72,10 @@ def pooled_curves(assessment: Assessment) -> dict[str, PooledCurve]:
     return {name: curve for name, curve in fits.items() if curve}
 
 
-def pooled_rows(panel: DevicePanel, curves: Mapping[str, PooledCurve]) -> list[Row]:
+def pooled_rows(assessment: Assessment, curves: Mapping[str, PooledCurve]) -> list[Row]:
     """C5, C50 and C95 of the median laboratory, and the spread between laboratories."""
-    rows = []
+    panel, rows = assessment.panel, []
+    poor = ["poor fit"] if curves and _p_of_own_curves(assessment) < _FLAGGED_FIT else []
     for link, curve in curves.items():
         row: Row = {"link": link, "laboratories": curve.laboratories}
         row |= _curve_columns(curve, curve.fieller(_SHARES))
@@ -81,8 +84,15 @@ def pooled_rows(panel: DevicePanel, curves: Mapping[str, PooledCurve]) -> list[R
             reach = np.exp(critical_value(0.95) * spread)
         row |= {"sd": curve.sd, "sd_log10": spread / np.log(10), "p_spread": curve.p_spread}
         row |= {"c95_range_lower": row["c95"] / reach, "c95_range_upper": row["c95"] * reach}
-        rows.append(row | {"flags": _flags(curve, row, panel.levels[panel.levels > 0])})
+        rows.append(row | {"flags": _flags(curve, row, panel.levels[panel.levels > 0]) + poor})
     return rows
+
+
+def _p_of_own_curves(assessment: Assessment) -> float:
+    """Test the laboratories' own logit curves together. The pooled curve cannot fit better."""
+    curves = (curve for (_, link), curve in assessment.hit_curves.items() if link == "logit")
+    own = [curve for curve in curves if isinstance(curve, HitCurve)]
+    return float(special.chdtrc(sum(c.df for c in own) or np.nan, sum(c.deviance for c in own)))
 
 
 def with_ends(*names: str) -> list[str]:

@@ -49,8 +49,9 @@ def verdict_rows(assessment: Assessment) -> list[Row]:
         rows[at] = {"device": panel.devices[at], "verdict": verdict.word, "p": verdict.p}
         rows[at]["level"] = verdict.failed[0].level if verdict.failed else np.nan
         rows[at]["claim"] = assessment.claims[at] if panel.quantitative else np.nan
-    above = panel.levels >= assessment.claims[:, None]
-    below = panel.levels <= (assessment.negative_up_to or 0)
+    below, above = panel.sides(
+        panel.levels <= (assessment.negative_up_to or 0), panel.levels >= assessment.claims[:, None]
+    )
     for name, side in (("false_positive", below), ("false_negative", above)):
         # The weights' scale cancels in the ratio of the two variances.
         error = classical.error_rate(panel, assessment.noise, above, panel.trials * side).estimate

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import special
 
-from rocular.data.arrays import Flags, Floats
-from rocular.data.panel import DevicePanel
+from rocular.data.arrays import Floats, sum_by
+from rocular.data.panel import DevicePanel, Results
 
 FEWEST_AT_NEAREST = 20
 _SIGNIFICANCE = 0.05
@@ -42,16 +42,20 @@ class Verdict(NamedTuple):
 
 
 def judge(
-    panel: DevicePanel, device: int, claim: float, negative_up_to: float, goal: float
+    panel: DevicePanel, device: int, claims: Floats, negative_up_to: float, goal: float
 ) -> Verdict:
-    """Judge one device on its levels outside the grey zone, from `negative_up_to` to `claim`.
+    """Judge one device on its levels outside the grey zone, from `negative_up_to` to its claim.
+
+    A sample with an expected result is on that side, whatever its level.
 
     It fails if at some level P(so few right results | the rate is the goal) is below 0.05 over the
     number of levels. It meets the claim if every level reaches the goal, and the nearest on each
     side has 20 results. That is the laboratory's rule of 19 in 20, and not a confidence statement.
     """
-    negative = _samples(panel, device, panel.levels <= negative_up_to, positive=False)
-    positive = _samples(panel, device, panel.levels >= claim, positive=True)
+    rows = panel.results.subset(panel.rows_of_device[device])
+    side = rows.sides(claims, negative_up_to)
+    negative = _samples(rows.subset(side == 0), positive=False)
+    positive = _samples(rows.subset(side == 1), positive=True)
     samples = negative + positive
     right, trials = np.array([(each.right, each.trials) for each in samples]).reshape(-1, 2).T
     p: Floats = np.minimum(len(samples) * special.bdtr(right * 1.0, trials.astype(int), goal), 1)
@@ -68,13 +72,15 @@ def judge(
     return Verdict(word, negative, positive, failed, [samples[at] for at in short], lowest)
 
 
-def _samples(panel: DevicePanel, device: int, side: Flags, *, positive: bool) -> list[Sample]:
-    right, trials = (panel.positive if positive else panel.negative)[device], panel.trials[device]
-    levels = np.flatnonzero(side & panel.tested[device])[:: 1 if positive else -1]
-    found = [Sample(panel.levels[at], positive, int(right[at]), int(trials[at])) for at in levels]
-    rows, own = panel.results, panel.rows_of_device[device]
-    own = own[np.isnan(rows.concentration[own]) & (rows.expected[own] == positive)]
-    if count := int(rows.trials[own].sum()):
-        right = (rows.positive if positive else rows.negative)[own]
-        found.append(Sample(np.nan, positive, int(right.sum()), count))
-    return found
+def _samples(rows: Results, *, positive: bool) -> list[Sample]:
+    """Add up one side's rows by level, outwards from the grey zone. Those without one come last."""
+    outwards = 1 if positive else -1
+    levels, level = np.unique(outwards * rows.concentration, return_inverse=True)
+    right, trials = (
+        sum_by(level, counts, len(levels))
+        for counts in (rows.positive if positive else rows.negative, rows.trials)
+    )
+    return [
+        Sample(outwards * levels[at], positive, int(right[at]), int(trials[at]))
+        for at in np.flatnonzero(trials)
+    ]

@@ -19,6 +19,8 @@ Tables = Mapping[str, pl.DataFrame]
 
 # Identical devices may differ in ROC area by this much before the designs count as unequal.
 _NEGLIGIBLE_AREA = 0.005
+# The ratio of the ends of an interval that leaves even the order of magnitude open.
+_WIDE_INTERVAL = 10
 
 
 def cautions(assessment: Assessment, tables: Tables, *, pool: bool) -> Iterator[str]:
@@ -31,6 +33,7 @@ def cautions(assessment: Assessment, tables: Tables, *, pool: bool) -> Iterator[
     if not panel.quantitative:
         return
     yield from _curves(assessment, tables["hit_rates"], pool=pool)
+    yield from _positive_blanks(assessment, pool=pool)
     if len(panel.devices) > 1:
         yield from _unequal_designs(assessment)
         if undefined := tables["roc"].filter(pl.col("auc").is_null())["device"].to_list():
@@ -94,10 +97,36 @@ def _curves(assessment: Assessment, hit_rates: pl.DataFrame, *, pool: bool) -> I
             f"The hit rate falls as the concentration rises for {device_names(falling)}. Check "
             "that negative and positive are not exchanged."
         )
+    # With many results a slight misfit is flagged too, so this is for a C95 that it has unsettled.
+    wide = (pl.col("c95_upper") > _WIDE_INTERVAL * pl.col("c95_lower")) & (pl.col("slope") > 0)
+    if poor := rows.filter(wide, pl.col("flags").list.contains("poor fit"))["device"].to_list():
+        yield (
+            f"The hit-rate curve fits poorly for {device_names(poor)}, so do not rely on its C95. "
+            "A stray result far from the rise can cause that: keep the levels near it with "
+            "`range=`."
+        )
     # The pooled curve uses a laboratory's results whether or not it has a curve of its own.
     without = rows.drop_nulls("reason").filter(not pool and len(panel.devices) > 1)
     for (why,), own in without.group_by("reason", maintain_order=True):
         yield f"No hit-rate curve or risks for {device_names(own['device'])}: {why}."
+
+
+def _positive_blanks(assessment: Assessment, *, pool: bool) -> Iterator[str]:
+    """The curves leave blanks out. A few positive ones need no warning beside a verdict's rate."""
+    panel = assessment.panel
+    if panel.levels[0] > 0:
+        return
+    positive, trials = panel.positive[:, 0], panel.trials[:, 0]
+    shown = np.isfinite(assessment.claims) & (not pool)
+    allowed = shown * (1 - assessment.goal) * trials
+    if found := [
+        f"{positive[at]:,.0f} of {trials[at]:,.0f} for {named('device', panel.devices[at])}"
+        for at in np.flatnonzero(positive > allowed + 1e-9)
+    ]:
+        yield (
+            f"Blank samples were positive: {listing(found, most=6)}. The curves leave blanks out "
+            "and take every other positive as a detection, so C95 may be too low."
+        )
 
 
 def _unequal_designs(assessment: Assessment) -> Iterator[str]:

@@ -158,7 +158,7 @@ def _laboratory_tables(
         "devices": keys.DEVICES.stack([summaries.devices_columns(assessment)]),
         "ranking": ranking.sort("rank", maintain_order=True),
         "differences": keys.DIFFERENCES.stack(differences).drop_nulls("value"),
-        "pooled": keys.POOLED.frame(risks.pooled_rows(panel, pooled)),
+        "pooled": keys.POOLED.frame(risks.pooled_rows(assessment, pooled)),
         "facets": keys.FACETS.frame(facet_rows(panel) if panel.by else []),
         "participants": keys.PARTICIPANTS.stack([participants]),
         "scatters": keys.SCATTERS.frame(summaries.scatter_rows(assessment)),

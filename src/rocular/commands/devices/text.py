@@ -15,6 +15,7 @@ from rocular.words import capitalised, count_of, listing, named, p_value, percen
 
 Tables = Mapping[str, pl.DataFrame]
 _VERBS = {"meets": ("meets", "meet"), "fails": ("fails", "fail")}
+_DOUBTS = {"poor fit": "the curve fits poorly", "slope uncertain": "the hit rate may not rise"}
 
 
 def _where(panel: DevicePanel, sample: Sample) -> str:
@@ -84,7 +85,8 @@ def _c95(panel: DevicePanel, row: Row) -> str:
     elif lower:
         ends = f"from {panel.amount(lower, 3)}, with no upper end"
     outside = "; outside the tested levels" if "c95 extrapolated" in row["flags"] else ""
-    return f"{panel.amount(row['c95'], 3)} (95% confidence interval {ends}{outside})"
+    doubt = next((f"; unreliable, as {_DOUBTS[f]}" for f in _DOUBTS if f in row["flags"]), "")
+    return f"{panel.amount(row['c95'], 3)} (95% confidence interval {ends}{outside}{doubt})"
 
 
 def _detection_limit(assessment: Assessment, hit_rates: pl.DataFrame) -> str:
@@ -261,7 +263,16 @@ def counts(assessment: Assessment, facets: pl.DataFrame, *, ranked: bool) -> Ite
             "The verdicts follow each device's own claim, and the ranking the limit of "
             f"{panel.amount(assessment.limit)}."
         )
-    grey = assessment.sides[0] & shared & (panel.levels > (assessment.negative_up_to or 0))
+    rows, up_to = panel.results, assessment.negative_up_to or 0
+    moved = rows.sides(assessment.claims, up_to) != rows.sides_by_level(assessment.claims, up_to)
+    moved &= np.isfinite(rows.concentration + assessment.claims[rows.device])
+    if results := int(rows.trials[moved].sum()):
+        yield (
+            f"The expected result overrules the claim and the grey zone for "
+            f"{count_of(results, 'result')}, at "
+            f"{level_list(np.unique(rows.concentration[moved]), panel.unit)}."
+        )
+    grey = assessment.sides[0] & shared & (panel.levels > up_to) & ~panel.stated[0]
     if assessment.error_rates and assessment.rankable.sum() > 1 and grey.any() and ranked:
         yield "Without `negative_up_to=`, the ranking counts positives in the grey zone as errors."
     if unmeasured := facets["p"].null_count():
