@@ -16,14 +16,22 @@ _ANALYTE = re.compile(
     "strain|variant|genotype"
 )
 # What tells repeats of one experiment apart, or only comments on them.
+# These count as whole words, or 'valid' would pass for an id and 'preparation' for a rep.
 _REPEAT = re.compile(
-    "lab|site|cent(er|re)|participant|operator|user|reader|technician|lot|batch|day|date|time|week|"
-    "month|year|run|rep|round|survey|distribution|sample|specimen|plate|well|tube|instrument|"
-    "country|comment|note|remark|row|index|id$|no$"
+    r"\b(test|kit)?(lab|laboratory|site|cent(er|re)|participant|operator|user|reader|technician|"
+    "lot|batch|day|date|time|datetime|timestamp|timepoint|week|month|year|run|rep|repl|replicate|"
+    "replication|repeat|repetition|round|survey|distribution|sample|specimen|plate|well|tube|"
+    r"instrument|country|comment|note|remark|row|index)(s|id|no|nr|num|number|name|code)?\b|"
+    r"\b(id|no)$"
 )
 _COUNT = re.compile("^(n|no|num|number|total)of|(tests|samples|results|replicates|runs|count)$")
 _FEWEST_PASTED_ROWS = 3
 _ROW = "(row)"
+
+
+def _names_a_repeat(heading: str) -> bool:
+    words = re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", heading)
+    return bool(_REPEAT.search(" ".join(words).lower()))
 
 
 def refuse_several_analytes(table: Table) -> None:
@@ -44,7 +52,7 @@ def refuse_possible_counts(table: Table) -> None:
     for name in table.attributes:
         cells = table.frame[name].drop_nulls().cast(pl.String)
         is_whole = cells.str.contains(r"^[0-9]+(\.0)?$").all() and not cells.is_in(["1"]).all()
-        if is_whole and (_COUNT.search(plain(name)) or not _REPEAT.search(plain(name))):
+        if is_whole and (_COUNT.search(plain(name)) or not _names_a_repeat(name)):
             raise RocularError(
                 f"{table.name}: the column {name!r} may count the results of each row. If it does, "
                 f"give `columns=dict(count={name!r})`. If each row is one result, give "
@@ -92,7 +100,7 @@ def with_pooling_checked(
     ]
     for name in pooled:
         is_measured = table.frame[name].cast(pl.String).cast(float, strict=False).n_unique() > 10
-        if not _REPEAT.search(plain(name)) and not is_measured:
+        if not _names_a_repeat(name) and not is_measured:
             one = f"{name}={table.frame[name].drop_nulls()[0]}"
             raise RocularError(
                 f"{table.name}: rows of one device and level differ in {name!r}, so they may not "

@@ -9,7 +9,7 @@ import polars as pl
 
 from rocular.data.arrays import Floats
 from rocular.errors import RocularError
-from rocular.io.columns import Column, candidates, plain, quoted
+from rocular.io.columns import Column, bare, candidates, plain, quoted
 from rocular.io.containers.grid import Grid
 from rocular.io.table import Table
 
@@ -24,9 +24,14 @@ UNIT = Column("unit", ("units", "concentration unit", "conc unit"), required=Fal
 
 _LONG_HEADING = re.compile(r"concentration|assignedvalue|targetvalue")
 _OTHER_QUANTITY = re.compile(r"log|measured|reported|unit$")
-_UNITS = r"\p{L}+ ?/ ?[0-9]*\p{L}+|%|[pnµμum]M|copies|pp[mb]"
-# In a heading, a unit stands in brackets or at the end.
-_IN_HEADING = rf"[(\[]\s*({_UNITS})\s*[)\]]|(?:^|\s)({_UNITS})$"
+_UNITS = r"\p{L}[\p{L}\p{N}]* ?/ ?(?:[0-9.]+ ?)?\p{L}+[23²³]?|%|[pnµμum]M|copies|pp[mb]"
+# In a heading, a unit stands at the end or in brackets, where it may have several words.
+_IN_BRACKETS = rf"(?:[^()\[\],;]*[\p{{L}}\p{{N}}] )?(?:{_UNITS})"
+_IN_HEADING = rf"[(\[]\s*({_IN_BRACKETS})\s*[)\]]|(?:^|\s)({_UNITS})$"
+_NARROW = str.maketrans("（）［］【】／", "()[][]/")
+_LOGARITHM = re.compile(r"(?<![a-z])(log(?!ged|i)|(lg|ln)(?![a-z]))", re.IGNORECASE)
+# Percentages that describe the results, and so cannot be the concentration.
+_RATE = re.compile(r"rate|pos|neg|detect|hit|agree|correct|cv", re.IGNORECASE)
 _WITH_UNIT = rf"^([0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?)\s*({_UNITS})$"
 
 
@@ -42,22 +47,54 @@ def concentration_column(grids: Sequence[Grid], others: Sequence[Column]) -> Col
     return replace(CONCENTRATION, fallbacks=(*sorted(longer), *CONCENTRATION.fallbacks))
 
 
+def with_wide_brackets(column: Column, grids: Sequence[Grid]) -> Column:
+    """The column, known also with its unit in full-width brackets."""
+    cells = {cell for grid in grids for row in grid.top for cell in row if column.any_unit}
+    narrow = {cell: cell.translate(_NARROW) for cell in sorted(cells) if not cell.isascii()}
+    own = [cell for cell in narrow if candidates([narrow[cell]], [column], {})[column.name]]
+    return replace(column, fallbacks=(*column.fallbacks, *own))
+
+
+def _unit_in(heading: str) -> str:
+    found = pl.Series([heading.translate(_NARROW)]).str.extract_groups(_IN_HEADING)[0]
+    return next(filter(None, found.values()), "")
+
+
+def refuse_level_codes(table: Table) -> None:
+    """Refuse a column that may only number the levels, beside one of amounts with a unit."""
+    heading = table.heading("concentration")
+    if bare(heading) not in ("level", "dose"):
+        return
+    for name in table.attributes:
+        cells, unit = table.frame[name].drop_nulls().cast(pl.String), _unit_in(name)
+        unit = unit or next(iter(cells.str.extract(_WITH_UNIT, 2).drop_nulls()), "")
+        is_rate = unit == "%" and _RATE.search(name)
+        if unit and not is_rate and cells.str.contains("^[0-9][^/]*(/[^0-9].*)?$").any():
+            raise RocularError(
+                f"{table.name}: the concentration could be {heading!r} or {name!r}. Choose with "
+                f"`columns=dict(concentration={name!r})` or "
+                f"`columns=dict(concentration={heading!r})`."
+            )
+
+
 def read_concentrations(
     table: Table, column: str = "concentration", *, allow_blank: bool = False
 ) -> tuple[Floats, str]:
     """Read each row's concentration, and the one unit that its cells, column or heading give."""
-    units = []
+    heading, remedy = table.heading(column), ""
+    in_column = pl.Series([], dtype=pl.String)
+    if "unit" in table and column == "concentration":
+        remedy = f" If {table.heading('unit')!r} is something else, give `columns=dict(unit='')`."
+        in_column = table.frame["unit"].cast(pl.String).unique(maintain_order=True).drop_nulls()
+    _refuse_logarithms(table, [heading, *in_column])
+    units = [*in_column, *filter(None, [_unit_in(heading)])]
     if (cells := table.frame[column]).dtype == pl.Float32:
         # By way of text, a single-precision 0.7 stays 0.7 and so equals a limit of 0.7.
         table = replace(table, frame=table.frame.with_columns(cells.cast(pl.String).cast(float)))
     elif not cells.dtype.is_numeric():
-        units.append(_one_unit(table, cells.cast(pl.String).str.extract(_WITH_UNIT, 2)))
+        units = [*_units_in_cells(table, column, stated=bool(units)), *units]
         table = _as_bare_numbers(table, column)
-    if "unit" in table and column == "concentration":
-        remedy = " If that column holds something else, give `columns=dict(unit='')`."
-        units.append(_one_unit(table, table.frame["unit"].cast(pl.String), remedy))
-    in_heading = pl.Series([table.heading(column)]).str.extract_groups(_IN_HEADING)[0]
-    unit = next(filter(None, [*units, *in_heading.values()]), "")
+    unit = _one_unit(table, pl.Series(units, dtype=pl.String), remedy)
     levels = table.numbers(column, allow_blank=allow_blank)
     table.refuse(
         (levels < 0) | (levels > 1e100) | ((levels > 0) & (levels < 1e-100)),
@@ -67,6 +104,29 @@ def read_concentrations(
     # Twelve digits make one level of 0.3 and a spreadsheet's 0.1 + 0.2.
     distinct, level = np.unique(levels, return_inverse=True)
     return np.array([abs(float(f"{each:.12g}")) for each in distinct])[level], unit
+
+
+def _refuse_logarithms(table: Table, texts: Sequence[str]) -> None:
+    """They would be logged again, and neither a 0 nor a limit would have a sure meaning."""
+    if logged := next(filter(_LOGARITHM.search, texts), None):
+        raise RocularError(
+            f"{table.name}: {logged!r} shows logarithms. Write the concentrations themselves, such "
+            "as 100 for a log10 of 2 and 0 for a blank, with no log in their heading or unit."
+        )
+
+
+def _units_in_cells(table: Table, column: str, *, stated: bool) -> list[str]:
+    """Unless it is `stated` for the column, the unit of some cells says nothing of the others."""
+    text = table.frame[column].cast(pl.String)
+    _refuse_logarithms(table, text.filter(text.str.contains("(?i)log")).head(1).to_list())
+    units = text.str.extract(_WITH_UNIT, 2)
+    if _spelling(units).drop_nulls().n_unique() == 1 and not stated:
+        table.refuse(
+            (units.is_null() & text.str.contains("^[0-9.,]*[1-9]")).fill_null(False).to_numpy(),
+            f"the {column} {{{column}}} has no unit, and others have. Write it in every cell, or "
+            "in the heading.",
+        )
+    return units.drop_nulls().unique(maintain_order=True).to_list()
 
 
 def _as_bare_numbers(table: Table, column: str) -> Table:
@@ -89,8 +149,10 @@ def _as_bare_numbers(table: Table, column: str) -> Table:
 
 
 def _spelling(units: pl.Series) -> pl.Series:
-    """Upper case makes one letter of the micro sign and the Greek mu. A mIU/mL is an IU/L."""
-    return units.str.replace_all(" ", "").str.to_uppercase().replace("MIU/ML", "IU/L")
+    """One spelling for each unit. A mIU/mL is an IU/L, and a ng/mL a µg/L."""
+    units = units.str.normalize("NFKC").str.replace_all(" ", "").str.to_lowercase()
+    same = {"miu/ml": "iu/l", "pg/ml": "ng/l", "ng/ml": "ug/l", "ug/ml": "mg/l", "mg/ml": "g/l"}
+    return units.str.replace_all("μ", "u").replace(same)
 
 
 def _one_unit(table: Table, units: pl.Series, remedy: str = "") -> str:

@@ -18,6 +18,7 @@ from rocular.io.plausibility.panels import (
     refuse_several_analytes,
     with_pooling_checked,
 )
+from rocular.io.plausibility.subtotals import refuse_subtotals
 from rocular.io.prepare.assembly import assemble
 from rocular.io.prepare.headers import choose_grid, lacking, lacking_error
 from rocular.io.prepare.steps import columns_named
@@ -27,9 +28,17 @@ from rocular.io.schemas.concentrations import (
     UNIT,
     concentration_column,
     read_concentrations,
+    refuse_level_codes,
     require_same_unit,
+    with_wide_brackets,
 )
-from rocular.io.schemas.panel_results import NEGATIVE_WORDS, POSITIVE_WORDS, read_results, unfolded
+from rocular.io.schemas.panel_results import (
+    NEGATIVE_WORDS,
+    POSITIVE_WORDS,
+    read_results,
+    refuse_lone_signs,
+    unfolded,
+)
 from rocular.io.table import Table, encode
 from rocular.options.reading import TableOptions
 from rocular.words import count_of, listing, natural_key
@@ -71,6 +80,11 @@ CLAIM = Column(
 EXPECTED = Column(
     "expected", ("expected result", "intended result", "target result"), required=False
 )
+VALID = Column(
+    "valid",
+    ("valid?", "is valid", "validity", "test valid", "result valid", "run valid", "valid result"),
+    required=False,
+)
 _FACETS = (
     Column("lot", required=False, fallbacks=("batch", "kit lot", "reagent lot")),
     Column("participant", required=False, fallbacks=("laboratory", "lab", "site")),
@@ -82,13 +96,12 @@ _COUNTS = (
     _count_column("positive", "pos"),
     _count_column("invalid"),
 )
-_OF_A_PANEL = (DEVICE, *_COUNTS, TOTAL, RESULT, COUNT, CLAIM, EXPECTED, *_FACETS)
+_OF_A_PANEL = (DEVICE, *_COUNTS, TOTAL, RESULT, COUNT, CLAIM, EXPECTED, VALID, *_FACETS)
 PANEL_COLUMNS = (CONCENTRATION, UNIT, *_OF_A_PANEL)
 WEIGHT = Column("weight", ("density", "frequency", "count", "share", "n"), True, required=False)
 
 # Without a device column, these stand in for it, as in a collaborative study.
 _LABORATORIES = ("laboratory", "lab", "participant")
-_SUMS = ("total", "totals", "sum", "overall", "all", "all devices", "all methods", "combined")
 
 
 def read_panel(source: TableLike, options: TableOptions, by: Sequence[str] = ()) -> DevicePanel:
@@ -99,6 +112,8 @@ def read_panel(source: TableLike, options: TableOptions, by: Sequence[str] = ())
     table = _with_devices_checked(_load_panel(source, options), options)
     asked = list(dict.fromkeys(_facet_column(table, each) for each in by))
     refuse_several_analytes(table)
+    if not options.settles("concentration"):
+        refuse_level_codes(table)
     table, *by_row = read_results(table, options)
     table, counts = _without_untested(table, np.array(by_row))
     refuse_pasted_twice(table, counted=bool(np.any(counts.sum(axis=0) > 1)))
@@ -106,6 +121,7 @@ def read_panel(source: TableLike, options: TableOptions, by: Sequence[str] = ())
     table, concentration, expected, unit = _samples(table, device, counts[:2].sum(axis=0))
     levels, level = np.unique(concentration, return_inverse=True)
     check_limit(table.name, len(levels), "concentrations", MAX_LEVELS, "Round them.")
+    refuse_subtotals(table, device, level, counts[:2])
     cell = (device * len(levels) + level) * 3 + expected
     table = with_pooling_checked(table, cell, counts.sum(), asked)
     names = dict.fromkeys(name for name in (*RANDOM_FACETS, *asked) if name in table)
@@ -121,7 +137,8 @@ def read_panel(source: TableLike, options: TableOptions, by: Sequence[str] = ())
 def _load_panel(source: TableLike, options: TableOptions) -> Table:
     """Its rows have concentrations, or expected results, or are devices with a column per level."""
     grids = assemble(source, PANEL_COLUMNS, options)
-    columns = (concentration_column(grids, _OF_A_PANEL), UNIT, *_OF_A_PANEL)
+    known = (concentration_column(grids, _OF_A_PANEL), UNIT, *_OF_A_PANEL)
+    columns = [with_wide_brackets(column, grids) for column in known]
     layouts = [
         [replace(column, required=column.name == key) for column in columns]
         for key in ("concentration", "expected", "device")
@@ -136,7 +153,7 @@ def _load_panel(source: TableLike, options: TableOptions) -> Table:
 
 
 def _with_devices_checked(table: Table, options: TableOptions) -> Table:
-    """See that devices are not pooled, mistaken for their users, or joined by their own sum."""
+    """See that devices are not pooled, or mistaken for their users."""
     further = quoted(table.attributes)
     if "device" not in table and "device" not in options.renamed:
         heading = table.heading("participant")
@@ -155,10 +172,6 @@ def _with_devices_checked(table: Table, options: TableOptions) -> Table:
                 "Name it with `columns=dict(device='NAME')`, or give `columns=dict(device='')` if "
                 "there is only one."
             )
-    if "device" in table:
-        names = table.frame["device"].cast(pl.String).str.to_lowercase()
-        is_sum = names.is_in(_SUMS).fill_null(False).to_numpy()
-        table.refuse(is_sum & ~is_sum.all(), "{device} looks like a sum of devices. Delete it.")
     return table
 
 
@@ -215,6 +228,7 @@ def _samples(table: Table, device: Indices, trials: Floats) -> tuple[Table, Floa
             "Write positive or negative, say what it means with `recode=`, or give "
             f"`columns=dict(expected='')` if {table.heading('expected')!r} is something else."
         )
+        refuse_lone_signs(table, "expected")
         expected = read_answers(table, "expected", POSITIVE_WORDS, NEGATIVE_WORDS, remedy) * 1
     if "concentration" not in table:
         table.refuse(

@@ -1,13 +1,14 @@
 """The results in a panel's rows: counts, words, cells such as 20/50, or qPCR Cq values."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from rocular.data.arrays import Flags, Floats
+from rocular.data.arrays import Flags, Floats, highest_by
 from rocular.errors import RocularError
 from rocular.io.answers import NO_ANSWER, read_answers, read_counts
 from rocular.io.columns import MissingColumnError, quoted
@@ -27,6 +28,8 @@ NEGATIVE_WORDS = (
     *("not detected", "non-reactive", "nonreactive"),
 )
 _INVALID = ("invalid", "invalid test", "void")
+# A sign for a negative result, with the sign for a positive one that shows it to be so.
+_SIGNS = {"-": "+", "−": "+", "0": "1"}
 _NO_CQ = ("undetermined", "undet", "undet.", "no cq", "no ct", "nd", "n.d.", *BLANK_WORDS)
 _CQ_HEADING = re.compile(r"(?<![a-z])c[qtp\u0442](?![a-z])|cycle", re.IGNORECASE)
 # Instruments write their last cycle for a miss. A measured Cq is hardly ever one of these.
@@ -53,6 +56,39 @@ def cell_words(table: Table, column: str) -> pl.Series:
 
 def read_results(table: Table, options: TableOptions) -> RowCounts:
     """Give each row's numbers of negative, positive and invalid results."""
+    table, negative, positive, invalid = _read_all(table, options)
+    void = _marked_not_valid(table, negative + positive)
+    if results := int(np.sum(negative + positive, where=void)):
+        note = f"{count_of(results, 'result')} marked not valid counted as invalid."
+        table = table.applied("valid", note)
+    invalid = invalid + void * (negative + positive)
+    return RowCounts(table, negative * ~void, positive * ~void, invalid)
+
+
+def _marked_not_valid(table: Table, results: Floats) -> Flags:
+    """A column valid says yes or no of each row, unless it only counts the row's results."""
+    if "valid" not in table:
+        return np.zeros(len(table), bool)
+    if np.array_equal(cell_words(table, "valid").cast(float, strict=False).fill_null(0), results):
+        return np.zeros(len(table), bool)
+    heading = table.heading("valid")
+    remedy = (
+        f"Write yes or no, in the table or with `recode=`. If {heading!r} is something else, give "
+        "`columns=dict(valid='')`."
+    )
+    yes = ("1", "y", "yes", "true", "valid", "ok", "pass", "passed")
+    no = ("0", "n", "no", "false", "not valid", "fail", "failed", *_INVALID)
+    valid = read_answers(table, "valid", yes, no, remedy)
+    if (blank := (valid == NO_ANSWER) & (results > 0)).any() and np.any(valid == 1):
+        raise table.error(
+            int(blank.argmax()),
+            f"{heading!r} is blank, and other rows are marked valid. Say what a blank means with "
+            f"`recode={f'{heading}:=no'!r}`, or with yes.",
+        )
+    return np.asarray(valid == 0)
+
+
+def _read_all(table: Table, options: TableOptions) -> RowCounts:
     given = [name for name in ("negative", "positive", "total") if name in table]
     if len(given) > 1:
         return _read_counted(table, given)
@@ -69,7 +105,7 @@ def read_results(table: Table, options: TableOptions) -> RowCounts:
         return _read_fractions(table, column, words)
     invalid = words.is_in(_INVALID).to_numpy()
     if _CQ_HEADING.search(table.heading(column)):
-        table, answers = _read_cq(table, column, words, invalid)
+        table, answers = _read_cq(table, column, words, invalid, recoded=bool(options.recodes))
     else:
         table, answers = _read_words(table, column, words, invalid)
     repeats = next((name for name in ("count", "total") if name in table), None)
@@ -97,6 +133,25 @@ def _marked_invalid(table: Table) -> Flags:
     return np.asarray(read_answers(table, "invalid", yes, no, remedy) == 1)
 
 
+def refuse_lone_signs(
+    table: Table, column: str, negative: Sequence[str] = NEGATIVE_WORDS, nothing: str = ""
+) -> None:
+    """Where negatives have another spelling, a dash or a 0 may well stand for an empty cell."""
+    words = cell_words(table, column)
+    used = {re.sub(r"^([01])[.,]0*$", r"\1", word): word for word in words.unique()}
+    for sign, opposite in _SIGNS.items():
+        others = [word for word in negative if word in used and _SIGNS.get(word) != opposite]
+        if sign in used and opposite not in used and others:
+            at, heading = int((words == used[sign]).to_numpy().argmax()), table.heading(column)
+            cell = table.cell(at, column)
+            raise table.error(
+                at,
+                f"the {heading} {cell!r} may mean negative or nothing, as other rows say "
+                f"{others[0]!r}. Give `recode={f'{heading}:{cell}=negative'!r}` if it is negative, "
+                f"or `recode={f'{heading}:{cell}={nothing}'!r}` if it is nothing.",
+            )
+
+
 def _read_words(
     table: Table, column: str, words: pl.Series, invalid: Flags
 ) -> tuple[Table, Floats]:
@@ -108,13 +163,16 @@ def _read_words(
         remedy = f"Write positive, negative or invalid for each ? in `recode={phrase!r}`."
         if own.cast(pl.String).cast(float, strict=False).drop_nulls().len() > 6:
             remedy = "Write positive or negative. If these are qPCR cycles, head the column Cq."
+    refuse_lone_signs(table, column)
     answers = read_answers(table, column, POSITIVE_WORDS, (*NEGATIVE_WORDS, *_INVALID), remedy)
     if weak := int(words.is_in(_WEAK).sum()):
         table = table.applied("weak", f"{count_of(weak, 'weak positive')} counted as positive.")
     return table, np.where(invalid, NO_ANSWER, answers)
 
 
-def _read_cq(table: Table, column: str, words: pl.Series, invalid: Flags) -> tuple[Table, Floats]:
+def _read_cq(
+    table: Table, column: str, words: pl.Series, invalid: Flags, *, recoded: bool
+) -> tuple[Table, Floats]:
     """A number is a detection, and no number is a miss."""
     heading = table.heading(column)
     missed = words.is_in([w for w in (*_NO_CQ, *NEGATIVE_WORDS) if w != "0"]).to_numpy()
@@ -124,6 +182,9 @@ def _read_cq(table: Table, column: str, words: pl.Series, invalid: Flags) -> tup
     highest = np.fmax.reduce(cycles)
     if highest in _LAST_CYCLES and (np.sum(cycles == highest) > 1 or not missed.any()):
         doubtful |= cycles == highest
+    # Where cycles are rounded there is always another whole maximum, so one answer settles all.
+    if not (recoded and found.any()):
+        doubtful |= _repeated_whole_maximum(table, cycles)
     if doubtful.any():
         cell = table.cell(int(doubtful.argmax()), column)
         raise table.error(
@@ -131,6 +192,7 @@ def _read_cq(table: Table, column: str, words: pl.Series, invalid: Flags) -> tup
             f"the {heading} {cell!r} may be a code and not a measured cycle. Say what it means "
             f"with `recode={f'{heading}:{cell}=negative'!r}`, or with positive or invalid.",
         )
+    refuse_lone_signs(table, column, [w for w in (*_NO_CQ, *NEGATIVE_WORDS) if w], "invalid")
     blank = (words == "").to_numpy()
     if (blanks := int(blank.sum())) and (missed & ~blank).any():
         raise table.error(
@@ -143,6 +205,14 @@ def _read_cq(table: Table, column: str, words: pl.Series, invalid: Flags) -> tup
         f"without one as missed{f' ({blanks:,} blank)' if blanks else ''}."
     )
     return table.applied("cq", note), np.where(invalid, NO_ANSWER, ~missed)
+
+
+def _repeated_whole_maximum(table: Table, cycles: Floats) -> Flags:
+    """The wells that share their device's highest Cq, if it is whole: likely its last cycle."""
+    device = table.labels("device", allow_blank=True).codes + 1
+    highest = highest_by(device, cycles, int(device.max()) + 1)[device]
+    at_top = (cycles == highest) & (cycles == np.floor(cycles))
+    return np.asarray(at_top & (np.bincount(device, at_top)[device] > 1))
 
 
 def _read_fractions(table: Table, column: str, words: pl.Series) -> RowCounts:
