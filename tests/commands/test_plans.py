@@ -7,6 +7,7 @@ from pathlib import Path
 
 import docx
 import numpy as np
+import polars as pl
 import pytest
 from invoke import run, run_json
 from scipy import stats
@@ -186,3 +187,19 @@ def test_an_endpoint_on_a_part_of_the_study_is_not_given_all_the_planned_size(wh
 def test_a_misspelt_reference_is_named_as_the_fault():
     with pytest.raises(rocular.RocularError, match="'unaided', which is not a modality"):
         rocular.run(plan({"step": 1}, reference="unaided"))
+
+
+def test_a_goal_is_tested_on_the_cases_that_the_reference_shares():
+    readings = pl.read_csv(SHARED["study"])
+    part = readings.filter((pl.col("Condition") != "Unaided") | (pl.col("Accession") < "A0100"))
+    goal = {"goal": 0.7, "shared_cases": True}
+    trial = rocular.run(plan(goal | {"step": 1}, study=part))
+    alone = rocular.analyze(part, **OPTIONS, **goal).goals.filter(modality="With AI")
+    assert trial.endpoints["value"][0] == pytest.approx(alone["value"][0])
+
+
+def test_endpoints_on_other_modalities_each_have_their_curves():
+    names = ("Unaided", "With AI")
+    endpoints = ({"name": f"e{at}", "modality": each} for at, each in enumerate(names))
+    charts = rocular.run(plan(*endpoints, reference=None)).charts()
+    assert {"e0-curves", "e1-curves"} <= {each.name for each in charts}

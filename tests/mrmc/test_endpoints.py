@@ -283,6 +283,82 @@ def test_units_are_rated_by_their_highest_case_and_one_read_in_part_is_left_out(
     assert "read only in part: 2 readings" in " ".join(result.counts)
 
 
+def test_a_unit_whose_diseased_part_nobody_read_is_unread():
+    table = _table().with_columns(rating=pl.when(pl.col("case") != 0).then("rating"))
+    table = table.drop("decision", "seconds")
+    expected = rocular.analyze(table.filter(pl.col("patient") != 0), unit="patient")
+    np.testing.assert_allclose(values(rocular.analyze(table, unit="patient")), values(expected))
+    with pytest.raises(RocularError, match="several values in a case"):
+        rocular.analyze(_table(), unit="patient", metric="mean", of="seconds")
+
+
+@pytest.mark.parametrize(
+    "metric", [{"metric": "geometric-mean", "of": "seconds"}, {"metric": "recall-rate"}]
+)
+@pytest.mark.parametrize(("by", "label"), [("kind", "benign"), ("truth", "non-diseased")])
+def test_a_subgroup_borrows_no_class_for_a_metric_that_needs_none(metric, by, label):
+    table = TABLE.with_columns(
+        kind=pl.lit(pl.Series(["cancer", "benign", "normal"])).gather(pl.col("case") % 3)
+    )
+    own = table.filter(kind="benign") if by == "kind" else table.filter(truth=0)
+    row = rocular.analyze(table, by=by, **metric).subgroups.filter(subgroup=label)
+    alone = rocular.analyze(own, **metric).endpoints
+    np.testing.assert_allclose(row["value", "lower", "p"], alone["value", "lower", "p"])
+
+
+def test_readers_decisions_stand_beside_a_systems_threshold():
+    one = TABLE.filter(modality="A").with_columns(pl.col("reader").cast(str).replace("6", "AI"))
+    mixed = one.with_columns(decision=pl.when(pl.col("reader") != "AI").then("decision"))
+    options = {"standalone": "AI", "metric": "sensitivity"}
+    with pytest.raises(RocularError, match=r"threshold='AI=0\.5'"):
+        rocular.analyze(mixed, **options)
+    result = rocular.analyze(mixed, threshold="AI=0.2", **options)
+    expected = rocular.analyze(one, threshold=[0.65, "AI=0.2"], **options)
+    np.testing.assert_allclose(values(result), values(expected))
+    assert "Test of all" not in str(rocular.analyze(one, standalone="AI"))
+    readers = {"readers": "1,2,3", "metric": "sensitivity"}
+    np.testing.assert_allclose(
+        values(rocular.analyze(mixed, **readers)),
+        values(rocular.analyze(one, threshold=[0.65, "AI=0.2"], **readers)),
+    )
+
+
+def test_repeats_average_times_on_a_clock_and_drop_decisions_that_differ():
+    again = TABLE.with_columns(pl.col("seconds") + 30, decision=~pl.col("decision"))
+    twice, seconds = pl.concat([TABLE, again]), pl.col("seconds").cast(int)
+    clock = twice.with_columns(
+        seconds=pl.format("{}:{}", seconds // 60, (seconds % 60).cast(str).str.zfill(2))
+    )
+    timing = {"metric": "mean", "of": "seconds"}
+    np.testing.assert_allclose(
+        values(rocular.analyze(clock, average_repeats=True, **timing)),
+        values(rocular.analyze(TABLE.with_columns(pl.col("seconds") + 15), **timing)),
+    )
+    with pytest.raises(RocularError, match="Give `threshold=`"):
+        rocular.analyze(twice, average_repeats=True, metric="sensitivity")
+
+
+def test_one_pair_of_a_factorial_study_can_be_chosen():
+    four = _table(4).drop("patient")
+    table = four.with_columns(
+        modality=pl.col("modality").is_in(["C", "D"]).cast(int),
+        session=pl.col("modality").is_in(["B", "D"]).cast(int),
+    )
+    pair = rocular.analyze(table, factors="modality,session", modalities=["0, 0", "1, 1"])
+    np.testing.assert_allclose(values(pair), values(rocular.analyze(four, modalities="A,D")))
+    assert pair.effects is None
+
+
+def test_frames_of_scores_are_paired_by_their_headings():
+    rng = np.random.default_rng(2)
+    classes = rng.integers(0, 3, 90)
+    old, new = (
+        pl.DataFrame(rng.normal(size=(90, 3)) + np.eye(3)[classes], list("abc")) for _ in range(2)
+    )
+    expected = rocular.compare(classes, old, new)
+    assert rocular.compare(classes, old, new.select("b", "a", "c")) == expected
+
+
 def test_arrays_take_clusters_and_several_classes_or_labels():
     table = _table(readers=1)
     old, new = (table.filter(modality=name) for name in "AB")

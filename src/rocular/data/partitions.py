@@ -37,33 +37,45 @@ class Partition:
 
 
 def partition(
-    study: Study, name: str, *, all_non_diseased: bool = False, system: str | None = None
+    study: Study,
+    name: str,
+    *,
+    both_classes: bool = True,
+    all_non_diseased: bool = False,
+    system: str | None = None,
 ) -> Partition:
     """Split a study by an attribute, which 'Age:50,65' cuts into classes.
 
-    A standalone `system` is in every group of readers.
+    With `both_classes`, a subgroup of one class is given all of the other. A standalone `system` is
+    in every group of readers.
     """
     truth, (name, cut_points) = study.truth, _split_cut_points(study, name)
     tables = {"case": truth.cases, "lesion": truth.lesions}
+    if not both_classes and "truth" not in truth.cases:
+        classes = np.where(truth.diseased, "diseased", "non-diseased")
+        tables["case"] = truth.cases.with_columns(truth=classes)
     if (readers := study.reader_attributes) is not None:
         tables["reader"] = readers.filter(pl.col("reader").is_in({*study.readers} - {system}))
     of, values = _find_attribute(study, tables, name)
     values = _in_classes(values, cut_points) if cut_points else values
     members, everything = _members(values), Subgroup.of_all(truth)
     if of == "case":
-        return _by_case(truth, values.name, members, all_non_diseased=all_non_diseased)
-    subgroups = []
+        return _by_case(truth, values.name, members, both_classes, all_non_diseased)
+    subgroups, shared = [], of == "lesion" and (both_classes or all_non_diseased)
     for label, own in members.items():
         if of == "reader":
             group = {*tables["reader"]["reader"].filter(own), system}
             subgroups.append(replace(everything, label=label, readers=group))
         else:
-            cases = ~truth.diseased
+            cases = ~truth.diseased & shared
             cases[truth.lesion_case[own]] = True
             subgroups.append(Subgroup(label, cases, own))
-    is_lesion = of == "lesion"
     return Partition(
-        values.name, subgroups, "lesion" if is_lesion else "reader", is_lesion, values.null_count()
+        values.name,
+        subgroups,
+        "lesion" if of == "lesion" else "reader",
+        shared,
+        values.null_count(),
     )
 
 
@@ -108,11 +120,13 @@ def _refuse_thousands(values: pl.Series) -> None:
 
 
 def _by_case(
-    truth: Truth, column: str, members: dict[str, Flags], *, all_non_diseased: bool
+    truth: Truth, column: str, members: dict[str, Flags], both_classes: bool, all_non_diseased: bool
 ) -> Partition:
     diseased = truth.diseased
-    shared = 0 < diseased.sum() < len(diseased) and all(
-        diseased[cases].all() or not diseased[cases].any() for cases in members.values()
+    shared = (
+        both_classes
+        and 0 < diseased.sum() < len(diseased)
+        and all(diseased[cases].all() or not diseased[cases].any() for cases in members.values())
     )
     if all_non_diseased:
         members = {label: own | ~diseased for label, own in members.items() if diseased[own].any()}

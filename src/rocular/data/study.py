@@ -160,7 +160,8 @@ class Study:
         factors: One row for each modality: its label in `modality`, then its level of each factor,
             such as dose and kernel, as text. None if the input names no factor.
         reader_attributes: One row for each reader: the label in `reader`, then their attributes.
-        unused_columns: Columns of the input that describe single marks, and are not kept.
+        unused_columns: Columns of the input that describe single marks, or parts of a unit that
+            was rolled up, and are not kept.
         readings_assumed: Whether each reader was taken to have read every case, for want of a list.
         unreadable: Why the "ratings" or the "calls" cannot be used, if that is so. It is an error
             only in an analysis that needs them.

@@ -37,11 +37,9 @@ def as_rating(study: Study, threshold: float | str) -> float:
     return SUBCATEGORIES[threshold]
 
 
-def thresholds_of(study: Study, given: Any) -> dict[Reading, float]:
-    """Give each reading its threshold: its reader's, or its modality's, or else the one for all."""
-    if given is None:
-        return {}
-    own = given if isinstance(given, Mapping) else {EVERY_OTHER: given}
+def check_threshold_names(study: Study, given: Any) -> None:
+    """Refuse a threshold for nobody, or one whose name could mean two things."""
+    own = given if isinstance(given, Mapping) else {}
     for name in own.keys() - {EVERY_OTHER, *study.readers, *study.modalities}:
         raise RocularError(
             f"`threshold=` names {name!r}, which is no reader or modality. Choose among "
@@ -53,13 +51,24 @@ def thresholds_of(study: Study, given: Any) -> dict[Reading, float]:
                 f"`threshold=` names {name!r}, which is a reader and a modality. Rename one with "
                 "`recode=`."
             )
+
+
+def thresholds_of(study: Study, given: Any) -> dict[Reading, float]:
+    """Give each reading its threshold: its reader's, or its modality's, or else the one for all.
+
+    One that has none of those is left out, if its own decisions can stand in.
+    """
+    if given is None:
+        return {}
+    own = given if isinstance(given, Mapping) else {EVERY_OTHER: given}
     ratings = {name: as_rating(study, threshold) for name, threshold in own.items()}
     thresholds = {}
     for each in study.readings:
         names = [name for name in (each.reader, each.modality, EVERY_OTHER) if name in own]
-        if not names:
+        if names:
+            thresholds[each] = ratings[names[0]]
+        elif each.decisions is None or study.paradigm != "roc":
             raise RocularError(
                 f"There is no threshold for {each.name}. Give one more `threshold=`, for the rest."
             )
-        thresholds[each] = ratings[names[0]]
     return thresholds

@@ -16,7 +16,7 @@ from rocular.words import count_of, find_heading, listing
 def rolled_up(study: Study, name: str) -> Study:
     """Make a study of ratings whose cases are the units that an attribute names.
 
-    A reader who skipped one of a unit's cases that others read is taken not to have read the unit.
+    A reader who skipped a case that is diseased, or that others read, has not read its unit.
     """
     cases = study.truth.cases
     column = find_heading(name, cases.columns[1:])
@@ -27,7 +27,8 @@ def rolled_up(study: Study, name: str) -> Study:
         )
     unit = cases[column].rank("dense").to_numpy().astype(np.intp) - 1
     truth = make_truth(np.bincount(unit, study.truth.diseased) > 0, _units(cases, column))
-    due = np.bincount(unit[cases_read(study.readings)], minlength=truth.cases.height)
+    needed = np.union1d(cases_read(study.readings), np.flatnonzero(study.truth.diseased))
+    due = np.bincount(unit[needed], minlength=truth.cases.height)
     unmarked = min(each.ratings.min(initial=0) for each in study.readings) - 1
     readings = [_of_units(each, study, truth, unit, due, unmarked) for each in study.readings]
     touched = sum(len(np.unique(unit[each.cases])) for each in study.readings)
@@ -42,8 +43,13 @@ def rolled_up(study: Study, name: str) -> Study:
     if partly:
         sentence += f" Left out, for being read only in part: {count_of(partly, 'reading')}."
     of_calls = study.of_calls and rolled_up(study.of_calls, name)
-    study = replace(study, paradigm="roc", truth=truth, readings=tuple(readings))
-    return replace(study, of_calls=of_calls, of_values=None).noting(sentence)
+    rolled = replace(study, paradigm="roc", truth=truth, readings=tuple(readings))
+    kept = {column, "cluster", *truth.cases.columns, *rolled.reading_columns}
+    dropped = [name for name in (*cases.columns, *study.reading_columns) if name not in kept]
+    unused = (*study.unused_columns, *dropped)
+    return replace(rolled, unused_columns=unused, of_calls=of_calls, of_values=None).noting(
+        sentence
+    )
 
 
 def _units(cases: pl.DataFrame, column: str) -> pl.DataFrame:

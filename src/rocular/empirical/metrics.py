@@ -64,6 +64,8 @@ class Metric:
         in_percent: Whether people read it as a percentage.
         logarithmic: Whether it is tested on logarithms, so that a difference is the log of a ratio.
         depends_on_prevalence: Whether it changes with the share of diseased cases.
+        compares_classes: Whether it sets the classes against each other, so that a subgroup of one
+            class must borrow the other.
     """
 
     label: str
@@ -84,6 +86,7 @@ class Metric:
     in_percent: bool = False
     logarithmic: bool = False
     depends_on_prevalence: bool = False
+    compares_classes: bool = True
 
 
 def called_positive(reading: Reading, threshold: float | None) -> Flags:
@@ -178,7 +181,12 @@ _FROC_READ = f"{INTERPOLATED} Past its last point, it was taken to stay level."
 
 # The traits of a rate at one threshold, and of a height that is read off a curve.
 _rate = partial(
-    Metric, interval="wilson", optional=("threshold",), at_one_threshold=True, in_percent=True
+    Metric,
+    compares_classes=False,
+    interval="wilson",
+    optional=("threshold",),
+    at_one_threshold=True,
+    in_percent=True,
 )
 _height = partial(
     Metric,
@@ -190,6 +198,7 @@ _height = partial(
 )
 _mean = partial(
     Metric,
+    compares_classes=False,
     needs="a value",
     lower_is_better=None,
     required=("of",),
@@ -222,17 +231,20 @@ METRICS: dict[str, Metric] = {
         "positive predictive value",
         lambda called, diseased: (called & diseased, called),
         "a positive call",
+        compares_classes=True,
     ),
     "npv": _of_calls(
         "negative predictive value",
         lambda called, diseased: (~called & ~diseased, ~called),
         "a negative call",
+        compares_classes=True,
     ),
     "f1": _of_calls(
         "F1 score",
         lambda called, diseased: (2 * (called & diseased), 1 * called + diseased),
         "a positive call or a diseased case",
         in_percent=False,
+        compares_classes=True,
     ),
     "recall-rate": _of_calls(
         "recall rate",

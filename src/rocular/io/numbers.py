@@ -6,9 +6,11 @@ import polars as pl
 
 from rocular.data.arrays import Flags, Floats
 from rocular.data.thresholds import SUBCATEGORIES
+from rocular.errors import RocularError
 
 BLANK_WORDS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", ".")
 
+_CLOCK = r"^(?:([0-9]+):)?([0-9]+):([0-5][0-9](?:\.[0-9]*)?)$"
 _FIRST_GROUP = "^[+-]?[1-9][0-9]{0,2}"
 _SUBCATEGORIES = {name.lower(): str(rating) for name, rating in SUBCATEGORIES.items()}
 # A category such as '9 - not assessed' has a number, but no place in the order.
@@ -58,6 +60,19 @@ def parse_numbers(
         if rows.any():
             return numbers.to_numpy(), Problem(rows.fill_null(False).to_numpy(), explanation)
     return numbers.to_numpy(), None
+
+
+def in_seconds(cells: pl.Series) -> pl.Series:
+    """Turn 1:05 and 0:01:05 into 65."""
+    if not cells.str.contains(_CLOCK).any() or not cells.str.contains(_CLOCK).all():
+        return cells
+    hours, minutes, seconds = (cells.str.extract(_CLOCK, at).cast(float) for at in (1, 2, 3))
+    if not hours.is_null().all() and not seconds.sum() and seconds.count() > 4:
+        raise RocularError(
+            f"Every time is a whole number of minutes, such as {cells.drop_nulls()[0]}. A "
+            "spreadsheet takes 1:05 for an hour and five minutes. Give the times as plain numbers."
+        )
+    return 3600 * hours.fill_null(0) + 60 * minutes + seconds
 
 
 def _as_floats(text: pl.Series) -> pl.Series:

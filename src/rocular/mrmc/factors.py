@@ -100,8 +100,8 @@ def factor_names(study: Study, asked: Sequence[str]) -> list[str]:
     return list(map(str, names))
 
 
-def cross(fit: MrmcFit, names: Sequence[str]) -> Factorial:
-    """Lay out the modalities by their factors, and refuse a layout with a gap."""
+def cross(fit: MrmcFit, names: Sequence[str], *, of_some: bool = False) -> Factorial | None:
+    """Lay out the modalities by their factors. A gap is refused, unless it is `of_some` chosen."""
     panels, factors = fit.panel.rows_by_modality, fit.model.study.factors
     assert factors is not None
     of_cell = {(a, b): m for m, a, b in factors.select("modality", *names).rows() if m in panels}
@@ -115,6 +115,8 @@ def cross(fit: MrmcFit, names: Sequence[str]) -> Factorial:
         or len(panels) != len(wanted)
         or set(wanted) - of_cell.keys()
     ):
+        if of_some:
+            return None
         raise RocularError(
             f"`factors=` needs one modality for every combination of {listing(names)}, with two "
             f"levels or more of each. There are {listing(map(repr, panels))}."

@@ -66,6 +66,7 @@ class ChosenMetric:
 
 
 _MACRO = "macro-averaged "
+_BY_DECISION = "by the reader's recorded decision"
 SETTINGS = tuple(each.name for each in fields(Settings))
 
 
@@ -137,8 +138,11 @@ def _with_thresholds(chosen: ChosenMetric, study: Study, given: object) -> Chose
         rules = (
             f"{side} {_shown(value)} for {'the rest' if name == EVERY_OTHER else name}"
             for name, value in given.items()
+            if name in (EVERY_OTHER, *study.readers, *study.modalities)
         )
-        calls = f"A case counts as positive at ratings {listing(rules, most=20)}."
+        ways = [f"at ratings {listing(rules, most=20)}"] if own else []
+        ways += [_BY_DECISION] if len(own) < len(study.readings) else []
+        calls = f"A case counts as positive {', and otherwise '.join(ways)}."
         return replace(chosen, calls=calls, own_thresholds=own)
     settings = replace(chosen.settings, threshold=next(iter(own.values())))
     return replace(
@@ -178,7 +182,13 @@ def _check_settings(name: str, metric: Metric, options: MetricOptions) -> None:
 def implied_calls(study: Study, subject: str) -> tuple[float | None, str]:
     """Find what stands in for a threshold: decisions, marks, or ratings that are decisions."""
     if all(reading.decisions is not None for reading in study.readings):
-        return None, "by the reader's recorded decision"
+        return None, _BY_DECISION
+    undecided = [each for each in study.readings if each.decisions is None]
+    if len(undecided) < len(study.readings):
+        raise RocularError(
+            f"{subject} needs calls, and {undecided[0].name} has no decisions. Give it a "
+            f"threshold of its own, as in `threshold='{undecided[0].reader}=0.5'`."
+        )
     if study.paradigm != "roc":
         return None, "if it has any mark, on a lesion or not"
     no, yes = (-1.0, 0.0) if study.reversed_scale else (0.0, 1.0)

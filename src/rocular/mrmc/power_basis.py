@@ -44,6 +44,7 @@ class Basis:
         findings: The cases to an image, where each of its findings is one.
         label: The metric's name in a sentence.
         lower_is_better: Whether a better reader has a lower estimate; None if that is not known.
+        logarithmic: Whether differences are shares of the reference's value.
         baseline: The pilot's mean estimate on the reference side, if known.
         bounds: The lowest and highest possible estimates, if known.
         origin: A phrase that says where the components come from.
@@ -59,6 +60,7 @@ class Basis:
     findings: float | None = None
     label: str = "the figure of merit"
     lower_is_better: bool | None = False
+    logarithmic: bool = False
     baseline: float | None = None
     bounds: tuple[float, float] | None = None
     origin: str
@@ -145,6 +147,7 @@ def pilot_basis(model: MrmcModel, prevalence: float | None) -> Basis:
         findings=study.truth.cases.height / study.truth.units if study.findings else None,
         label=chosen.label,
         lower_is_better=chosen.metric.lower_is_better,
+        logarithmic=chosen.metric.logarithmic,
         baseline=baseline,
         fit=fit,
         pair=pairs[0],

@@ -65,7 +65,13 @@ def fit_subgroups(
     model, system = whole.model, whole.model.spec.standalone
     if column == model.study.findings:
         model = replace(model, chosen=model.chosen.of_one_finding())
-    split = partition(model.study, column, all_non_diseased=all_non_diseased, system=system)
+    split = partition(
+        model.study,
+        column,
+        both_classes=model.chosen.metric.compares_classes,
+        all_non_diseased=all_non_diseased,
+        system=system,
+    )
     if split.of != "reader" and len(split.subgroups) * len(model.readings) > MOST_ESTIMATES:
         raise RocularError(
             f"`by={column!r}`: {len(split.subgroups)} subgroups × {len(model.readings):,} "

@@ -83,7 +83,8 @@ def draw_forest(
             -0.3,
             f"{name} {value:g}".replace("-", "−"),
             color=canvas.COLOURS[1],
-            ha="center",
+            # At the right edge, a centred name would run into the heading of the numbers.
+            ha="right" if value > np.mean(ax.get_xlim()) else "center",
             va="bottom",
         )
     ax.set_ylim(heights.sum() + 0.2, -0.2)

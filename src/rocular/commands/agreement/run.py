@@ -12,6 +12,7 @@ from rocular.commands.public import public
 from rocular.data.arrays import Row
 from rocular.data.study import Needs, Reading, Study
 from rocular.data.subsets import select_readings
+from rocular.data.thresholds import check_threshold_names
 from rocular.errors import RocularError
 from rocular.io.plausibility.readers import refuse_false_readers, refuse_threshold_off_scale
 from rocular.io.registry import open_study
@@ -41,10 +42,9 @@ def agreement(spec: AgreementSpec) -> Agreement:
         (0.666..., 0.666..., 1.0)
     """
     needs: Needs = "neither" if spec.threshold is None else "ratings"
-    study = select_readings(
-        open_study(spec.study, spec, needs, truth=False), spec, system=spec.reference
-    )
-    study = pooling_findings(study)
+    study = open_study(spec.study, spec, needs, truth=False)
+    check_threshold_names(study, spec.threshold)
+    study = pooling_findings(select_readings(study, spec, system=spec.reference))
     refuse_false_readers(study.readings, [*spec.readers, spec.reference])
     refuse_threshold_off_scale(study, spec.threshold)
     thresholds, rule = _calls(study, spec)

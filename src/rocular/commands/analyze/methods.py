@@ -127,13 +127,13 @@ def _intervals(model: MrmcModel) -> Iterator[_Cited]:
     kind = model.interval_kind
     if kind == "logit":
         yield (
-            "Those of single areas were made on the logit scale, and for a perfect area by the "
+            "Intervals of single areas were made on the logit scale, and for a perfect area by the "
             "method of Wilson (1927) on the scarcer class. Those of differences are symmetric.",
             citations.WILSON_1927,
         )
     if kind == "wilson":
         yield (
-            "Those of single rates are Wilson's (1927) at the effective sample size. Those of "
+            "Intervals of single rates are Wilson's (1927) at the effective sample size. Those of "
             "differences are symmetric.",
             citations.WILSON_1927,
         )

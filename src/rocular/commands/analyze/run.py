@@ -70,7 +70,7 @@ def analysis_of(study: Study, spec: AnalysisSpec) -> Analysis:
     ]
     findings = [fit_subgroups(fit, study.findings, test=False)] if study.findings else []
     factors = factor_names(study, spec.factors)
-    factorial = cross(fit, factors) if factors else None
+    factorial = cross(fit, factors, of_some=bool(spec.modalities)) if factors else None
     found = tables.tests(fit, subgroups, factorial) | tables.estimates(fit)
     found |= tables.of_subgroups(fit, subgroups) if subgroups else {}
     found |= {"findings": tables.of_findings(fit, findings[0])} if findings else {}
@@ -94,7 +94,7 @@ def analysis_of(study: Study, spec: AnalysisSpec) -> Analysis:
         variance_components=keys.COMPONENTS.frame(summaries.component_rows(fit, covariances)),
         dbm=keys.DBM.frame(summaries.dbm_rows(fit, covariances)) if spec.dbm else None,
         **{name: table for name, table in found.items() if name != "main"},
-        _methods=describe_methods(fit, subgroups, factors),
+        _methods=describe_methods(fit, subgroups, factors if factorial else []),
         _headline=state_finding(
             fit, wording, {n: t for n, t in found.items() if n != "interactions"}, classic
         ),

@@ -226,7 +226,8 @@ class _Sections:
 
     def _test_note(self) -> str:
         test = self.result.test
-        if test is None or math.isnan(test.p):
+        # That test is of the readers' modalities, and not of a system against them.
+        if test is None or math.isnan(test.p) or self.result.standalone:
             return ""
         if math.isinf(test.df2):
             statistic = f"chi-square({test.df1}) = {test.df1 * test.statistic:.2f}"

@@ -63,7 +63,8 @@ def _design(fit: MrmcFit) -> str:
 def _describe_subgroups(split: Partition) -> str:
     labels = listing(subgroup.label for subgroup in split.subgroups)
     if split.of == "lesion":
-        how = "Each keeps all non-diseased cases, and drops the other lesions and their hits."
+        keeps = "keeps all non-diseased cases, and " if split.shared else ""
+        how = f"Each {keeps}drops the other lesions and their hits."
     elif split.shared:
         how = "Each is of one class, and is set against all of the other class."
     else:

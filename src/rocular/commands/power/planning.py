@@ -76,7 +76,7 @@ def _given_readers(spec: PowerSpec, basis: Basis) -> int | None:
 def _distance(basis: Basis, effect: float, margin: float | None) -> float:
     """How far the truth lies from the null value, on the side where the test looks."""
     lowest, highest = basis.bounds or (0.0, math.inf)
-    if basis.fit and basis.fit.model.chosen.metric.logarithmic:
+    if basis.fit and basis.logarithmic:
         # Both are shares of the reference's value: an effect of −0.2 is 20% less.
         if effect <= -1 or (margin or 0) >= 1:
             raise RocularError(

@@ -149,11 +149,12 @@ def _aim(plan: Plan) -> str:
             f"{plan.goal + plan.effect:g}"
         )
     between = " between the system and the readers" if plan.standalone else ""
+    size = percent if plan.basis.logarithmic else "{:g}".format
     if plan.margin is None:
-        return f"detect a difference of {plan.effect:g} in {label}{between}"
+        return f"detect a difference of {size(plan.effect)} in {label}{between}"
     return (
-        f"show non-inferiority by a margin of {plan.margin:g} in {label} when the true "
-        f"difference{between} is {plan.effect:g}"
+        f"show non-inferiority by a margin of {size(plan.margin)} in {label} when the true "
+        f"difference{between} is {size(plan.effect)}"
     )
 
 

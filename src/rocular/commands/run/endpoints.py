@@ -60,9 +60,12 @@ def read_endpoints(plan: PlanFile, study: Any = None) -> list[Endpoint]:
                 raise RocularError(
                     f"There is another endpoint named {name!r}. Give each its own name."
                 )
-            endpoints.append(
-                Endpoint(name, place.step, place.effect, _one_claim(spec, place, usable), usable)
-            )
+            claim = _one_claim(spec, place, usable)
+            if spec.shared_cases and claim.reference != spec.reference:
+                # A goal leaves the reference out, which must still decide the cases.
+                usable = select_readings(usable, spec, spec.reference)
+                claim = replace(claim, shared_cases=False)
+            endpoints.append(Endpoint(name, place.step, place.effect, claim, usable))
     return endpoints
 
 

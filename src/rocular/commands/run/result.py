@@ -79,7 +79,9 @@ class Trial(Result):
         for number, (name, analysis) in enumerate(self.analyses.items(), 1):
             stem = re.sub(r"\W+", "-", name.casefold()).strip("-") or str(number)
             for each in analysis.charts():
-                shared = (each.caption, analysis.counts[0], str(analysis.options["where"]))
+                chosen = [analysis.options[option] for option in ("where", "columns", "recode")]
+                readings = analysis.scores["modality", "reader"].rows()
+                shared = (each.caption, analysis.counts[0], str(chosen), *readings)
                 own = replace(
                     each,
                     name=f"{stem}-{each.name}",

@@ -27,7 +27,7 @@ def state_finding(endpoints: pl.DataFrame, analyses: Mapping[str, Analysis]) -> 
     )
     if not missed:
         opening = (
-            f"All {len(met)} endpoints were met: {listing(met)}."
+            f"{'Both' if len(met) == 2 else f'All {len(met)}'} endpoints were met: {listing(met)}."
             if len(met) > 1
             else "The endpoint was met."
         )

@@ -37,7 +37,7 @@ class LossyExport:
         """No format keeps the input's columns that the study itself does not hold."""
         if unused := list(dict.fromkeys(self.study.unused_columns)):
             self.losses.append(
-                f"{_columns(unused)}, as a study keeps none that describes single marks"
+                f"{_columns(unused)}, as a study keeps none that varies within a case"
             )
         self.losses += [
             f"the {what}, which cannot be read ({error})"

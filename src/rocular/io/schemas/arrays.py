@@ -33,7 +33,13 @@ def read_arrays(
     truths, columns = _columns(y_true), {name: _columns(each) for name, each in scores.items()}
     if len(truths) == 1 and any(len(each) > 1 for each in columns.values()):
         truths = _one_against_the_rest(next(iter(truths.values())), columns)
-    columns = {name: _in_order(name, each, truths) for name, each in columns.items()}
+    first = next(iter(columns.values()))
+    for name, each in columns.items():
+        # Old and new scores with the same headings go together, whatever those of y_true.
+        alike = (
+            {heading: each[heading] for heading in first} if each.keys() == first.keys() else each
+        )
+        columns[name] = _in_order(name, alike, truths)
     problems, cluster = {}, None
     for at, (label, truth) in enumerate(truths.items()):
         given = {name: list(each.values())[at] for name, each in columns.items()} | {"truth": truth}

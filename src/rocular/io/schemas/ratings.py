@@ -90,17 +90,26 @@ def _study_of_ratings_or_calls(
         study = replace(study, unreadable={"ratings": error})
         return study.noting(f"Only the decisions in {table.heading('decision')!r} can be used.")
     rated = ~np.isnan(ratings)
-    decisions, unreadable = decisions_or_fault(table, rated)
+    decisions, unreadable = decisions_or_fault(table, rated & _in_readings_with_decisions(table))
     study = replace(
         _make_study(table, options, ratings, decisions, truth_only), unreadable=unreadable
     )
     if decisions is not None and table.frame["decision"].filter(~rated).is_not_null().any():
         # A rating may have been asked for only after a recall, and the other calls count too.
         try:
+            read_classes(table, "decision", needed=rated)
             return replace(study, of_calls=_study_of_calls(table, options))
         except RocularError as error:
             return replace(study, unreadable={"calls": error})
     return study
+
+
+def _in_readings_with_decisions(table: Table) -> Flags:
+    """Flag the rows of those who made any call. A system beside the readers often makes none."""
+    if not has_decisions(table) or not table.frame["decision"].has_nulls():
+        return np.ones(len(table), bool)
+    pair = read_pairs(table).codes
+    return np.isin(pair, pair[table.frame["decision"].is_not_null().to_numpy()])
 
 
 def _read_ratings(table: Table, options: ReadOptions) -> Floats:
@@ -153,6 +162,7 @@ def _make_study(
     truth = make_truth(check_one_truth(table, case, classes), cases)
 
     readings, rows_of, warnings = [], {}, rating_warnings(table, options)
+    decided = _in_readings_with_decisions(table)
     for (modality, reader), rows in pairs.rows().items():
         rows = in_case_order(table, rows, case.codes)
         rows = rows[rated[rows]]
@@ -167,7 +177,7 @@ def _make_study(
                 reader,
                 ratings=ratings[rows],
                 cases=case.codes[rows].astype(np.intp),
-                decisions=None if decisions is None else decisions[rows],
+                decisions=decisions[rows] if decisions is not None and decided[rows[0]] else None,
             )
         )
     blank = ~rated if truth_only is None else ~(rated | truth_only)

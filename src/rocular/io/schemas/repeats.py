@@ -8,18 +8,20 @@ import polars as pl
 from rocular.data.arrays import Floats
 from rocular.errors import RocularError
 from rocular.io.containers.cells import as_labels, categorical
-from rocular.io.numbers import parse_numbers
+from rocular.io.numbers import in_seconds, parse_numbers
 from rocular.io.plausibility.codes import refuse_incomplete_assessment, refuse_rating_codes
 from rocular.io.table import Table
 from rocular.words import count_of
 
 _READING = ("modality", "reader", "case")
+# A blank would be left out of a mean without a word.
+_DIFFER = "(repeats differ)"
 
 
 def with_repeats_averaged(table: Table) -> Table:
     """Give each reading one row, with the mean of its ratings and of its other numbers.
 
-    Any other column, the decision too, is blank where the repeats differ in it.
+    Decisions are dropped if any repeats differ in them. Other text that differs is marked so.
     """
     if "rating" not in table:
         raise RocularError(f"`average_repeats=` needs ratings, and {table.name} has none.")
@@ -44,14 +46,30 @@ def with_repeats_averaged(table: Table) -> Table:
             table.refuse(
                 differs.to_numpy(), f"the repeats of case {{case}} differ in the {cells.name}."
             )
+        elif cells.name == "decision" and differs.any():
+            table = replace(table, frame=table.frame.drop("decision")).applied(
+                "average_repeats", "The decisions are not used, as some repeats differ in them."
+            )
         elif differs.any():
-            numbers, problem = parse_numbers(cells, decimal_comma=table.decimal_comma)
-            is_number = not problem and cells.name != "decision"
-            labels = as_labels(means(numbers)) if is_number else as_labels(cells).set(differs, None)
-            merged.append(categorical(labels.rename(cells.name)))
+            numbers = _numbers_or_times(cells, table)
+            text = (
+                as_labels(cells).set(differs, _DIFFER)
+                if numbers is None
+                else as_labels(means(numbers))
+            )
+            merged.append(categorical(text.rename(cells.name)))
     averaged = replace(table, frame=table.frame.with_columns(merged)).subset(np.flatnonzero(first))
     return averaged.applied(
         "average_repeats",
         f"Averaged the {len(table):,} rows of {table.name} to "
         f"{count_of(len(averaged), 'reading')}.",
     )
+
+
+def _numbers_or_times(cells: pl.Series, table: Table) -> Floats | None:
+    try:
+        text = cells if cells.dtype.is_numeric() else in_seconds(as_labels(cells))
+    except RocularError:
+        return None
+    numbers, problem = parse_numbers(text, decimal_comma=table.decimal_comma)
+    return None if problem else numbers

@@ -7,23 +7,26 @@ import polars as pl
 
 from rocular.data.study import Reading, Study
 from rocular.errors import RocularError
-from rocular.io.numbers import parse_numbers
+from rocular.io.numbers import in_seconds, parse_numbers
 from rocular.words import count_of, find_heading, listing
-
-_CLOCK = r"^(?:([0-9]+):)?([0-9]+):([0-5][0-9](?:\.[0-9]*)?)$"
 
 
 def with_numbers(study: Study, wanted: str, *, positive: bool) -> Study:
     """Give each reading one column of values, named `wanted`, with NaN for a blank."""
     names = [*study.reading_columns, *study.truth.cases.columns[1:], "rating"]
+    if not find_heading(wanted, names) and find_heading(wanted, study.unused_columns):
+        raise RocularError(
+            f"`of=`: {wanted!r} has several values in a case, one for each of its marks or, with "
+            "`unit=`, of its parts."
+        )
     if (name := find_heading(wanted, names)) is None:
         raise RocularError(
             f"`of=` is {wanted!r}, and there is no such column. Choose {listing(names, 'or')}."
         )
     cells = pl.concat(_cells(study, each, name) for each in study.readings)
-    numbers, problem = parse_numbers(_in_seconds(cells), decimal_comma=False)
+    numbers, problem = parse_numbers(in_seconds(cells), decimal_comma=False)
     # The file's decimal mark is no longer known, so 1.240 is in doubt just as 1,240 is.
-    problem = problem or parse_numbers(_in_seconds(cells), decimal_comma=True)[1]
+    problem = problem or parse_numbers(in_seconds(cells), decimal_comma=True)[1]
     wrong, why = problem or (np.isinf(numbers), "is infinite. Correct it.")
     if positive and not wrong.any():
         wrong, why = (
@@ -61,16 +64,3 @@ def _cells(study: Study, reading: Reading, name: str) -> pl.Series:
         f"`of=`: {name!r} is the same on all the cases of a reader or modality, so it has no error "
         "over cases."
     )
-
-
-def _in_seconds(cells: pl.Series) -> pl.Series:
-    """Turn 1:05 and 0:01:05 into 65."""
-    if not cells.str.contains(_CLOCK).any() or not cells.str.contains(_CLOCK).all():
-        return cells
-    hours, minutes, seconds = (cells.str.extract(_CLOCK, at).cast(float) for at in (1, 2, 3))
-    if not hours.is_null().all() and not seconds.sum() and seconds.count() > 4:
-        raise RocularError(
-            f"`of=`: every time is a whole number of minutes, such as {cells.drop_nulls()[0]}. A "
-            "spreadsheet takes 1:05 for an hour and five minutes. Give the times as plain numbers."
-        )
-    return 3600 * hours.fill_null(0) + 60 * minutes + seconds
