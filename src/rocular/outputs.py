@@ -10,6 +10,7 @@ from rocular.commands.result import Result
 from rocular.errors import RocularError
 from rocular.io.atomic import PathLike, input_among, new_file
 from rocular.io.containers.workbook import write_workbook
+from rocular.io.schemas.folder import refuse_as_study_table
 from rocular.report import canvas
 from rocular.report.document import Chart
 from rocular.report.page import render_page
@@ -92,6 +93,7 @@ def check_report_path(path: PathLike) -> Path:
         raise RocularError(
             f"Cannot write a report as {path}. End its name in .html, .docx or .xlsx."
         )
+    refuse_as_study_table(Path(path))
     return Path(path)
 
 

@@ -78,11 +78,29 @@ def advice(source, **options):
 @pytest.mark.parametrize("to", ["frame", "csv", "folder", "jafroc"])
 def test_where_keeps_the_rows_that_meet_it_in_any_format(condition, rows, to):
     source = {"frame": CLEAN, "csv": "s.csv", "folder": "s", "jafroc": "s.xlsx"}[to]
-    if to == "jafroc" and "reader" in condition:
-        condition = "reader=1,2"
     if to != "frame":
         rocular.convert(CLEAN.drop("decision"), source, to=to)
     same(source, CLEAN.filter(rows), where=condition)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"where": "modality!=1"},
+        {"where": "case!=c2"},
+        {"recode": "ReaderID:Bo=Bea"},
+        {"join": READERS, "where": "Grade=senior"},
+    ],
+)
+def test_a_jafroc_workbook_is_prepared_by_its_own_labels_and_not_its_numbers(options):
+    table = CLEAN.drop("decision").with_columns(
+        pl.col("modality").replace({"plain": "0.5", "aided": "1"})
+    )
+    rocular.convert(table, "s.xlsx", to="jafroc")
+    saved = rocular.analyze("s.xlsx", **options).scores
+    given = rocular.analyze(table.rename({"reader": "ReaderID"}), **options).scores
+    assert saved["modality", "reader"].equals(given["modality", "reader"])
+    np.testing.assert_allclose(saved["value", "se"], given["value", "se"])
 
 
 def test_where_spares_the_truth_rows_of_imrmc_and_compares_dates():
@@ -462,3 +480,14 @@ def test_times_with_points_between_thousands_are_refused():
     table = TIMED.with_columns(pl.col("seconds").cast(str).replace({"27": "1.027", "28": "1.028"}))
     with pytest.raises(RocularError, match="thousands separator"):
         rocular.analyze(table, metric="mean", of="seconds")
+
+
+def test_convert_names_the_options_that_reading_its_file_will_need():
+    table = CLEAN.with_columns(
+        pl.col("reader").replace({"Ann": "R1", "Bo": "R01"}), MRN=pl.col("age") // 2
+    )
+    options = {"exact_labels": True, "columns": {"cluster": ""}}
+    warnings = " ".join(rocular.convert(table, "s.csv", **options).warnings)
+    assert "`exact_labels=True`" in warnings
+    assert "`columns=dict(cluster='')`" in warnings
+    assert numbers("s.csv", **options) == pytest.approx(numbers(table, **options))

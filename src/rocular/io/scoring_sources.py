@@ -19,6 +19,7 @@ from rocular.io.foreign.masks import ImageSet, is_image_set, open_image_set
 from rocular.io.plausibility.columns import grouping_warnings
 from rocular.io.prepare.assembly import assemble
 from rocular.io.prepare.headers import choose_grid, lacking, lacking_error
+from rocular.io.prepare.labels import loosely
 from rocular.io.prepare.tables import load_table, reconcile
 from rocular.io.schemas.cases import CASE_LIST_COLUMNS, cases_of_lesions, load_case_list
 from rocular.io.schemas.lesions import IGNORE_COLUMNS, LESIONS_COLUMNS
@@ -144,6 +145,13 @@ def _on_cases(source: Opened, kept: pl.Series, among: Table | None) -> tuple[Ope
         stays |= labels.positions_in(among.labels("case").names) == BLANK
     if stays.all():
         return source, Provenance()
+    left_out = labels.names.gather(np.unique(labels.codes[~stays]))
+    is_twin = loosely(left_out).is_in(loosely(kept).implode())
+    if among is None and is_twin.any():
+        raise RocularError(
+            f"{source.name} has the case {left_out.filter(is_twin)[0]!r}, which the list of cases "
+            "has in another spelling. Write them alike; labels are text, so 007 is not 7."
+        )
     gone = count_of(int(np.sum(~stays)), "row" if isinstance(source, Table) else "image")
     note = Provenance(notes=(f"Left out {gone} of {source.name}, on cases that are not listed.",))
     if isinstance(source, Table):
@@ -192,7 +200,7 @@ def _load_beside(truth: Coco | None, source: Any, options: TableOptions) -> Coco
 
 def _open_marks(source: Any, name: str, truth: Coco | None, options: TableOptions) -> Opened:
     if is_coco(source):
-        return _load_beside(truth, source, options).detections()
+        return _load_beside(truth, source, options).detections(truth.categories() if truth else {})
     if is_image_set(source):
         return open_image_set(source, name, maps=True)
     # Marks without ratings make one operating point, but only if the user says that there are none.

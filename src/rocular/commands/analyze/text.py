@@ -8,6 +8,7 @@ import polars as pl
 
 from rocular.data.design import cases_read, recognise_design
 from rocular.data.partitions import Partition
+from rocular.data.study import Study
 from rocular.mrmc.factors import Factorial
 from rocular.mrmc.fit import MrmcFit
 from rocular.mrmc.fom_estimates import FomEstimates
@@ -37,11 +38,22 @@ def warnings(fit: MrmcFit, tables: Mapping[str, Any], factorial: Factorial | Non
     yield from _unpaired_warnings(fit.panel, fit.comparison)
     yield from _system_warnings(fit.estimates, fit.standalone)
     yield from _variance_warnings(tables["modalities"], tables["main"])
+    if fit.model.chosen.metric.compares_classes and _unrated_marks(fit.model.study):
+        yield (
+            "Every mark has the same rating, so each curve is one operating point joined to its "
+            "ends. The metrics llf and nlf give that point."
+        )
     if factorial and (others := set(fit.panel.readers) - set(factorial.readers)):
         yield (
             "The tests of the factors leave out those who lack a combination: "
             f"{listing(sorted(others))}."
         )
+
+
+def _unrated_marks(study: Study) -> bool:
+    ratings = (each.ratings for each in study.readings)
+    first = next((own[0] for own in ratings if len(own)), None)
+    return study.paradigm != "roc" and all((r.ratings == first).all() for r in study.readings)
 
 
 def _design(fit: MrmcFit) -> str:

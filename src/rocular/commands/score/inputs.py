@@ -11,11 +11,11 @@ from rocular.data.places import Image, Marks, Pair, Places, pick, runs_of
 from rocular.data.provenance import Provenance
 from rocular.errors import RocularError
 from rocular.io.columns import plain
-from rocular.io.foreign.coco import find_category, read_categories
+from rocular.io.foreign.coco import categories_by_name, find_category, read_categories
 from rocular.io.foreign.masks import ImageSet, as_label_mask, check_same_grid
 from rocular.io.plausibility.columns import contradicted_truth
 from rocular.io.schemas.cases import read_cases
-from rocular.io.schemas.kinds import Kinds
+from rocular.io.schemas.kinds import Kinds, class_column
 from rocular.io.schemas.lesions import LocatedLesions, lesions_of_masks, read_lesions
 from rocular.io.schemas.located import Roster
 from rocular.io.schemas.marks import CasesRead, find_cases, read_readings
@@ -113,7 +113,7 @@ class _InputReader:
         if isinstance(sources.lesions, Table):
             lesions, *marks = (
                 each.subset(np.flatnonzero(~empty)) if (empty := placeholders(each)).any() else each
-                for each in (sources.lesions, *tables)
+                for each in map(self._in_category, (sources.lesions, *tables))
             )
             self.kinds = Kinds(lesions, marks, policy.spec.match_on)
         elif set(policy.spec.match_on) - {"none"}:
@@ -127,6 +127,8 @@ class _InputReader:
             self._refuse_no_lesions(table.name, len(table))
             return read_lesions(table, self._targets(table), self.cases), []
         masks = self._masks(source, self.policy.spec.mask_value)
+        if not masks:
+            raise RocularError(f"{source.name} has no mask of any case in {self.list_name}.")
         if unmasked := self.cases.cases.height - len(masks):
             self.notes.append(
                 f"Taken as non-diseased for want of a mask: {count_of(unmasked, 'case')}."
@@ -205,14 +207,21 @@ class _InputReader:
         return replace(places, kinds=kinds)
 
     def _of_category(self, table: Table) -> Table:
-        category = read_categories(table, self.sources.categories)
-        if self.category is None or category is None:
-            return table
-        kept = table.subset(np.flatnonzero(category == self.category))
+        kept = self._in_category(table)
         if others := len(table) - len(kept):
             boxes = count_of(others, "box", "boxes")
             self.notes.append(f"Left out of {table.name}: {boxes} of other categories.")
         return kept
+
+    def _in_category(self, table: Table) -> Table:
+        category = read_categories(table, self.sources.categories)
+        if self.category is None:
+            return table
+        if category is None and (column := class_column(table)):
+            category = categories_by_name(table, column, self.sources.categories)
+        return (
+            table if category is None else table.subset(np.flatnonzero(category == self.category))
+        )
 
     def _images(self, source: ImageSet, cut: float | None = None) -> Iterator[tuple[int, Image]]:
         files = []

@@ -9,7 +9,7 @@ from rocular.commands.score.result import Scoring
 from rocular.errors import RocularError
 from rocular.io.atomic import PathLike, check_destination, input_among, new_file, together
 from rocular.io.containers.delimited import write_csv
-from rocular.io.schemas.folder import RECORD, write_folder
+from rocular.io.schemas.folder import RECORD, refuse_as_study_table, write_folder
 
 _RECORDED = ("format_version", "rule", "criterion", "options", "sources", "summary")
 
@@ -22,9 +22,9 @@ def check_outputs(out: PathLike | None, fates: PathLike | None, *, overwrite: bo
         return
     if Path(fates).suffix.casefold() != ".csv":
         raise RocularError(f"Cannot save the fates as {fates}. End its name in .csv.")
-    if Path(fates).resolve() in _files_of(out):
-        raise RocularError(f"{fates} is a file of the marks folder. Choose another name.")
-    if out is None or Path(fates).resolve().parent != Path(out).resolve() or Path(out).exists():
+    in_out = out is not None and Path(fates).resolve().parent == Path(out).resolve()
+    refuse_as_study_table(Path(fates), in_study=in_out)
+    if not in_out or Path(fates).parent.exists():
         check_destination(fates, overwrite=overwrite)
 
 

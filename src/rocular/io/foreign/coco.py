@@ -18,6 +18,7 @@ from rocular.io.columns import Column
 from rocular.io.containers.cells import as_labels, as_series, as_text, categorical
 from rocular.io.containers.text import as_utf8, read_bytes
 from rocular.io.foreign.segmentations import box_around
+from rocular.io.prepare.labels import folded
 from rocular.io.schemas.cases import CASE_LIST_COLUMNS
 from rocular.io.schemas.lesions import LESIONS_COLUMNS
 from rocular.io.schemas.located import LOCATED_MARKS_COLUMNS
@@ -27,6 +28,7 @@ from rocular.words import listing
 
 _BOX = ("xmin", "ymin", "width", "height")
 _CATEGORY = Column("category id", required=False)
+_CATEGORY_NAME = Column("category", required=False)
 _IMAGE_FIELDS_LEFT_OUT = {"id", "case", "width", "height", "license", "coco_url", "flickr_url"}
 
 
@@ -66,10 +68,13 @@ class Coco:
         ignored = [bool(entry.get("iscrowd") or entry.get("ignore")) for entry in entries]
         return self._boxes(entries, cells, LESIONS_COLUMNS), np.array(ignored, bool)
 
-    def detections(self) -> Table:
-        """The boxes that a detector found, with their scores."""
+    def detections(self, categories: dict[str, str]) -> Table:
+        """The boxes that a detector found, with their scores and the names of their categories."""
         entries = self._entries("annotations")
-        return self._boxes(entries, {"rating": _field(entries, "score")}, LOCATED_MARKS_COLUMNS)
+        cells = {"rating": _field(entries, "score")}
+        if len(categories) > 1 and any("category_id" in entry for entry in entries):
+            cells["category"] = _field(entries, "category_id").replace(categories)
+        return self._boxes(entries, cells, (*LOCATED_MARKS_COLUMNS, _CATEGORY_NAME))
 
     def categories(self) -> dict[str, str]:
         """The name of each category, by its `id`. One that has no name goes by its `id`."""
@@ -190,6 +195,19 @@ def read_categories(table: Table, categories: dict[str, str]) -> Indices | None:
             f"{listing(categories)}. Number the categories alike in both files.",
         )
     return category
+
+
+def categories_by_name(table: Table, column: str, categories: dict[str, str]) -> Indices:
+    """The same for a plain table, whose column holds the categories' names or their ids."""
+    labels = table.labels(column)
+    for known in (categories.values(), categories):
+        positions = {label: at for at, label in enumerate(folded(pl.Series(list(known))))}
+        if positions.keys() >= {*folded(labels.names)}:
+            return folded(labels.names).replace_strict(positions).to_numpy()[labels.codes]
+    raise RocularError(
+        f"`category=`: {column!r} in {table.name} holds {listing(map(repr, labels.names))}, and "
+        f"the lesions have {listing(map(repr, categories.values()))}. Match them with `recode=`."
+    )
 
 
 def find_category(wanted: str, categories: dict[str, str]) -> int:

@@ -28,7 +28,7 @@ from rocular.io.limits import check_shape
 from rocular.io.prepare.assembly import stacked
 from rocular.io.prepare.headers import find_sheet, require_sheet
 from rocular.io.prepare.labels import unify_spellings
-from rocular.io.prepare.steps import recoded
+from rocular.io.prepare.steps import columns_named, recoded
 from rocular.io.prepare.tables import load_table, reconcile
 from rocular.io.prepare.tidy import read_table, read_table_below, without_empty_cells
 from rocular.io.schemas.keys import with_factors
@@ -75,7 +75,13 @@ def read_jafroc(grids: Sequence[Grid], options: ReadOptions) -> Study:
     truth.require_rows()
     false = _load_marks(false_grid, (READER, *factors, CASE, _FALSE_RATING), options)
     true = _load_marks(true_grid, (READER, *factors, CASE, LESION, _TRUE_RATING), options)
-    sheets = recoded([truth, false, true], options)
+    # Ratings and lesions are needed at once. Labels are recoded when they are the user's own again.
+    early = {
+        column: changes
+        for column, changes in options.recodes.items()
+        if {*columns_named(false, column), *columns_named(true, column)} & {"rating", "lesion"}
+    }
+    sheets = recoded([truth, false, true], replace(options, recode=early or None))
     truth, false, true = sheets if options.exact_labels else unify_spellings(sheets)
     marks, paradigm = _stacked(false, true), stated_paradigm(truth)
     listed = None
@@ -88,14 +94,14 @@ def read_jafroc(grids: Sequence[Grid], options: ReadOptions) -> Study:
         listed = _listed_readings(truth, marks)
     truth = truth if listed is None else _without_repeats(truth)
     truth = replace(truth, frame=truth.frame.drop("reader", "modality", strict=False), is_list=True)
-    truth, marks, *rest = reconcile(
-        [truth, marks] if listed is None else [truth, marks, listed], options
-    )
+    tables = [truth, marks] if listed is None else [truth, marks, listed]
+    tables = _with_own_labels(tables, find_sheet(grids, LABEL_SHEET))
+    truth, marks, *rest = reconcile(tables, options)
     readings = rest[0] if rest else None
     study = study_from_marks(truth, marks, readings, options, paradigm or "froc")
     if paradigm is None and _is_roc(study, marks.name):
         study = study_from_marks(truth, marks, readings, options, "roc")
-    return _with_case_labels(_with_reading_labels(study, find_sheet(grids, LABEL_SHEET)))
+    return study
 
 
 def _has_two_factors(truth: Grid, false: Grid) -> bool:
@@ -176,7 +182,8 @@ def _listed_readings(truth: Table, marks: Table) -> Table | None:
         lists = lists.explode(name)
     lists = lists.unique(["case", *names], keep="first", maintain_order=True)
     frame = pl.DataFrame([categorical(column) for column in lists.drop("row")])
-    return Table(truth.name, frame, lists["row"].to_numpy(), READINGS_COLUMNS, is_list=True)
+    rows = lists["row"].to_numpy()
+    return Table(truth.name, frame, rows, READINGS_COLUMNS, headings=truth.headings, is_list=True)
 
 
 def _split(lists: pl.Series) -> pl.Series:
@@ -219,29 +226,36 @@ def _is_roc(study: Study, source: str) -> bool:
     return bool(counts.all())
 
 
-def _with_reading_labels(study: Study, sheet: Grid | None) -> Study:
-    if sheet is None:
-        return study
+def _with_own_labels(tables: list[Table], sheet: Grid | None) -> list[Table]:
+    """Undo the numbering of a workbook that Rocular wrote. The first table is the truth."""
+    truth, originals = tables[0], {} if sheet is None else _reading_labels(sheet)
+    if CASE_LABEL in truth:
+        pairs = pl.DataFrame(
+            [as_labels(truth.frame[n]).rename(n) for n in ("case", CASE_LABEL)]
+        ).unique()
+        if all(column.is_unique().all() and not column.has_nulls() for column in pairs):
+            originals["case"] = dict(pairs.rows())
+            tables = [replace(truth, frame=truth.frame.drop(CASE_LABEL)), *tables[1:]]
+
+    def restored(table: Table) -> Table:
+        columns = [
+            categorical(as_labels(table.frame[name]).replace(labels))
+            for name, labels in originals.items()
+            if name in table
+        ]
+        return replace(table, frame=table.frame.with_columns(columns))
+
+    return list(map(restored, tables))
+
+
+def _reading_labels(sheet: Grid) -> dict[str, dict[str, str]]:
     table = read_table(sheet, [Column("column"), Column("number"), Column("label")], TableOptions())
     columns = (table.labels(name) for name in ("column", "number", "label"))
-    rows = zip(*(each.names.gather(each.codes) for each in columns), strict=True)
-    original = {(column, number): label for column, number, label in rows}
-    readings = tuple(
-        replace(
-            each,
-            modality=original.get(("ModalityID", each.modality), each.modality),
-            reader=original.get(("ReaderID", each.reader), each.reader),
-        )
-        for each in study.readings
-    )
-    if len({(each.modality, each.reader) for each in readings}) < len(readings):
+    rows = list(zip(*(each.names.gather(each.codes) for each in columns), strict=True))
+    originals = {
+        name: {number: label for column, number, label in rows if column == heading}
+        for name, heading in (("modality", "ModalityID"), ("reader", "ReaderID"))
+    }
+    if any(len({*labels.values()}) < len(labels) for labels in originals.values()):
         raise RocularError(f"{sheet.name} gives two numbers one label. Give each its own.")
-    return replace(study, readings=readings)
-
-
-def _with_case_labels(study: Study) -> Study:
-    cases = study.truth.cases
-    if CASE_LABEL not in cases.columns or cases[CASE_LABEL].drop_nulls().n_unique() < len(cases):
-        return study
-    cases = cases.with_columns(case=CASE_LABEL).drop(CASE_LABEL)
-    return replace(study, truth=replace(study.truth, cases=cases))
+    return originals

@@ -12,7 +12,7 @@ from rocular.data.arrays import count_within
 from rocular.data.study import Study
 from rocular.errors import RocularError
 from rocular.io.columns import quoted
-from rocular.io.prepare.labels import folded
+from rocular.io.prepare.labels import folded, loosely, names_a_person
 from rocular.io.schemas.study_tables import unread_cases
 from rocular.words import count_of, listing
 
@@ -118,13 +118,20 @@ class LossyExport:
         ]
 
     def note_lookalikes(self) -> None:
-        """Note the labels that reading will take for one."""
-        study = self.study
-        labels = [pl.Series(study.modalities), pl.Series(study.readers), study.truth.cases["case"]]
-        if any(folded(each).is_duplicated().any() for each in labels):
+        """Note the labels that reading will take for one, and what it will take for clusters."""
+        study, cases = self.study, self.study.truth.cases
+        named = (loosely(pl.Series(each)) for each in (study.modalities, study.readers))
+        if any(each.is_duplicated().any() for each in (*named, folded(cases["case"]))):
             self.warnings.append(
-                "Some labels differ only in letter case or spacing. Read the file with "
+                "Some labels differ only in letter case, spacing or zeros. Read the file with "
                 "`exact_labels=True`."
+            )
+        people = (cases[name].drop_nulls() for name in filter(names_a_person, cases.columns))
+        shared = [each.name for each in people if 1 < each.n_unique() < len(each)]
+        if shared and study.truth.clusters is None:
+            self.warnings.append(
+                f"Cases with the same {shared[0]!r} will be a cluster, unless the file is read "
+                "with `columns=dict(cluster='')`."
             )
 
     def respell(self, forbidden: str) -> None:

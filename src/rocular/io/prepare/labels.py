@@ -44,11 +44,16 @@ def without_padding(labels: pl.Series) -> pl.Series:
     return labels.str.replace_all(r"(^|[^0-9.,])0+([0-9])", "$1$2")
 
 
+def loosely(labels: pl.Series) -> pl.Series:
+    """Reduce labels so far that R1, R01 and r-1 are one."""
+    return without_padding(folded(labels).str.replace_all(r"([a-z])[_#-]([0-9])", "$1$2"))
+
+
 def _refuse_near_twins(name: str, tables: Sequence[Table]) -> None:
     """R1, R01 and R-1 are probably one reader, but unlike a change of case that is a guess."""
     labels = pl.concat(table.frame[name].unique().cast(pl.String) for table in tables)
     labels = labels.drop_nulls().unique().sort()
-    keys = without_padding(folded(labels).str.replace_all(r"([a-z])[_#-]([0-9])", "$1$2"))
+    keys = loosely(labels)
     if keys.is_duplicated().any():
         one, other = labels.filter(keys == keys.filter(keys.is_duplicated())[0]).head(2)
         raise RocularError(
@@ -112,13 +117,18 @@ def _respell(table: Table, name: str, changes: dict[str, str]) -> Table:
     return table.assuming(note)
 
 
+def names_a_person(heading: str) -> bool:
+    """Whether a heading is that of a patient's label, also if it was renamed in a join."""
+    name = heading.removesuffix(" of case")
+    return any(map(_PERSON_LABEL.fullmatch, (plain(name), bare(name))))
+
+
 def cluster_by_person(table: Table, options: TableOptions) -> Table:
     """Make clusters of the cases that share a patient, as they are not independent."""
     if not could_have_clusters(table, options):
         return table
     for name in table.attributes:
-        joined_as = name.removesuffix(" of case")
-        if not any(map(_PERSON_LABEL.fullmatch, (plain(joined_as), bare(joined_as)))):
+        if not names_a_person(name):
             continue
         people, cases = table.frame[name].drop_nulls(), table.frame["case"]
         if 1 < people.n_unique() < cases.filter(table.frame[name].is_not_null()).n_unique():

@@ -101,6 +101,8 @@ def filtered(tables: Sequence[Table], options: TableOptions) -> list[Table]:
             if only_marks:
                 _refuse_attribute_of_cases(tables[at], name, text)
             meets |= truth_rows(tables[at])
+            if _marks_say_who_read(tables[at], tables) and _varies_in_a_reading(tables[at], name):
+                _refuse_reading_without_marks(tables[at], keep[at], meets, text)
             sentence = _describe_where(tables[at], text, keep[at], meets, blanks)
             keep[at] &= meets
             tables[at] = tables[at].applied(step, sentence)
@@ -177,6 +179,32 @@ def _refuse_attribute_of_cases(table: Table, name: str, text: str) -> None:
                 "has it, so cases without marks cannot be placed. Add it to the list of cases "
                 "with `join=`."
             )
+
+
+def _marks_say_who_read(table: Table, tables: Sequence[Table]) -> bool:
+    listed = any(each.is_list and ("reader" in each or "paradigm" in each) for each in tables)
+    return len(tables) > 1 and "rating" in table and bool(_who(table)) and not listed
+
+
+def _who(table: Table) -> list[str]:
+    return [name for name in ("reader", "modality") if name in table]
+
+
+def _varies_in_a_reading(table: Table, name: str) -> bool:
+    key = _who(table)
+    return table.frame.select(list({*key, name})).n_unique() > table.frame.select(key).n_unique()
+
+
+def _refuse_reading_without_marks(table: Table, before: Flags, meets: Flags, text: str) -> None:
+    """A reader whose every mark is left out would vanish, instead of missing every lesion."""
+    who = table.frame.select(_who(table)).to_struct()
+    vanishes = before & ~who.is_in(who.filter(before & meets).implode()).to_numpy()
+    if vanishes.any():
+        raise RocularError(
+            f"`where={text!r}` leaves no mark of "
+            f"{table.describe_key(int(vanishes.argmax()), _who(table))} in {table.name}, and only "
+            "the marks say who read. Add a table of readings, so that the lesions count as missed."
+        )
 
 
 def _with_their_lists(tables: Sequence[Table], keep: list[Flags]) -> list[Table]:

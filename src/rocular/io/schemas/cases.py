@@ -50,13 +50,13 @@ def load_case_list(source: TableLike, options: TableOptions) -> Table:
 def cases_of_lesions(lesions: Table) -> Table:
     """List the cases of a table that also has a row for each case without a lesion.
 
-    The columns that are filled in on those rows, and never vary within a case, describe the cases.
+    A column describes the cases if it never varies within one, and is filled in on any such rows.
     """
     frame, healthy = lesions.frame, placeholders(lesions)
     about_cases = [
         name
         for name in lesions.attributes
-        if frame[name].filter(healthy).is_not_null().any()
+        if (not healthy.any() or frame[name].filter(healthy).is_not_null().any())
         and frame.select("case", name).n_unique() == frame["case"].n_unique()
     ]
     cases = replace(

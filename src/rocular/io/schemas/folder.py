@@ -105,6 +105,18 @@ def is_study_table(file: Path) -> bool:
     return file.stem.casefold() in TABLE_NAMES and file.suffix.casefold() in TABLE_SUFFIXES
 
 
+def refuse_as_study_table(file: Path, *, in_study: bool = False) -> None:
+    """Refuse another output under a name that would make it a second table of a marks folder."""
+    if is_study_table(file) and (in_study or _holds_a_study(file.absolute().parent)):
+        raise RocularError(
+            f"{file} would be taken for a table of the marks folder. Choose another name."
+        )
+
+
+def _holds_a_study(folder: Path) -> bool:
+    return {"truth", "marks"} <= {f.stem.casefold() for f in folder.glob("*") if is_study_table(f)}
+
+
 def _find(folder: Path, name: str) -> Path | None:
     tables = filter(is_study_table, folder.iterdir())
     found = sorted(file for file in tables if file.stem.casefold() == name)

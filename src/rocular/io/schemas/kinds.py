@@ -18,6 +18,8 @@ _USUAL = {
     "side": re.compile("(image|breast)?(side|laterality)|breast|eye"),
     "series": re.compile("(series|sequence|phase|timepoint)(name|id|number)?"),
 }
+# With fewer, true classes could count up by chance.
+_FEWEST_CASES, _FEWEST_ROWS = 3, 10
 
 
 class Kinds:
@@ -38,8 +40,13 @@ class Kinds:
             if without and asked:
                 raise RocularError(f"`match_on={kind!r}`: {without[0].name} has no such column.")
             sharing = [table for table in marks if table not in without and len(table)]
-            if lesions not in without and sharing:
-                self._compare(kind, lesions, sharing)
+            if lesions in without:
+                continue
+            if not asked and sharing and self._only_numbers_them(kind, [lesions, *sharing]):
+                continue
+            self._refuse_for_some_only(kind, lesions, [each for each in marks if len(each)])
+            if sharing:
+                self._compare(kind, lesions, sharing, vouched=bool(asked))
 
     def of(self, table: Table) -> dict[str, Indices]:
         """Code each shared column that a table has. A value that no lesion has is -1."""
@@ -51,12 +58,45 @@ class Kinds:
             if self._find(table, kind)
         }
 
-    def _compare(self, kind: str, lesions: Table, marks: Sequence[Table]) -> None:
+    def _only_numbers_them(self, kind: str, tables: Sequence[Table]) -> bool:
+        """A `label` often counts the objects of each image, and is then no class."""
+        counting = [each for each in tables if _counts_up(each, self._labels(each, kind))]
+        if counting and len(counting) < len(tables):
+            name = self._find(counting[0], kind)
+            raise RocularError(
+                f"{name!r} in {counting[0].name} may only number its rows. If a mark must agree "
+                f"with its lesion in it, give `match_on={name!r}`, and if not, `match_on='none'`."
+            )
+        return bool(counting)
+
+    def _refuse_for_some_only(self, kind: str, lesions: Table, marks: Sequence[Table]) -> None:
+        """Systems that are judged by different criteria cannot be compared."""
+        has = {
+            bool(self._find(each, kind)) or (kind == "class" and "category" in each): each
+            for each in marks
+        }
+        if len(has) > 1 and self._labels(lesions, kind).n_unique() > 1:
+            raise RocularError(
+                f"{has[True].name} gives the {kind} of its marks and {has[False].name} does not, "
+                "so only the first could be wrong in it. Add it there, or give `match_on='none'`."
+            )
+
+    def _compare(self, kind: str, lesions: Table, marks: Sequence[Table], *, vouched: bool) -> None:
         values = self._labels(lesions, kind).unique().sort()
         for table in marks:
             own = self._labels(table, kind).unique().sort()
-            if own.is_in(values.implode()).any():
+            only_own, only_theirs = sorted({*own} - {*values}), sorted({*values} - {*own})
+            if len(only_own) < len(own):
                 self._values[kind] = values
+                # Many a series has lesions and no marks, or marks and no lesions.
+                if only_own and only_theirs and not vouched and kind != "series":
+                    name = self._find(table, kind)
+                    raise RocularError(
+                        f"No lesion has the {kind} {quoted(only_own, 'or')} of {table.name}, and "
+                        f"no mark has {quoted(only_theirs, 'or')}. If they are the same, give "
+                        f"`recode='{name}:{only_own[0]}={only_theirs[0]}'`. If not, name each "
+                        f"column that must agree, as with `match_on={name!r}`."
+                    )
             # One value on each side, such as 'nodule' and 1, tells nothing apart.
             elif len(own) > 1 or len(values) > 1:
                 raise RocularError(
@@ -66,10 +106,35 @@ class Kinds:
                 )
 
     def _find(self, table: Table, kind: str) -> str | None:
-        names = [name for name in table.attributes if self._patterns[kind].fullmatch(plain(name))]
-        # Of class_id and class_name, take the same one in every table.
-        return min(names, key=plain, default=None)
+        return _column_like(table, self._patterns[kind])
 
     def _labels(self, table: Table, kind: str) -> pl.Series:
         labels = table.labels(str(self._find(table, kind)))
         return folded(labels.names).gather(labels.codes)
+
+
+def class_column(table: Table) -> str | None:
+    """The column that has one of the usual names of a class."""
+    return _column_like(table, _USUAL["class"])
+
+
+def _column_like(table: Table, pattern: re.Pattern[str]) -> str | None:
+    # Of class_id and class_name, take the same one in every table.
+    names = [name for name in table.attributes if pattern.fullmatch(plain(name))]
+    return min(names, key=plain, default=None)
+
+
+def _counts_up(table: Table, labels: pl.Series) -> bool:
+    """Whether whole numbers run 1, 2, ... or 0, 1, ... within each case, or never repeat at all."""
+    if labels.head(100).cast(pl.Int64, strict=False).has_nulls():
+        return False
+    number = pl.col("number")
+    key = [name for name in ("modality", "reader", "case") if name in table]
+    rows = table.frame.select(*key, number=labels.cast(pl.Int64, strict=False))
+    first = number.min()
+    in_turn = (number.n_unique() == pl.len()) & (number.max() - first + 1 == pl.len())
+    cases = rows.group_by(key).agg(first=first, rows=pl.len(), in_turn=in_turn)
+    within_cases = cases["in_turn"].all() and cases["first"].n_unique() == 1
+    if within_cases and (cases["rows"] > 1).sum() >= _FEWEST_CASES:
+        return True
+    return len(rows) >= _FEWEST_ROWS and rows["number"].n_unique() == len(rows)

@@ -1,0 +1,108 @@
+"""Which column is a class, and what a choice of classes or rows does to the marks."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import rocular
+from rocular import RocularError
+
+# Each of four cases has a mass on the left and a cyst on the right.
+CASES = list("abcd")
+LESIONS = pl.DataFrame(
+    {"case": np.repeat(CASES, 2), "xmin": [0, 50] * 4, "kind": ["mass", "cyst"] * 4}
+).with_columns(ymin=0, width=9, height=9)
+MARKS = LESIONS.with_columns(rating=pl.int_range(8))
+
+
+def counts(marks, lesions, cases=CASES, **options):
+    result = rocular.score(marks, lesions=lesions, cases=cases, draws=0, **options)
+    return result.summary["cases", "lesions", "hits", "false_marks"].row(0)
+
+
+def test_a_label_that_numbers_the_objects_is_no_class():
+    lesions = LESIONS.with_columns(label=pl.Series([1, 2] * 4))
+    marks = MARKS.with_columns(label=pl.Series([2, 1] * 4))
+    assert counts(marks, lesions) == (4, 8, 8, 0)
+    assert counts(marks, lesions, match_on="label") == (4, 8, 0, 8)
+    with pytest.raises(RocularError, match="may only number its rows"):
+        counts(marks.with_columns(label=1), lesions)
+
+
+def test_classes_that_only_partly_agree_are_asked_about():
+    lesions = LESIONS.rename({"kind": "class"})
+    marks = MARKS.rename({"kind": "class"}).with_columns(pl.col("class").replace("cyst", "cys"))
+    with pytest.raises(RocularError, match="`recode='class:cys=cyst'`"):
+        counts(marks, lesions)
+    assert counts(marks, lesions, recode="class:cys=cyst") == (4, 8, 8, 0)
+    assert counts(marks, lesions, match_on="class") == (4, 8, 4, 4)
+
+
+def test_systems_are_judged_by_one_criterion():
+    systems = {"old": MARKS, "new": MARKS.rename({"kind": "class"})}
+    with pytest.raises(RocularError, match="gives the class of its marks"):
+        counts(systems, LESIONS.rename({"kind": "class"}))
+    assert counts(systems, LESIONS.rename({"kind": "class"}), match_on="none") == (4, 8, 8, 0)
+
+
+def test_one_category_leaves_out_the_marks_of_the_others_in_any_format():
+    boxes = [
+        {"id": at, "image_id": row["case"], "category_id": at % 2, "bbox": [row["xmin"], 0, 9, 9]}
+        for at, row in enumerate(LESIONS.to_dicts())
+    ]
+    truth = {
+        "images": [{"id": each} for each in CASES],
+        "categories": [{"id": 0, "name": "mass"}, {"id": 1, "name": "cyst"}],
+        "annotations": boxes,
+    }
+    Path("truth.json").write_text(json.dumps(truth))
+    Path("found.json").write_text(json.dumps([each | {"score": 1} for each in boxes]))
+    for marks in ("found.json", MARKS.rename({"kind": "category"})):
+        for choice in ({"category": "mass"}, {"where": "category=mass"}):
+            assert counts(marks, "truth.json", None, **choice) == (4, 4, 4, 0)
+
+
+def test_a_table_of_diseased_cases_alone_still_describes_its_cases():
+    both = LESIONS.with_columns(split=pl.col("case") < "c")
+    assert counts(MARKS[:4], both, both, where="split=true") == (2, 4, 4, 0)
+
+
+def test_a_reader_whose_marks_are_all_left_out_does_not_vanish():
+    marks = pl.concat(
+        [MARKS.with_columns(reader=1), MARKS.with_columns(rating=0, reader=2)],
+        how="vertical_relaxed",
+    )
+    with pytest.raises(RocularError, match="no mark of reader '2'"):
+        counts(marks, LESIONS, where="rating>0")
+    readings = marks["reader", "case"].unique()
+    result = rocular.score(marks, lesions=LESIONS, cases=CASES, readings=readings, where="rating>0")
+    assert result.summary["hits"][:2].to_list() == [7, 0]
+    assert counts(marks, LESIONS, where="reader=1") == (4, 8, 8, 0)
+
+
+def test_a_fold_does_not_hide_labels_that_are_spelt_otherwise():
+    masks = {f"0{number}": np.ones((2, 2), int) for number in (7, 8)}
+    marks = {"case": ["7"], "x": [0], "y": [0], "rating": [1]}
+    with pytest.raises(RocularError, match="another spelling"):
+        counts(marks, masks, ["7", "08"], listed_cases_only=True)
+    with pytest.raises(RocularError, match="no mask of any case"):
+        counts(marks | {"case": ["x"]}, masks, ["x"], listed_cases_only=True)
+
+
+def test_saved_marks_without_ratings_are_known_for_one_point():
+    options = {"lesions": LESIONS, "cases": [*CASES, "e"], "columns": {"rating": ""}}
+    rocular.score(MARKS.drop("rating"), **options, out="study")
+    assert "same rating" in " ".join(rocular.analyze("study", metric="cpm").warnings)
+    assert "same rating" not in " ".join(rocular.analyze("study", metric="llf").warnings)
+
+
+def test_no_output_becomes_a_second_table_of_a_marks_folder():
+    options = {"lesions": LESIONS, "cases": CASES, "out": "study"}
+    with pytest.raises(RocularError, match="taken for a table"):
+        rocular.score(MARKS, **options, fates="study/Marks.csv")
+    with pytest.raises(RocularError, match="taken for a table"):
+        rocular.write_report(rocular.score(MARKS, **options), "study/marks.xlsx")
+    assert rocular.read("study").truth.cases.height == 4
