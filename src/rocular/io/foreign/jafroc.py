@@ -28,7 +28,8 @@ from rocular.io.limits import check_shape
 from rocular.io.prepare.assembly import stacked
 from rocular.io.prepare.headers import find_sheet, require_sheet
 from rocular.io.prepare.labels import unify_spellings
-from rocular.io.prepare.steps import columns_named, recoded
+from rocular.io.prepare.lookup import columns_named
+from rocular.io.prepare.recodes import recoded
 from rocular.io.prepare.tables import load_table, reconcile
 from rocular.io.prepare.tidy import read_table, read_table_below, without_empty_cells
 from rocular.io.schemas.keys import with_factors

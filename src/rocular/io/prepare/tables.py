@@ -9,11 +9,12 @@ from rocular.io.columns import Column, plain, quoted
 from rocular.io.containers.cells import as_series as as_series
 from rocular.io.containers.grid import Grid
 from rocular.io.containers.opening import TableLike
+from rocular.io.prepare.conditions import filtered
 from rocular.io.prepare.derived import open_table
 from rocular.io.prepare.headers import choose_grid
 from rocular.io.prepare.joins import joined
 from rocular.io.prepare.labels import cluster_by_person, unify_spellings
-from rocular.io.prepare.steps import filtered, recoded
+from rocular.io.prepare.recodes import recoded
 from rocular.io.prepare.tidy import read_table
 from rocular.io.table import Table
 from rocular.options.phrases import parse_condition

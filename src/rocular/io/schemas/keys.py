@@ -8,7 +8,7 @@ import polars as pl
 from rocular.errors import RocularError
 from rocular.io.columns import named_by_user, quoted
 from rocular.io.containers.cells import categorical
-from rocular.io.prepare.steps import columns_named
+from rocular.io.prepare.lookup import columns_named
 from rocular.io.table import Table
 from rocular.words import listed_names
 

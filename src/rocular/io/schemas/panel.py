@@ -21,7 +21,7 @@ from rocular.io.plausibility.panels import (
 from rocular.io.plausibility.subtotals import refuse_subtotals
 from rocular.io.prepare.assembly import assemble
 from rocular.io.prepare.headers import choose_grid, lacking, lacking_error
-from rocular.io.prepare.steps import columns_named
+from rocular.io.prepare.lookup import columns_named
 from rocular.io.prepare.tables import load_table
 from rocular.io.schemas.concentrations import (
     CONCENTRATION,

@@ -23,7 +23,7 @@ from rocular.io.limits import check_limit
 from rocular.io.numbers import BLANK_WORDS
 from rocular.io.plausibility.columns import refuse_answer_key, refuse_covariates
 from rocular.io.prepare.headers import choose_grid, lacking
-from rocular.io.prepare.steps import columns_named
+from rocular.io.prepare.lookup import columns_named
 from rocular.io.prepare.tables import load_table, reconcile
 from rocular.io.prepare.tidy import TableGrid, read_table, read_table_below
 from rocular.io.schemas.ratings import RATINGS_COLUMNS, study_from_ratings

@@ -36,7 +36,7 @@ from rocular.io.plausibility.columns import (
     refuse_possible_ratings,
 )
 from rocular.io.prepare.headers import find_header, lacking, whole_header, with_examples
-from rocular.io.prepare.steps import recoded
+from rocular.io.prepare.recodes import recoded
 from rocular.io.prepare.tables import prepared
 from rocular.io.prepare.tidy import TableGrid, read_table_below
 from rocular.io.schemas.ratings import RATINGS_COLUMNS

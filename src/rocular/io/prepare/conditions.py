@@ -1,8 +1,8 @@
-"""Keep some of a table's rows, and replace some of its values."""
+"""Keep the rows that meet each `where=`, in one table or in several that belong together."""
 
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,74 +11,21 @@ import polars as pl
 
 from rocular.data.arrays import Flags
 from rocular.errors import RocularError
-from rocular.io.columns import named_by_user, quoted
-from rocular.io.containers.cells import as_labels, categorical
+from rocular.io.columns import quoted
+from rocular.io.containers.cells import as_labels
 from rocular.io.numbers import parse_numbers
-from rocular.io.prepare.labels import folded, truth_rows
+from rocular.io.prepare.labels import truth_rows
+from rocular.io.prepare.lookup import Values, columns_named
 from rocular.io.table import Table, encode
-from rocular.options.phrases import EVERY_OTHER, Condition, parse_condition
+from rocular.options.phrases import Condition, parse_condition
 from rocular.options.reading import TableOptions
-from rocular.words import count_of, listing, matching, natural_key
+from rocular.words import count_of, matching
 
 _ORDERS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
 _DATE = "^[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _READING = ("modality", "reader", "case")
-
-
-def columns_named(table: Table, wanted: str) -> list[str]:
-    """Find columns by the user's heading, or else by our name, or else by a pattern with *."""
-    names = table.frame.columns
-    headings = list(map(table.heading, names))
-    found = named_by_user(headings, wanted) or named_by_user(names, wanted)
-    return [names[at] for at in found or map(headings.index, matching(wanted, headings))]
-
-
-class _Values:
-    """The distinct values of some columns, among which the user's are looked for. Blank is ''."""
-
-    def __init__(self, columns: Sequence[pl.Series], options: TableOptions) -> None:
-        texts = pl.concat(encode(column.unique()).names for column in columns).unique()
-        self.texts = texts.extend_constant("", any(column.has_nulls() for column in columns))
-        self._spelling = pl.Series.clone if options.exact_labels else folded
-        self._numbers = self.texts.str.replace(",", ".").cast(float, strict=False)
-
-    def like(self, wanted: str) -> list[str]:
-        """The values that are this text, or failing that are spelt like it or are this number."""
-        one = pl.Series([wanted])
-        number = one.str.replace(",", ".").cast(float, strict=False)
-        alike = self.texts.filter(self._spelling(self.texts) == self._spelling(one))
-        return list(alike) or list(self.texts.filter(self._numbers == number))
-
-    def split(self, text: str) -> list[str]:
-        """Split a list at its commas, except those within one of the values."""
-        parts, items = text.split(","), []
-        while parts:
-            runs = (",".join(parts[:end]).strip() for end in range(min(len(parts), 5), 1, -1))
-            item = next(filter(self._is_one_value, runs), parts[0])
-            items.append(item.strip())
-            del parts[: item.count(",") + 1]
-        return items
-
-    def _is_one_value(self, run: str) -> bool:
-        """2,5 may be two numbers, or one with a decimal comma. '2, 5' is always two."""
-        if not (numbers := re.fullmatch("(-?[0-9]+),( *)([0-9]+)", run)):
-            return bool(self.like(run))
-        first, space, second = numbers.groups()
-        is_list = bool(self.like(first) and self.like(second))
-        if space or (is_list and not int(second)) or not self.like(run):
-            return False
-        if is_list:
-            raise RocularError(
-                f"`where=`: {run} could be one value or two. Write {first}.{second} for one, or "
-                f"'{first}, {second}' for two."
-            )
-        return True
-
-    def __str__(self) -> str:
-        shown = sorted(self.texts.head(1_000), key=natural_key)
-        return listing((repr(text) if text else "blanks" for text in shown), most=20)
 
 
 def filtered(tables: Sequence[Table], options: TableOptions) -> list[Table]:
@@ -94,7 +41,7 @@ def filtered(tables: Sequence[Table], options: TableOptions) -> list[Table]:
         }
         if not holders or any(step in table.options_used for table in tables):
             continue
-        values = _Values([tables[at].frame[name] for at, name in holders.items()], options)
+        values = Values([tables[at].frame[name] for at, name in holders.items()], options)
         only_marks = len(tables) > 1 and not any(tables[at].is_list for at in holders)
         for at, name in holders.items():
             meets, blanks = _rows_that_meet(tables[at], name, condition, values)
@@ -125,7 +72,7 @@ def _one_column(table: Table, names: list[str], condition: Condition) -> str:
 
 
 def _rows_that_meet(
-    table: Table, name: str, condition: Condition, values: _Values
+    table: Table, name: str, condition: Condition, values: Values
 ) -> tuple[Flags, Flags]:
     """Flag the rows that meet a condition, and those whose cell is blank."""
     column, sign, value = condition
@@ -242,61 +189,3 @@ def _keys(table: Table, names: Sequence[str]) -> pl.Series:
     labels = (table.labels(name) for name in names)
     parts = (each.names.gather(each.codes) for each in labels)
     return pl.select(pl.concat_str(parts, separator="\n")).to_series()
-
-
-def recoded(
-    tables: Sequence[Table], options: TableOptions, ratings: Sequence[str] = ()
-) -> list[Table]:
-    """Apply each `recode=` that is still to do. "rating" may stand for several `ratings`."""
-    tables = list(tables)
-    for wanted, changes in options.recodes.items():
-        step = f"recode {wanted}"
-        places = [
-            (at, name)
-            for at, table in enumerate(tables)
-            for name in columns_named(table, wanted) or (ratings if wanted == "rating" else ())
-        ]
-        if not places or any(step in table.options_used for table in tables):
-            continue
-        values = _Values([tables[at].frame[name] for at, name in places], options)
-        new, unmatched = _new_values(wanted, changes, values)
-        counts = dict.fromkeys((at for at, _ in places), 0)
-        for at, name in places:
-            labels = encode(tables[at].frame[name])
-            old = labels.names.extend_constant("", 1)
-            counts[at] += int(old.is_in(list(new)).to_numpy()[labels.codes].sum())
-            cells = categorical(old.replace(new).replace("", None)).gather(labels.codes % len(old))
-            cells = cells.cast(pl.String) if tables[at].frame[name].dtype == pl.String else cells
-            tables[at] = replace(
-                tables[at], frame=tables[at].frame.with_columns(cells.rename(name))
-            )
-        pairs = listing(
-            (f"{old or 'blank'} as {to or 'blank'}" for old, to in changes.items()), most=12
-        )
-        for at, count in counts.items():
-            sentence = (
-                f"Recoded {count_of(count, 'cell')} of {wanted} in {tables[at].name}: {pairs}."
-            )
-            tables[at] = tables[at].applied(step, sentence)
-        if unmatched:
-            note = f"`recode=` found no {listing(map(repr, unmatched), 'or')} in {wanted!r}."
-            tables[places[0][0]] = tables[places[0][0]].assuming(note)
-    return tables
-
-
-def _new_values(
-    column: str, changes: Mapping[str, str], values: _Values
-) -> tuple[dict[str, str], list[str]]:
-    """Give the new text of each value that changes, and list the old ones that are not there."""
-    found = {old: values.like(old) for old in changes if old != EVERY_OTHER}
-    new = {text: changes[old] for old, texts in found.items() for text in texts}
-    unmatched = [old for old, texts in found.items() if not texts]
-    # Beside *, a misspelt value would silently be given the wrong meaning.
-    if unmatched and (not new or EVERY_OTHER in changes):
-        raise RocularError(
-            f"`recode=`: {column!r} is never {listing(map(repr, unmatched), 'or')}. It holds "
-            f"{values}."
-        )
-    if EVERY_OTHER in changes:
-        new = dict.fromkeys(filter(None, values.texts), changes[EVERY_OTHER]) | new
-    return new, unmatched
