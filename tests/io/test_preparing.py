@@ -476,10 +476,29 @@ def test_ratings_that_were_asked_only_after_a_recall_are_not_taken_for_all():
     same(AFTER_RECALL, metric="specificity")
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("cleared", [0, None])
+def test_the_rating_advised_for_blanks_suits_the_scale_and_spares_unread_cases(sign, cleared):
+    table = AFTER_RECALL.with_columns(rating=10 + sign * pl.col("rating"))
+    table = table.with_columns(pl.col("decision").replace(0, cleared))
+    expected = TIMED.with_columns(pl.col("rating").clip(2))
+    if cleared is None:
+        (first, *_) = advice(table, lower_is_positive=sign < 0)
+        assert first == {"recode": "decision:=no"}
+        return
+    unread = (pl.col("reader") == "Bo") & (pl.col("age") < 50)
+    table = table.with_columns(pl.when(~unread).then(pl.col("rating", "decision")))
+    recode, where, _ = advice(table, lower_is_positive=sign < 0)
+    same(table, expected.filter(~unread), lower_is_positive=sign < 0, **recode, **where)
+
+
 def test_times_with_points_between_thousands_are_refused():
-    table = TIMED.with_columns(pl.col("seconds").cast(str).replace({"27": "1.027", "28": "1.028"}))
+    table = TIMED.with_columns(pl.col("seconds").cast(str).replace({"27": "1.027", "28": "714"}))
     with pytest.raises(RocularError, match="thousands separator"):
         rocular.analyze(table, metric="mean", of="seconds")
+    exact = table.with_columns(pl.col("seconds").replace("714", "28"))
+    timing = {"metric": "mean", "of": "seconds"}
+    assert numbers(exact, **timing) == numbers(exact.cast({"seconds": float}), **timing)
 
 
 def test_convert_names_the_options_that_reading_its_file_will_need():

@@ -310,7 +310,7 @@ def test_readers_decisions_stand_beside_a_systems_threshold():
     one = TABLE.filter(modality="A").with_columns(pl.col("reader").cast(str).replace("6", "AI"))
     mixed = one.with_columns(decision=pl.when(pl.col("reader") != "AI").then("decision"))
     options = {"standalone": "AI", "metric": "sensitivity"}
-    with pytest.raises(RocularError, match=r"threshold='AI=0\.5'"):
+    with pytest.raises(RocularError, match=r"threshold='AI=RATING'"):
         rocular.analyze(mixed, **options)
     result = rocular.analyze(mixed, threshold="AI=0.2", **options)
     expected = rocular.analyze(one, threshold=[0.65, "AI=0.2"], **options)
@@ -320,6 +320,41 @@ def test_readers_decisions_stand_beside_a_systems_threshold():
     np.testing.assert_allclose(
         values(rocular.analyze(mixed, **readers)),
         values(rocular.analyze(one, threshold=[0.65, "AI=0.2"], **readers)),
+    )
+
+
+@pytest.mark.parametrize("rated", [pl.col("case") % 9 > 0, pl.col("decision"), pl.lit(False)])
+def test_beside_a_system_decisions_count_on_cases_without_a_rating(rated):
+    one = TABLE.filter(modality="A").with_columns(pl.col("reader").cast(str).replace("6", "AI"))
+    is_system = pl.col("reader") == "AI"
+    mixed = one.with_columns(
+        decision=pl.when(~is_system).then("decision"),
+        rating=pl.when(is_system | rated).then("rating"),
+    )
+    options = {"standalone": "AI", "metric": "specificity"}
+    expected = values(rocular.analyze(one, threshold=[0.65, "AI=0.2"], **options))
+    np.testing.assert_allclose(
+        values(rocular.analyze(mixed, threshold="AI=0.2", **options)), expected
+    )
+    planned = rocular.run(
+        {"study": mixed, "threshold": "AI=0.2", "endpoint": [options | {"name": "e"}]}
+    )
+    np.testing.assert_allclose(values(planned.analyses["e"]), expected)
+    kappas = (
+        rocular.agreement(table, reference="AI", threshold=given, draws=100).pairs["kappa"]
+        for table, given in ((mixed, "AI=0.2"), (one, [0.65, "AI=0.2"]))
+    )
+    np.testing.assert_allclose(*kappas)
+
+
+def test_a_folder_keeps_decisions_that_only_some_readers_made():
+    mixed = TABLE.with_columns(decision=pl.when(pl.col("modality") == "A").then("decision"))
+    rocular.convert(mixed, "s", to="folder")
+    with pytest.raises(RocularError, match="threshold='B=RATING'"):
+        rocular.analyze("s", metric="sensitivity")
+    np.testing.assert_allclose(
+        values(rocular.analyze("s", metric="sensitivity", threshold="B=0.65")),
+        values(rocular.analyze(TABLE, metric="sensitivity")),
     )
 
 

@@ -75,6 +75,7 @@ def test_difficulties_alone_are_refused_and_the_earlier_report_serves(tmp_path, 
     [
         (TRUE.with_columns(threshold=np.tile([-3, -1, 1, 3], 8)), "Add the difficulty to each"),
         (TRUE.with_columns(pl.col("category") + 10), "Number the categories alike"),
+        (TRUE.with_columns(pl.col("category") - 1), "Number the categories alike"),
         (pl.concat([TRUE, TRUE[:1]]), "Keep one"),
     ],
 )

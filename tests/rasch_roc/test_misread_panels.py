@@ -238,3 +238,30 @@ def test_a_column_valid_beside_counts():
     result = rocular.devices(pl.concat([COUNTS.with_columns(Valid=True), void]), limit=25)
     assert (result.verdicts["verdict"][0], result.devices["invalid"][0]) == ("meets", 20)
     assert C95 in rocular.devices(COUNTS.with_columns(Valid=20)).finding
+
+
+def test_an_analyte_is_no_part_of_a_unit_and_a_multiple_is():
+    def headed(unit):
+        table = COUNTS.rename({"Concentration": f"Concentration ({unit})"})
+        return rocular.devices(table.with_columns(unit=pl.lit("copies/mL")))
+
+    assert C95 in headed("RNA copies/mL").finding
+    with pytest.raises(RocularError, match="Convert them to one"):
+        headed("million copies/mL")
+
+
+def test_a_count_of_valid_tests_is_the_denominator():
+    result = rocular.devices(COUNTS.with_columns(Valid=20, Total=23))
+    assert C95 in result.finding
+    assert result.devices["invalid"].to_list() == [18]
+
+
+def test_spiked_samples_that_are_all_expected_positive_are_asked_about():
+    table = COUNTS.with_columns(Expected=(pl.col("Concentration") > 0).cast(int), Kit=1)
+    with pytest.raises(RocularError, match="even below the claim"):
+        rocular.devices(table, limit=25)
+    verdicts = (
+        rocular.devices(table, limit=25, columns={"expected": name}).verdicts["verdict"][0]
+        for name in ("", "Expected")
+    )
+    assert list(verdicts) == ["meets", "fails"]

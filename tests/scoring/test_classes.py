@@ -23,13 +23,14 @@ def counts(marks, lesions, cases=CASES, **options):
     return result.summary["cases", "lesions", "hits", "false_marks"].row(0)
 
 
-def test_a_label_that_numbers_the_objects_is_no_class():
+def test_a_label_that_may_number_the_objects_is_asked_about():
     lesions = LESIONS.with_columns(label=pl.Series([1, 2] * 4))
     marks = MARKS.with_columns(label=pl.Series([2, 1] * 4))
-    assert counts(marks, lesions) == (4, 8, 8, 0)
+    assert counts(marks, lesions, match_on="none") == (4, 8, 8, 0)
+    assert counts(*(each.rename({"label": "class_id"}) for each in (marks, lesions)))[2] == 0
     assert counts(marks, lesions, match_on="label") == (4, 8, 0, 8)
     with pytest.raises(RocularError, match="may only number its rows"):
-        counts(marks.with_columns(label=1), lesions)
+        counts(marks, lesions)
 
 
 def test_classes_that_only_partly_agree_are_asked_about():
@@ -68,6 +69,8 @@ def test_one_category_leaves_out_the_marks_of_the_others_in_any_format():
 def test_a_table_of_diseased_cases_alone_still_describes_its_cases():
     both = LESIONS.with_columns(split=pl.col("case") < "c")
     assert counts(MARKS[:4], both, both, where="split=true") == (2, 4, 4, 0)
+    single = LESIONS[[0, 3, 4, 7]].rename({"kind": "type"})
+    assert counts(MARKS, single, single, where="type=mass") == (4, 2, 2, 4)
 
 
 def test_a_reader_whose_marks_are_all_left_out_does_not_vanish():

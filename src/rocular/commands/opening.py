@@ -5,7 +5,7 @@ from dataclasses import replace
 from rocular.data.provenance import Provenance
 from rocular.data.study import Needs, Study
 from rocular.data.subsets import select_readings
-from rocular.data.thresholds import check_threshold_names
+from rocular.data.thresholds import usable_at
 from rocular.errors import RocularError
 from rocular.io.containers.opening import TableLike
 from rocular.io.plausibility.readers import refuse_false_readers, refuse_threshold_off_scale
@@ -52,7 +52,7 @@ def model_of(
     study: Study, options: MrmcOptions, chosen: Selection, *, can_choose: bool = True
 ) -> MrmcModel:
     """Keep the chosen readings, look up the metric, and refuse what would mislead."""
-    check_threshold_names(study, options.threshold)
+    study = usable_at(study, options.threshold)
     study = select_readings(study, chosen, options.reference, options.standalone)
     metric = choose_metric(study, options)
     if options.of is not None:

@@ -37,9 +37,27 @@ def as_rating(study: Study, threshold: float | str) -> float:
     return SUBCATEGORIES[threshold]
 
 
-def check_threshold_names(study: Study, given: Any) -> None:
+def usable_at(study: Study, given: Any) -> Study:
+    """The study as thresholds by name have it: of ratings if all have one, and else of calls."""
+    if not isinstance(given, Mapping):
+        return study
+    everyone = study.of_calls or study
+    _check_names(everyone, given)
+    named = [r for r in everyone.readings if given.keys() & {r.reader, r.modality, EVERY_OTHER}]
+    if len(named) == len(everyone.readings):
+        return study.usable_for("ratings")
+    of_calls = study.usable_for("calls")
+    stand_in = of_calls is not study or "ratings" in study.unreadable
+    if stand_in and (decided := [each for each in named if each.decisions is not None]):
+        raise RocularError(
+            f"`threshold=` names {decided[0].name}, who has decisions, and some decided cases have "
+            "no usable rating. Name only those without decisions, or give one more for the rest."
+        )
+    return of_calls
+
+
+def _check_names(study: Study, own: Mapping[str, Any]) -> None:
     """Refuse a threshold for nobody, or one whose name could mean two things."""
-    own = given if isinstance(given, Mapping) else {}
     for name in own.keys() - {EVERY_OTHER, *study.readers, *study.modalities}:
         raise RocularError(
             f"`threshold=` names {name!r}, which is no reader or modality. Choose among "

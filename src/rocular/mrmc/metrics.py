@@ -75,6 +75,9 @@ def needs_of(options: MetricOptions) -> Needs:
     metric = look_up(options.metric or "auc")[1]
     if "of" in metric.required:
         return "ratings" if plain_name(options.of or "") == "rating" else "values"
+    if isinstance(options.threshold, Mapping):
+        # That depends on who is named, which `usable_at` settles.
+        return "neither"
     by_calls = metric.at_one_threshold and not metric.needs_marks and options.threshold is None
     return "calls" if by_calls else "ratings"
 
@@ -185,9 +188,11 @@ def implied_calls(study: Study, subject: str) -> tuple[float | None, str]:
         return None, _BY_DECISION
     undecided = [each for each in study.readings if each.decisions is None]
     if len(undecided) < len(study.readings):
+        first = undecided[0]
+        is_whole = all(r.decisions is None for r in study.readings if r.reader == first.reader)
         raise RocularError(
-            f"{subject} needs calls, and {undecided[0].name} has no decisions. Give it a "
-            f"threshold of its own, as in `threshold='{undecided[0].reader}=0.5'`."
+            f"{subject} needs calls, and {first.name} has no decisions. Give it a threshold of "
+            f"its own, as in `threshold='{first.reader if is_whole else first.modality}=RATING'`."
         )
     if study.paradigm != "roc":
         return None, "if it has any mark, on a lesion or not"

@@ -12,7 +12,7 @@ from rocular.commands.public import public
 from rocular.data.arrays import Row
 from rocular.data.study import Needs, Reading, Study
 from rocular.data.subsets import select_readings
-from rocular.data.thresholds import check_threshold_names
+from rocular.data.thresholds import usable_at
 from rocular.errors import RocularError
 from rocular.io.plausibility.readers import refuse_false_readers, refuse_threshold_off_scale
 from rocular.io.registry import open_study
@@ -41,9 +41,15 @@ def agreement(spec: AgreementSpec) -> Agreement:
         >>> pair.select("kappa", "positive_agreement", "negative_agreement").row(0)
         (0.666..., 0.666..., 1.0)
     """
-    needs: Needs = "neither" if spec.threshold is None else "ratings"
-    study = open_study(spec.study, spec, needs, truth=False)
-    check_threshold_names(study, spec.threshold)
+    needs: Needs = "ratings" if isinstance(spec.threshold, float | int | str) else "neither"
+    study = usable_at(open_study(spec.study, spec, needs, truth=False), spec.threshold)
+    if (
+        spec.threshold is None
+        and study.of_calls
+        and len(study.of_calls.readings) > len(study.readings)
+    ):
+        # Some readers have decisions alone, or the ratings cannot be used.
+        study = study.of_calls
     study = pooling_findings(select_readings(study, spec, system=spec.reference))
     refuse_false_readers(study.readings, [*spec.readers, spec.reference])
     refuse_threshold_off_scale(study, spec.threshold)
@@ -75,7 +81,7 @@ def _calls(study: Study, spec: AgreementSpec) -> tuple[dict[Reading, float | Non
     try:
         chosen = choose_metric(study, spec.part(MetricOptions, metric="recall-rate"))
     except RocularError:
-        if spec.threshold is not None:
+        if spec.threshold is not None or any(r.decisions is not None for r in study.readings):
             raise
         return (
             None,

@@ -120,6 +120,8 @@ def _assessment(panel: DevicePanel, spec: DevicesSpec) -> Assessment:
             f"`negative_up_to=` is {spec.negative_up_to:g}, and a result should be positive from "
             f"{panel.amount(lowest)}. Give a lower level."
         )
+    if panel.quantitative and not spec.settles("expected"):
+        _refuse_spiked_as_expected(assessment)
     if spec.pool and len(panel.devices) < FEWEST_LABORATORIES:
         raise RocularError(
             f"`pool=True` takes each device as a laboratory, and needs {FEWEST_LABORATORIES}; the "
@@ -132,6 +134,18 @@ def _assessment(panel: DevicePanel, spec: DevicesSpec) -> Assessment:
             f"Say which to pool, as with `columns=dict(device={_laboratory_column(panel)!r})`."
         )
     return assessment
+
+
+def _refuse_spiked_as_expected(assessment: Assessment) -> None:
+    """To mark every spiked sample positive need not mean that a kit must beat its own claim."""
+    rows = assessment.panel.results
+    below = (rows.concentration > 0) & (rows.concentration < assessment.claims[rows.device])
+    if below.any() and np.all(rows.expected[rows.concentration > 0] == 1):
+        raise RocularError(
+            "Every sample above 0 is expected to be positive, even below the claim. To judge by "
+            "the claim, give `columns=dict(expected='')`. To judge by that column, name it with "
+            "`columns=dict(expected='NAME')`."
+        )
 
 
 def _laboratory_column(panel: DevicePanel) -> str:

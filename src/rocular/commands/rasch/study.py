@@ -37,7 +37,7 @@ def of_study(study: Study, spec: RaschSpec) -> Rasch:
         )
     if spec.model == "dichotomous":
         threshold, rule = _calling_rule(study, spec)
-        refuse_threshold_off_scale(study, spec.threshold)
+        refuse_threshold_off_scale(study, spec.threshold, by_name=False)
         fits, scored = (
             fit_study(study, threshold, spec.estimator),
             f"A case was called positive if {rule}.",
@@ -118,7 +118,7 @@ def _calling_rule(study: Study, spec: RaschSpec) -> tuple[float | None, str]:
     except RocularError:
         raise RocularError(
             "A Rasch fit of a reader study needs to know which cases were called positive. Give "
-            "`threshold=`, or add a decision column."
+            "`threshold=`, or a decision column that is filled in for every reading."
         ) from None
     if threshold is not None:
         shown = f"≤ {-threshold + 0:g}" if study.reversed_scale else f"≥ {threshold:g}"

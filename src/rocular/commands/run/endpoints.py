@@ -9,6 +9,7 @@ from typing import Any
 from rocular.commands.analyze.spec import AnalysisSpec
 from rocular.data.study import Study
 from rocular.data.subsets import check_label, select_readings
+from rocular.data.thresholds import usable_at
 from rocular.errors import RocularError
 from rocular.io.plans import PlanFile
 from rocular.io.registry import open_study
@@ -54,7 +55,7 @@ def read_endpoints(plan: PlanFile, study: Any = None) -> list[Endpoint]:
             if not (same := [each for key, each in opened if key == reading]):
                 same.append(open_study(spec.study, spec, "neither"))
                 opened.append((reading, same[0]))
-            usable = same[0].usable_for(needs_of(spec))
+            usable = usable_at(same[0].usable_for(needs_of(spec)), spec.threshold)
             name = place.name or capitalised(choose_metric(usable, spec).label)
             if name in (each.name for each in endpoints):
                 raise RocularError(

@@ -105,23 +105,36 @@ def refuse_call_as_rating(table: Table, ratings: Floats, options: TableOptions) 
         )
 
 
-def refuse_ratings_of_recalls_only(table: Table, ratings: Floats) -> None:
+def refuse_ratings_of_recalls_only(table: Table, ratings: Floats, *, reversed_scale: bool) -> None:
     """Refuse blanks that follow a negative call: to leave them out would keep only the doubtful."""
-    if "decision" not in table or not np.isnan(ratings).any():
+    unrated = np.isnan(ratings)
+    if "decision" not in table or unrated.sum() < _FEWEST_BLANKS:
         return
-    decided = np.flatnonzero(table.frame["decision"].is_not_null().to_numpy())
-    called = classes_if_known(table.subset(decided), "decision") if len(decided) else None
-    if called is None or called.all() or not called.any():
+    decided = table.frame["decision"].is_not_null().to_numpy()
+    if not decided.any():
         return
-    blank = np.isnan(ratings[decided])
-    after_no, after_yes = blank[~called], blank[called]
-    if after_no.sum() >= _FEWEST_BLANKS and after_no.mean() > 0.1 + 2 * after_yes.mean():
-        raise table.error(
-            int(decided[np.argmax(blank & ~called)]),
-            f"the rating is blank after a negative call, as on {after_no.sum():,} rows in all, so "
-            "it may have been asked only after a recall. Give blanks the least suspicious rating, "
-            "as `recode='rating:=0'` does; or leave those rows out with `where='rating!='`.",
-        )
+    calls = classes_if_known(table.subset(np.flatnonzero(decided)), "decision")
+    if calls is None or not calls.any():
+        return
+    recalled = np.zeros(len(table), bool)
+    recalled[decided] = calls
+    # Where every decision is a recall, a blank one may be the other call.
+    cleared = ~decided if calls.all() else decided & ~recalled
+    blanks = unrated & cleared
+    if (
+        blanks.sum() < _FEWEST_BLANKS
+        or blanks[cleared].mean() <= 0.1 + 2 * unrated[recalled].mean()
+    ):
+        return
+    # A 0 would be taken for an incomplete BI-RADS assessment.
+    least = (np.floor(np.nanmin(ratings)) - 1 or 0.5) * (-1 if reversed_scale else 1)
+    unread = " with `where='decision!='`" if np.any(unrated & ~decided & ~cleared) else ""
+    raise table.error(
+        int(blanks.argmax()),
+        f"the rating is blank after a negative call, as on {blanks.sum():,} rows in all, so it "
+        "may have been asked only after a recall. Give blanks the least suspicious rating, by "
+        f"`recode='rating:={least:g}'`{unread}; or leave those rows out with `where='rating!='`.",
+    )
 
 
 def rating_warnings(table: Table, options: TableOptions) -> list[str]:

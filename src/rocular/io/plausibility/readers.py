@@ -75,7 +75,7 @@ def refuse_threshold_off_scale(study: Study, given: Any, *, by_name: bool = True
         "Give a reader or modality its own, as in `threshold='AI=0.5'`, beside one for the rest."
     )
     if not by_name:
-        remedy = "Take one scale at a time, with `readers=` or `modalities=`."
+        remedy = "Take one scale at a time, with `where=`."
     sharing: dict[float, list[Reading]] = {}
     for reading, threshold in thresholds_of(study, given).items():
         sharing.setdefault(threshold, []).append(reading)

@@ -73,10 +73,13 @@ def read_anchors(
     thresholds = np.full((len(items), len(responses.categories) - 1), np.nan)
     step = (category - float(responses.categories[1])).astype(int)
     inside = (step >= 0) & (step < thresholds.shape[1])
-    if not inside.any():
+    # As many categories, but shifted, are far likelier to be numbered otherwise than unused.
+    shifted = graded and not inside.all() and np.ptp(step) + 1 == thresholds.shape[1]
+    if shifted or not inside.any():
         raise RocularError(
-            f"{table.name} has no threshold between the answers' categories "
-            f"{quoted(responses.categories)}. Number the categories alike."
+            f"{table.name} has thresholds into the categories {category.min():g} to "
+            f"{category.max():g}, and the answers have {quoted(responses.categories)}. Number the "
+            "categories alike."
         )
     thresholds[item[inside], step[inside]] = values[inside]
     fixed = count_of(int(np.sum(steps > 0)), "item")

@@ -18,6 +18,7 @@ from rocular.io.prepare.derived import open_table
 from rocular.io.prepare.headers import choose_grid
 from rocular.io.prepare.tables import load_table
 from rocular.io.prepare.tidy import read_table_below
+from rocular.io.schemas.kinds import class_column
 from rocular.io.schemas.places import placeholders
 from rocular.io.schemas.study_tables import read_case_attributes
 from rocular.io.schemas.truth import LISTED_AGAIN, TRUTH_COLUMNS
@@ -50,13 +51,14 @@ def load_case_list(source: TableLike, options: TableOptions) -> Table:
 def cases_of_lesions(lesions: Table) -> Table:
     """List the cases of a table that also has a row for each case without a lesion.
 
-    A column describes the cases if it never varies within one, and is filled in on any such rows.
+    A column describes the cases if it never varies within one, and is filled in on those rows.
+    Without such rows, any but the lesions' class will do.
     """
-    frame, healthy = lesions.frame, placeholders(lesions)
+    frame, healthy, kind = lesions.frame, placeholders(lesions), class_column(lesions)
     about_cases = [
         name
         for name in lesions.attributes
-        if (not healthy.any() or frame[name].filter(healthy).is_not_null().any())
+        if (frame[name].filter(healthy).is_not_null().any() if healthy.any() else name != kind)
         and frame.select("case", name).n_unique() == frame["case"].n_unique()
     ]
     cases = replace(

@@ -28,6 +28,9 @@ _UNITS = r"\p{L}[\p{L}\p{N}]* ?/ ?(?:[0-9.]+ ?)?\p{L}+[23²³]?|%|[pnµμum]M|co
 # In a heading, a unit stands at the end or in brackets, where it may have several words.
 _IN_BRACKETS = rf"(?:[^()\[\],;]*[\p{{L}}\p{{N}}] )?(?:{_UNITS})"
 _IN_HEADING = rf"[(\[]\s*({_IN_BRACKETS})\s*[)\]]|(?:^|\s)({_UNITS})$"
+# The analyte in "RNA copies/mL" is no part of the unit, as the million in "million copies/mL" is.
+_ANALYTE = r"^(?:\p{L}[\p{L}\p{N}-]* )+(copies|[mk]?iu|[pnμum]?g|[cp]fu|tcid)"
+_MULTIPLE = "illion|thousand|hundred|^x"
 _NARROW = str.maketrans("（）［］【】／", "()[][]/")
 _LOGARITHM = re.compile(r"(?<![a-z])(log(?!ged|i)|(lg|ln)(?![a-z]))", re.IGNORECASE)
 # Percentages that describe the results, and so cannot be the concentration.
@@ -150,7 +153,9 @@ def _as_bare_numbers(table: Table, column: str) -> Table:
 
 def _spelling(units: pl.Series) -> pl.Series:
     """One spelling for each unit. A mIU/mL is an IU/L, and a ng/mL a µg/L."""
-    units = units.str.normalize("NFKC").str.replace_all(" ", "").str.to_lowercase()
+    units = units.str.normalize("NFKC").str.to_lowercase()
+    units = units.zip_with(units.str.contains(_MULTIPLE), units.str.replace(_ANALYTE, "$1"))
+    units = units.str.replace_all(" ", "")
     same = {"miu/ml": "iu/l", "pg/ml": "ng/l", "ng/ml": "ug/l", "ug/ml": "mg/l", "mg/ml": "g/l"}
     return units.str.replace_all("μ", "u").replace(same)
 

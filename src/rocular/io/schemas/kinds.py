@@ -18,6 +18,7 @@ _USUAL = {
     "side": re.compile("(image|breast)?(side|laterality)|breast|eye"),
     "series": re.compile("(series|sequence|phase|timepoint)(name|id|number)?"),
 }
+_VAGUE = re.compile("(lesion|finding)?(label|finding)(id)?")
 # With fewer, true classes could count up by chance.
 _FEWEST_CASES, _FEWEST_ROWS = 3, 10
 
@@ -42,8 +43,8 @@ class Kinds:
             sharing = [table for table in marks if table not in without and len(table)]
             if lesions in without:
                 continue
-            if not asked and sharing and self._only_numbers_them(kind, [lesions, *sharing]):
-                continue
+            for table in [lesions, *sharing] if sharing and not asked else []:
+                self._refuse_numbering(kind, table)
             self._refuse_for_some_only(kind, lesions, [each for each in marks if len(each)])
             if sharing:
                 self._compare(kind, lesions, sharing, vouched=bool(asked))
@@ -58,16 +59,14 @@ class Kinds:
             if self._find(table, kind)
         }
 
-    def _only_numbers_them(self, kind: str, tables: Sequence[Table]) -> bool:
-        """A `label` often counts the objects of each image, and is then no class."""
-        counting = [each for each in tables if _counts_up(each, self._labels(each, kind))]
-        if counting and len(counting) < len(tables):
-            name = self._find(counting[0], kind)
+    def _refuse_numbering(self, kind: str, table: Table) -> None:
+        """A vague heading such as `label` often counts the objects of each image."""
+        name = str(self._find(table, kind))
+        if _VAGUE.fullmatch(plain(name)) and _counts_up(table, self._labels(table, kind)):
             raise RocularError(
-                f"{name!r} in {counting[0].name} may only number its rows. If a mark must agree "
-                f"with its lesion in it, give `match_on={name!r}`, and if not, `match_on='none'`."
+                f"{name!r} in {table.name} may only number its rows. If a mark must agree with "
+                f"its lesion in it, give `match_on={name!r}`, and if not, `match_on='none'`."
             )
-        return bool(counting)
 
     def _refuse_for_some_only(self, kind: str, lesions: Table, marks: Sequence[Table]) -> None:
         """Systems that are judged by different criteria cannot be compared."""

@@ -21,7 +21,9 @@ from rocular.io.schemas.keys import with_factors
 from rocular.io.schemas.paradigms import check_one_mark, check_ratings_only, stated_paradigm
 from rocular.io.schemas.study_tables import (
     decisions_or_fault,
+    has_decisions,
     in_case_order,
+    in_readings_with_decisions,
     is_reversed,
     on_own_scale,
     read_pairs,
@@ -95,20 +97,15 @@ def study_from_marks(
     tables = [truth_rows, marks] if readings is None else [truth_rows, marks, readings]
     provenance = sum((table.provenance for table in tables), Provenance())
     provenance += grouping_warnings(truth_rows, options) + grouping_warnings(marks, options)
+    unrated = 0
     if paradigm == "roc":
         check_ratings_only(marks, truth, case, lesions.is_hit)
         listed, unrated = _only_rated(listed, rows_of, case, truth)
         if unrated:
             warning = f"{marks.name}: {count_of(unrated, 'missing rating')} counted as unread."
             provenance += Provenance(warnings=(warning,))
-    # A reader who is listed and has no marks is more often a slip than a result.
-    if readings is not None and (idle := [pair for pair in listed if pair not in rows_of]):
-        names = listing(f"reader {reader} in modality {modality}" for modality, reader in idle)
-        warning = (
-            f"{readings.name} lists {names}, with no marks, so every lesion counts as missed "
-            "there. If nothing was read, correct the list."
-        )
-        provenance += Provenance(warnings=(warning,))
+    if readings is not None:
+        provenance += _without_marks(readings, [pair for pair in listed if pair not in rows_of])
 
     def make(pair: tuple[str, str]) -> Reading:
         rows = rows_of.get(pair, np.empty(0, np.intp))
@@ -145,7 +142,26 @@ def study_from_marks(
         return replace(
             study, unused_columns=tuple(n for n in columns if n not in study.reading_columns)
         )
-    return with_listed_columns(study, readings, listed)
+    study = with_listed_columns(study, readings, listed)
+    fault = RocularError(
+        f"{readings.name} lists cases that have no rating, whose decisions would be lost. Save the "
+        "study as one table, with a row for each reading."
+    )
+    return (
+        replace(study, unreadable={"calls": fault})
+        if unrated and has_decisions(readings)
+        else study
+    )
+
+
+def _without_marks(readings: Table, idle: list[Pair]) -> Provenance:
+    """A reader who is listed and has no marks is more often a slip than a result."""
+    names = listing(f"reader {reader} in modality {modality}" for modality, reader in idle)
+    warning = (
+        f"{readings.name} lists {names}, with no marks, so every lesion counts as missed there. If "
+        "nothing was read, correct the list."
+    )
+    return Provenance(warnings=(warning,) if idle else ())
 
 
 def with_listed_columns(
@@ -245,12 +261,11 @@ def read_readings(table: Table, truth: Truth, truth_name: str) -> dict[tuple[str
     """Read which cases each modality and reader pair read, with any decisions."""
     pairs, case = read_pairs(table), find_cases(table, truth, truth_name)
     decisions, _ = decisions_or_fault(table)
-    listed = {}
+    listed, decided = {}, in_readings_with_decisions(table)
     for pair, rows in pairs.rows().items():
         rows = in_case_order(table, rows, case)
-        listed[pair] = CasesRead(
-            case[rows].astype(np.intp), None if decisions is None else decisions[rows], rows
-        )
+        own = decisions[rows] if decisions is not None and decided[rows[0]] else None
+        listed[pair] = CasesRead(case[rows].astype(np.intp), own, rows)
     return listed
 
 

@@ -90,6 +90,8 @@ def _marked_not_valid(table: Table, results: Floats) -> Flags:
 
 def _read_all(table: Table, options: TableOptions) -> RowCounts:
     given = [name for name in ("negative", "positive", "total") if name in table]
+    if given[1:] == ["total"] and (valid := _valid_counts(table)) is not None:
+        return _read_out_of_valid(table, given, valid)
     if len(given) > 1:
         return _read_counted(table, given)
     if "result" not in table and given != ["positive"]:
@@ -239,6 +241,21 @@ def _invalid_counts(table: Table, *, total_known: bool) -> Floats:
         "negative and positive, or `columns=dict(invalid='')` if the total leaves them out.",
     )
     return invalid
+
+
+def _valid_counts(table: Table) -> Floats | None:
+    if "valid" not in table:
+        return None
+    counts = cell_words(table, "valid").cast(float, strict=False).fill_null(0).to_numpy()
+    return counts if counts.max() > 1 else None
+
+
+def _read_out_of_valid(table: Table, given: list[str], valid: Floats) -> RowCounts:
+    """Beside a count of valid tests, the total includes the invalid ones."""
+    invalid = np.nan_to_num(read_counts(table, "total", allow_blank=True)) - valid
+    table.refuse(invalid < 0, "the valid count {valid} is above the total {total}.")
+    frame = table.frame.with_columns(total="valid").drop("invalid", strict=False)
+    return _read_counted(replace(table, frame=frame), given)._replace(invalid=invalid)
 
 
 def _read_counted(table: Table, given: list[str]) -> RowCounts:

@@ -40,6 +40,7 @@ from rocular.io.schemas.study_tables import (
     decisions_or_fault,
     has_decisions,
     in_case_order,
+    in_readings_with_decisions,
     is_reversed,
     on_own_scale,
     read_case_attributes,
@@ -86,30 +87,28 @@ def _study_of_ratings_or_calls(
     except RocularError as error:
         if not has_decisions(table):
             raise
-        study = _study_of_calls(table, options)
-        study = replace(study, unreadable={"ratings": error})
-        return study.noting(f"Only the decisions in {table.heading('decision')!r} can be used.")
+        study = replace(_study_of_calls(table, options), unreadable={"ratings": error})
+        study = study.noting(f"Only the decisions in {table.heading('decision')!r} can be used.")
+        if in_readings_with_decisions(table).all():
+            return study
+        return _with_calls(study, table, options)
     rated = ~np.isnan(ratings)
-    decisions, unreadable = decisions_or_fault(table, rated & _in_readings_with_decisions(table))
+    decisions, unreadable = decisions_or_fault(table, rated)
     study = replace(
         _make_study(table, options, ratings, decisions, truth_only), unreadable=unreadable
     )
+    # A rating may have been asked for only after a recall, and the other calls count too.
     if decisions is not None and table.frame["decision"].filter(~rated).is_not_null().any():
-        # A rating may have been asked for only after a recall, and the other calls count too.
-        try:
-            read_classes(table, "decision", needed=rated)
-            return replace(study, of_calls=_study_of_calls(table, options))
-        except RocularError as error:
-            return replace(study, unreadable={"calls": error})
+        return _with_calls(study, table, options)
     return study
 
 
-def _in_readings_with_decisions(table: Table) -> Flags:
-    """Flag the rows of those who made any call. A system beside the readers often makes none."""
-    if not has_decisions(table) or not table.frame["decision"].has_nulls():
-        return np.ones(len(table), bool)
-    pair = read_pairs(table).codes
-    return np.isin(pair, pair[table.frame["decision"].is_not_null().to_numpy()])
+def _with_calls(study: Study, table: Table, options: ReadOptions) -> Study:
+    """Add the study of all decisions, in which a system that makes none keeps its ratings."""
+    try:
+        return replace(study, of_calls=_study_of_calls(table, options, with_systems=True))
+    except RocularError as error:
+        return replace(study, unreadable={**study.unreadable, "calls": error})
 
 
 def _read_ratings(table: Table, options: ReadOptions) -> Floats:
@@ -124,11 +123,11 @@ def _read_ratings(table: Table, options: ReadOptions) -> Floats:
         raise RocularError(f"{table.name}: every rating is blank. Fill in the rating column.")
     refuse_confidence_in_call(table, ratings, options)
     refuse_call_as_rating(table, ratings, options)
-    refuse_ratings_of_recalls_only(table, ratings)
+    refuse_ratings_of_recalls_only(table, ratings, reversed_scale=is_reversed(table, options))
     return ratings
 
 
-def _study_of_calls(table: Table, options: ReadOptions) -> Study:
+def _study_of_calls(table: Table, options: ReadOptions, *, with_systems: bool = False) -> Study:
     """Make a study of the decisions alone, in which they stand in for the ratings."""
     made = table.frame["decision"].is_not_null().to_numpy()
     decisions = read_classes(table, "decision", needed=made)
@@ -141,6 +140,9 @@ def _study_of_calls(table: Table, options: ReadOptions) -> Study:
         )
     no, yes = (-1.0, 0.0) if is_reversed(table, options) else (0.0, 1.0)
     ratings = np.where(made, np.where(decisions, yes, no), np.nan)
+    undecided = np.flatnonzero(~in_readings_with_decisions(table))
+    if with_systems and "rating" in table and len(undecided):
+        ratings[undecided] = read_ratings(table.subset(undecided), options, allow_blank=True)
     return _make_study(table, options, ratings, decisions, None)
 
 
@@ -162,7 +164,7 @@ def _make_study(
     truth = make_truth(check_one_truth(table, case, classes), cases)
 
     readings, rows_of, warnings = [], {}, rating_warnings(table, options)
-    decided = _in_readings_with_decisions(table)
+    decided = in_readings_with_decisions(table)
     for (modality, reader), rows in pairs.rows().items():
         rows = in_case_order(table, rows, case.codes)
         rows = rows[rated[rows]]

@@ -83,12 +83,25 @@ def has_decisions(table: Table) -> bool:
     return "decision" in table and not table.frame["decision"].is_null().all()
 
 
+def in_readings_with_decisions(table: Table) -> Flags:
+    """Flag the rows of those who made any call. A system beside the readers often makes none."""
+    if not has_decisions(table) or not table.frame["decision"].has_nulls():
+        return np.ones(len(table), bool)
+    pair = read_pairs(table).codes
+    return np.isin(pair, pair[table.frame["decision"].is_not_null().to_numpy()])
+
+
 def decisions_or_fault(
     table: Table, needed: Flags | None = None
 ) -> tuple[Flags | None, dict[Needs, RocularError]]:
     """Read any decisions, or keep the error for an analysis that uses them."""
+    if not has_decisions(table):
+        return None, {}
+    deciding = in_readings_with_decisions(table)
     try:
-        return read_classes(table, "decision", needed=needed) if has_decisions(table) else None, {}
+        return read_classes(
+            table, "decision", needed=deciding if needed is None else deciding & needed
+        ), {}
     except RocularError as error:
         return None, {"calls": error}
 

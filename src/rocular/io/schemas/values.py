@@ -25,8 +25,9 @@ def with_numbers(study: Study, wanted: str, *, positive: bool) -> Study:
         )
     cells = pl.concat(_cells(study, each, name) for each in study.readings)
     numbers, problem = parse_numbers(in_seconds(cells), decimal_comma=False)
-    # The file's decimal mark is no longer known, so 1.240 is in doubt just as 1,240 is.
-    problem = problem or parse_numbers(in_seconds(cells), decimal_comma=True)[1]
+    if not problem and cells.str.contains("^[0-9]{3}$").any():
+        # The file's decimal mark is no longer known, and beside 714, 1.240 may be a thousand.
+        problem = parse_numbers(cells, decimal_comma=True)[1]
     wrong, why = problem or (np.isinf(numbers), "is infinite. Correct it.")
     if positive and not wrong.any():
         wrong, why = (
