@@ -299,3 +299,50 @@ def test_a_form_speaks_of_its_own_job_and_spells_out_its_choices(visitor):
     assert "such as lot or operator" in kits
     assert "Age:50,65" not in kits
     assert '<option value="lrc">OR-DBM MRMC</option>' in conversion
+
+
+def test_a_column_that_has_gone_rules_out_no_role_and_its_own_can_be_forgotten(visitor):
+    table = pl.DataFrame({"case": range(12), "truth": [0, 1] * 6, "LOS": [1, 3, 2, 2] * 3})
+    first = table.with_columns(Cluster=pl.col("case") // 2)
+    second = first.rename({"Cluster": "Cluster ID", "LOS": "rating"})
+    roles = {"role:Cluster": "not:cluster", "role:LOS": "rating"}
+    page = visitor.send(
+        visitor.start("compare"), files={"a.csv": first.write_csv().encode()}, **roles
+    )
+    page = visitor.send(page, "delete:a.csv")
+    page = visitor.send(page, files={"b.csv": second.write_csv().encode()})
+    assert "No table here has the column “LOS”" in page.text
+    assert "6 clusters" in visitor.run(page, **{"role:LOS": ""}).text
+
+
+@pytest.mark.parametrize(
+    ("step", "option", "value"),
+    [("thresholds", "where", ["reader!=R1"]), ("agreement", "reference", "R1")],
+)
+def test_the_next_step_keeps_a_system_apart_from_the_people(visitor, step, option, value):
+    page = visitor.run(_uploaded(visitor), standalone="R1", reference="Unaided")
+    page = visitor.run(visitor.post(f"{page.request.path}/next/{step}"))
+    assert _record(visitor, page)["options"][option] == value
+
+
+def test_typed_lists_blanks_and_decimal_commas_mean_what_they_say():
+    values = {
+        "filters": ["1", "2"],
+        "filter1.column": ["case"],
+        "filter1.values": ["3; 17"],
+        "filter1.typed": ["true"],
+        "filter2.column": ["dose"],
+        "filter2.values": ["2,5"],
+        "recodes": ["1"],
+        "recode1.column": ["POM"],
+        "recode1.old": [""],
+        "recode1.new": ["0,5"],
+    }
+    assert forms.preparing_from(values) == {
+        "where": ["case=3, 17", "dose=2.5"],
+        "recode": {"POM": {"": "0.5"}},
+    }
+
+
+def test_classes_can_be_left_out_of_the_matching(visitor):
+    assert 'name="match_on" value="none"' in visitor.start("score", demo=True).text

@@ -57,6 +57,12 @@ def carried_over(before: Question, following: Question, values: Values) -> Value
         kept, row = edited(kept, "add:filter")
         kept[f"{row}.column"] = ["reader"]
         kept[f"{row}.values"] = [*named, *filter(None, values.get("standalone", []))]
+    if "standalone" not in theirs and (system := forms.one(values, "standalone")):
+        # It would be averaged with the people.
+        if following.command == "agreement":
+            return kept | {"reference": [system]}
+        kept, row = edited(kept, "add:filter")
+        kept |= {f"{row}.column": ["reader"], f"{row}.operator": ["!="], f"{row}.values": [system]}
     return kept
 
 

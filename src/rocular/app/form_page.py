@@ -6,7 +6,7 @@ from typing import Any
 from rocular.app import editing, forms, uploads
 from rocular.app.previews import Preview
 from rocular.app.questions import Values
-from rocular.app.wording import BLANK, OPERATORS, in_words, mentioned
+from rocular.app.wording import BLANK, OPERATORS, in_words, mentioned, role_label
 from rocular.app.workspace import Work
 from rocular.errors import RocularError
 from rocular.options.endpoint import is_plan
@@ -56,6 +56,7 @@ def form_page(
             for name, use in zip(names, uses, strict=True)
         ],
         "has_plan": has_plan,
+        "roles_of_others": _roles_of_other_headings(values, preview) if names else {},
         "absent": dict.fromkeys([*values.get("absent", []), *absent]),
         "fields": forms.fields_of(options, main, values, preview.choices),
         "endpoints": {
@@ -70,9 +71,24 @@ def form_page(
     }
 
 
+def _roles_of_other_headings(values: Values, preview: Preview) -> dict[str, dict[str, str]]:
+    """The roles of columns that no file has, or not yet. They apply, so they must show."""
+    roles = {
+        name.removeprefix("role:"): forms.one(values, name)
+        for name in values
+        if name.startswith("role:")
+    }
+    return {
+        heading: {role: "Other" if role.startswith("not:") else role_label(role)}
+        for heading, role in roles.items()
+        if role and heading not in preview.headings
+    }
+
+
 def _with_row_to_recode(values: Values, preview: Preview, advice: str) -> Values:
     """Where a message asks what a column's values mean, the fields for the answer are there."""
     headings = {c.role: c.heading for table in preview.tables for c in table.columns}
+    headings |= {forms.one(values, f"role:{each}"): each for each in sorted(preview.headings)}
     named = [phrase.strip("'\"").rpartition(":")[0] for phrase in mentioned(advice, "recode")]
     column = next((headings.get(name, name) for name in named if name), None)
     rows = [forms.one(values, f"recode{number}.column") for number in values.get("recodes", [])]

@@ -131,7 +131,7 @@ def options_from(options: Mapping[str, Option], values: Values, prefix: str = ""
             texts = [
                 part.strip() for text in texts for part in text.split(separator) if part.strip()
             ]
-        if option.kind in (float, int) and not option.commas:
+        if option.kind is float and not option.commas:
             texts = [_with_point(name, text) for text in texts]
         if texts:
             value = option.checked(texts if option.many or option.parse else texts[0])
@@ -187,7 +187,7 @@ def preparing_from(values: Values) -> dict[str, Any]:
     given["recode"] = {}
     for prefix in (f"recode{number}." for number in values.get("recodes", [])):
         pairs = zip(values.get(prefix + "old", []), values.get(prefix + "new", []), strict=False)
-        changes = {_text(old): _text(new) for old, new in pairs if old.strip() and new.strip()}
+        changes = {_text(old): _pointed(_text(new)) for old, new in pairs if new.strip()}
         if changes and (column := one(values, prefix + "column")):
             given["recode"].setdefault(column, {}).update(changes)
     return {name: value for name, value in given.items() if value}
@@ -195,6 +195,10 @@ def preparing_from(values: Values) -> dict[str, Any]:
 
 def _text(entered: str) -> str:
     return "" if entered.strip() == BLANK else entered.strip()
+
+
+def _pointed(text: str) -> str:
+    return re.sub("^(-?[0-9]+),([0-9]{1,2})$", r"\1.\2", text)
 
 
 def _condition(values: Values, prefix: str) -> str:
@@ -205,7 +209,10 @@ def _condition(values: Values, prefix: str) -> str:
     operator = one(values, prefix + "operator") or "="
     column = f'"{column}"' if re.search("[<>=!≤≥]", column) else column
     # With a point in a number, and a space between two, 2,5 cannot be taken for 2 and 5.
-    texts = [re.sub("^(-?[0-9]+),([0-9]{1,2})$", r"\1.\2", _text(each)) for each in wanted]
+    if one(values, prefix + "typed"):
+        texts = [_text(part) for each in wanted for part in each.split(";") if part.strip()]
+    else:
+        texts = [_pointed(_text(each)) for each in wanted]
     separator = ", " if sum(map(str.isdigit, texts)) > 1 else ","
     return f"{column}{operator}{separator.join(texts)}" if column and wanted else ""
 

@@ -61,6 +61,11 @@ class Preview:
     values: dict[str, list[str]] = field(default_factory=dict)
     choices: dict[str, dict[str, str]] = field(default_factory=dict)
 
+    @property
+    def headings(self) -> set[str]:
+        """The headings that the page shows."""
+        return {column.heading for table in self.tables for column in table.columns}
+
     def offer(self, options: Sequence[str], values: Sequence[str]) -> None:
         """Make these the choices of some options."""
         self.choices |= {name: {each: each for each in values if each} for name in options}
@@ -132,9 +137,9 @@ def _show_tables(
                 Table(name, rows, shown[:_MOST_COLUMNS], roles, max(len(shown) - _MOST_COLUMNS, 0))
             )
             found.values |= {column.heading: column.values for column in shown}
-    found.offer(
-        ("of", "unit", "findings", "factors", "by", "items", "match_on"), list(found.values)
-    )
+    found.offer(("of", "unit", "findings", "factors", "by", "items"), list(found.values))
+    further = [c.heading for table in found.tables for c in table.columns if not c.role]
+    found.offer(["match_on"], ["none", *(each for each in further if further.count(each) > 1)])
     truths = [
         c.values
         for t in found.tables

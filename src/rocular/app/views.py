@@ -137,7 +137,7 @@ def change(name: str, version: int) -> ResponseReturnValue:
         (shutil.rmtree if path.is_dir() else Path.unlink)(path)
         values.pop(f"use:{file}", None)
     values, edited = editing.edited(values, action)
-    version = work.save(values)
+    version = _workspace().save(work, values)
     if action == "save":
         settings = io.BytesIO(editing.as_settings(work.key, work.versions[version]).encode())
         return send_file(settings, as_attachment=True, download_name="rocular-settings.json")

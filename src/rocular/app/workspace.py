@@ -167,6 +167,21 @@ class Workspace:
         following.save(uses | carried_over(work.question, following.question, values))
         return following
 
+    def save(self, work: Work, values: Values) -> int:
+        """Keep a version of the form. A column that has gone no longer rules out its role."""
+        version = work.save(values)
+        values = work.versions[version]
+        denied = [
+            n for n, own in values.items() if n.startswith("role:") and "not:" in "".join(own)
+        ]
+        if not denied:
+            return version
+        preview = self.preview(work, values)
+        gone = [name for name in denied if name.removeprefix("role:") not in preview.headings]
+        if not gone or not (preview.tables or preview.counts):
+            return version
+        return work.save({name: own for name, own in values.items() if name not in gone})
+
     def preview(self, work: Work, values: Values) -> Preview:
         """Look at the data as this version of the form has them."""
         try:

@@ -132,7 +132,7 @@ def refuse_ratings_of_recalls_only(table: Table, ratings: Floats, *, reversed_sc
     raise table.error(
         int(blanks.argmax()),
         f"the rating is blank after a negative call, as on {blanks.sum():,} rows in all, so it "
-        "may have been asked only after a recall. Give blanks the least suspicious rating, by "
+        "may have been asked only after a recall. Rate the blanks below all the others, by "
         f"`recode='rating:={least:g}'`{unread}; or leave those rows out with `where='rating!='`.",
     )
 

@@ -203,8 +203,9 @@ def _chosen_roles(table: Table, options: ReadOptions) -> dict[str, _Role]:
     readers, modalities = options.reader_columns, options.modality_columns
     if readers and modalities:
         raise RocularError(
-            "Give `reader_columns=` or `modality_columns=`, not both. Where a column has its own "
-            "reader and modality, head it as 'aided: Ann' and list it with `reader_columns=`."
+            "Give `reader_columns=` or `modality_columns=`, not both. A model beside readers is "
+            "one more reader, to be named with `standalone=`. Where a column has its own reader "
+            "and modality, head it as 'aided: Ann' and list it with `reader_columns=`."
         )
     if modalities:
         return {name: {"modality": name} for name in _select(table, modalities)}
