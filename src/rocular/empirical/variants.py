@@ -80,11 +80,9 @@ class Variants(ABC):
         target = where * self.x_total
         limit = target + (_ROUNDING if side == "right" else -_ROUNDING)
         low, high = self._bracket(limit)
-        while np.any(low < high):
-            middle = (low + high + 1) // 2
-            before = self._x_at(middle) <= limit
-            low, high = np.where(before, middle, low), np.where(before, high, middle - 1)
-            high = np.maximum(high, low)
+        for power in reversed(range(int(np.max(high - low, initial=0)).bit_length())):
+            ahead = np.minimum(low + 2**power, high)
+            low = low + (ahead - low) * (self._x_at(ahead) <= limit)
         after = np.minimum(low + 1, self.last)
         x, y = self._x_at(low), self._y_at(low)
         width, run = np.maximum(target - x, 0), self._x_at(after) - x

@@ -8,6 +8,7 @@ import numpy as np
 
 from rocular.data.arrays import Floats
 from rocular.data.study import Reading, Truth
+from rocular.data.threads import map_in_threads
 from rocular.empirical.curve_counts import CurveCounter
 from rocular.empirical.heights import Height
 from rocular.mrmc.contrasts import mean_over_readers
@@ -18,6 +19,7 @@ from rocular.stats.estimates import Estimate, WilsonEstimate
 from rocular.stats.resampling import Resampler, deviations
 
 DRAWS = 500
+_MANY_READINGS = 50
 
 
 def confidence_band(
@@ -39,10 +41,16 @@ def confidence_band(
     heights = np.hstack([f.heights(np.ones((len(r.cases), 1))) for r, f in foms.items()])
     size = min(sample_size(truth, r, replace(fom, where=grid[:1])) for r, fom in foms.items())
     resampler = Resampler(truth, readings)
-    drawn: list[list[Floats]] = [[] for _ in readings]
-    for weights in resampler.weights(DRAWS, rng):
-        for own, (reading, fom) in zip(drawn, foms.items(), strict=True):
-            own.append(fom.heights(weights[reading.cases]))
+
+    def heights_under(weights: Floats) -> list[Floats]:
+        return map_in_threads(
+            lambda reading: foms[reading].heights(weights[reading.cases]),
+            readings,
+            large=len(readings) >= _MANY_READINGS,
+            task="Drawing the band",
+        )
+
+    drawn = zip(*map(heights_under, resampler.weights(DRAWS, rng)), strict=True)
     summed, own_variance = np.zeros((len(grid), DRAWS)), np.zeros(len(grid))
     for own in drawn:
         spread = deviations(np.hstack(own)) * np.sqrt(resampler.inflation)
