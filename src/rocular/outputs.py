@@ -10,7 +10,7 @@ from rocular.commands.result import Result
 from rocular.errors import RocularError
 from rocular.io.atomic import PathLike, input_among, new_file
 from rocular.io.containers.workbook import write_workbook
-from rocular.io.schemas.folder import refuse_as_study_table
+from rocular.io.folder_names import refuse_as_study_table
 from rocular.report import canvas
 from rocular.report.document import Chart
 from rocular.report.page import render_page

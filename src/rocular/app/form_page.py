@@ -73,15 +73,10 @@ def form_page(
 
 def _roles_of_other_headings(values: Values, preview: Preview) -> dict[str, dict[str, str]]:
     """The roles of columns that no file has, or not yet. They apply, so they must show."""
-    roles = {
-        name.removeprefix("role:"): forms.one(values, name)
-        for name in values
-        if name.startswith("role:")
-    }
     return {
         heading: {role: "Other" if role.startswith("not:") else role_label(role)}
-        for heading, role in roles.items()
-        if role and heading not in preview.headings
+        for heading, role in forms.chosen_roles(values).items()
+        if heading not in preview.headings
     }
 
 

@@ -163,12 +163,20 @@ def files_from(question: Question, values: Values, present: Iterable[str]) -> di
     }
 
 
+def chosen_roles(values: Values) -> dict[str, str]:
+    """The role that the user gave each heading. "not:cluster" denies the one that was found."""
+    return {
+        name.removeprefix("role:"): role
+        for name in values
+        if name.startswith("role:") and (role := one(values, name))
+    }
+
+
 def preparing_from(values: Values) -> dict[str, Any]:
     """The columns' roles, the conditions and the recodes, as keywords."""
     roles: dict[str, list[str]] = {}
-    for name in values:
-        if name.startswith("role:") and (role := one(values, name)):
-            roles.setdefault(role, []).append(name.removeprefix("role:"))
+    for heading, role in chosen_roles(values).items():
+        roles.setdefault(role, []).append(heading)
     # One choice among the readers' columns makes a list, which must hold those that were found.
     if roles.pop("not:reader_columns", None) or {"reader_columns", "modality_columns"} & {*roles}:
         found = [each for each in values.get("found", []) if not one(values, f"role:{each}")]

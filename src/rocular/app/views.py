@@ -98,7 +98,7 @@ def example(key: str) -> ResponseReturnValue:
     return send_file(archive, as_attachment=True, download_name=f"simulated-{key}.zip")
 
 
-@pages.get("/work/<name>/<int:version>")
+@pages.get("/job/<name>/<int:version>")
 def form(name: str, version: int) -> str:
     """Show the files, what was read of them, and the options; with the error of any run."""
     work = _work(name)
@@ -112,7 +112,7 @@ def form(name: str, version: int) -> str:
     )
 
 
-@pages.post("/work/<name>/<int:version>")
+@pages.post("/job/<name>/<int:version>")
 def change(name: str, version: int) -> ResponseReturnValue:
     """Keep what was entered and uploaded, and do what the button asks."""
     work, values = _work(name), request.form.to_dict(flat=False)
@@ -148,7 +148,7 @@ def change(name: str, version: int) -> ResponseReturnValue:
     return _go("result", name=name, number=number)
 
 
-@pages.get("/work/<name>/result/<int:number>")
+@pages.get("/job/<name>/result/<int:number>")
 def result(name: str, number: int) -> ResponseReturnValue:
     """Show the progress, or the report; or go back to the form with the error."""
     work = _work(name)
@@ -174,7 +174,7 @@ def result(name: str, number: int) -> ResponseReturnValue:
     )
 
 
-@pages.get("/work/<name>/result/<int:number>/progress")
+@pages.get("/job/<name>/result/<int:number>/progress")
 def progress(name: str, number: int) -> ResponseReturnValue:
     """Tell the page of progress how far the work is."""
     run = _run(_work(name), number)
@@ -182,7 +182,7 @@ def progress(name: str, number: int) -> ResponseReturnValue:
     return dict(zip(("task", "done", "total"), run.progress, strict=True), ended=run.ended.is_set())
 
 
-@pages.post("/work/<name>/result/<int:number>/cancel")
+@pages.post("/job/<name>/result/<int:number>/cancel")
 def cancel(name: str, number: int) -> ResponseReturnValue:
     """Stop the work."""
     run = _run(_work(name), number)
@@ -191,7 +191,7 @@ def cancel(name: str, number: int) -> ResponseReturnValue:
     return _go("result", name=name, number=number)
 
 
-@pages.get("/work/<name>/result/<int:number>/file/<file>")
+@pages.get("/job/<name>/result/<int:number>/file/<file>")
 def download(name: str, number: int, file: str) -> ResponseReturnValue:
     """Give one of the files that a result offers, and no other."""
     work = _work(name)
@@ -207,7 +207,7 @@ def download(name: str, number: int, file: str) -> ResponseReturnValue:
     return send_file(_workspace().download(work, run, file), as_attachment=True)
 
 
-@pages.post("/work/<name>/result/<int:number>/next/<key>")
+@pages.post("/job/<name>/result/<int:number>/next/<key>")
 def follow(name: str, number: int, key: str) -> ResponseReturnValue:
     """Lead on to the next question, without another upload."""
     work = _work(name)

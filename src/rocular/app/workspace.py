@@ -171,13 +171,11 @@ class Workspace:
         """Keep a version of the form. A column that has gone no longer rules out its role."""
         version = work.save(values)
         values = work.versions[version]
-        denied = [
-            n for n, own in values.items() if n.startswith("role:") and "not:" in "".join(own)
-        ]
+        denied = [h for h, role in forms.chosen_roles(values).items() if role.startswith("not:")]
         if not denied:
             return version
         preview = self.preview(work, values)
-        gone = [name for name in denied if name.removeprefix("role:") not in preview.headings]
+        gone = [f"role:{heading}" for heading in denied if heading not in preview.headings]
         if not gone or not (preview.tables or preview.counts):
             return version
         return work.save({name: own for name, own in values.items() if name not in gone})

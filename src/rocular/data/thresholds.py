@@ -14,6 +14,8 @@ from rocular.words import listing
 SUBCATEGORIES = {"4A": 4.1, "4B": 4.2, "4C": 4.3}
 # Ratings whose ranges differ this many times over are on different scales, as 1–5 and 0–100 are.
 OTHER_SCALE = 10
+# Fewer ratings do not show the range of a scale.
+FEWEST_RATINGS = 10
 
 
 def category_names(study: Study) -> dict[float, str]:

@@ -36,6 +36,8 @@ class Column:
 
 
 PERSON_NAMES = ("patient", "subject", "participant")
+# What tells one reading of a case from another.
+READING_KEY = ("modality", "reader", "case")
 
 MODALITY = Column(
     "modality",

@@ -19,6 +19,7 @@ from rocular.io.containers.delimited import write_csv
 from rocular.io.containers.grid import Grid
 from rocular.io.containers.opening import TableLike
 from rocular.io.containers.workbook import write_workbook
+from rocular.io.folder_names import TABLE_NAMES
 from rocular.io.foreign.imrmc import export_imrmc, is_imrmc, read_imrmc
 from rocular.io.foreign.jafroc import is_jafroc, read_jafroc
 from rocular.io.foreign.jafroc_sheets import export_jafroc, export_old_jafroc
@@ -29,7 +30,7 @@ from rocular.io.prepare.headers import choose_grid, find_sheet, lacking
 from rocular.io.prepare.tables import load_table
 from rocular.io.schemas import responses
 from rocular.io.schemas.counts import COUNTS_COLUMNS, counts_from_table
-from rocular.io.schemas.folder import TABLE_NAMES, load_marks, read_folder, write_folder
+from rocular.io.schemas.folder import load_marks, read_folder, write_folder
 from rocular.io.schemas.marks import marks_tables
 from rocular.io.schemas.ratings import RATINGS_COLUMNS, ratings_table
 from rocular.io.schemas.truth import truth_table

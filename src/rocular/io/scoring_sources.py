@@ -17,7 +17,7 @@ from rocular.io.containers.opening import TableLike
 from rocular.io.foreign.coco import Coco, is_coco, load_coco
 from rocular.io.foreign.masks import ImageSet, is_image_set, open_image_set
 from rocular.io.plausibility.columns import grouping_warnings
-from rocular.io.prepare.assembly import assemble
+from rocular.io.prepare.assembly import assemble, refuse_given_twice
 from rocular.io.prepare.headers import choose_grid, lacking, lacking_error
 from rocular.io.prepare.labels import loosely
 from rocular.io.prepare.tables import load_table, reconcile
@@ -173,9 +173,7 @@ def _named_inputs(marks: Any) -> list[tuple[str, Any]]:
         named = [(_stem(marks) or UNNAMED_SYSTEM, marks)]
     if not named:
         raise RocularError("There are no marks to score. Give at least one file or table.")
-    paths = [Path(each).resolve() for _, each in named if isinstance(each, str | os.PathLike)]
-    if twice := next((path for path in paths if paths.count(path) > 1), None):
-        raise RocularError(f"{twice.name} is given twice, which would count its marks twice.")
+    refuse_given_twice((each for _, each in named), "marks")
     return named
 
 

@@ -211,6 +211,12 @@ class Table:
             raise self._error_of_many(wrong, f"the {column} is {cell}. Mend its formula.", column)
         return labels
 
+    def text(self, *columns: str, separator: str = "\n") -> pl.Series:
+        """Each row's label in a column, or its labels in several as one text."""
+        labels = map(self.labels, columns)
+        parts = (each.names.gather(each.codes) for each in labels)
+        return pl.select(pl.concat_str(parts, separator=separator)).to_series()
+
     def numbers(self, column: str, *, allow_blank: bool = False, rating: bool = False) -> Floats:
         """Read a column of numbers, with NaN for a blank where that is allowed.
 

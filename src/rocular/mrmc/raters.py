@@ -11,7 +11,7 @@ from rocular.data.arrays import Flags, Floats, Row
 from rocular.data.build import make_truth
 from rocular.data.study import Reading, Study, Truth
 from rocular.data.subsets import check_label
-from rocular.data.thresholds import OTHER_SCALE
+from rocular.data.thresholds import FEWEST_RATINGS, OTHER_SCALE
 from rocular.empirical.metrics import called_positive
 from rocular.errors import RocularError
 from rocular.mrmc import agreement
@@ -55,8 +55,8 @@ class Raters:
             return None
         own = self.ratings[list(raters)]
         lowest, highest = np.nanmin(own, axis=1), np.nanmax(own, axis=1)
-        # A few ratings do not show the range of a scale.
-        widths = (highest - lowest)[(highest > lowest) & (np.isfinite(own).sum(axis=1) >= 10)]
+        shows_range = (highest > lowest) & (np.isfinite(own).sum(axis=1) >= FEWEST_RATINGS)
+        widths = (highest - lowest)[shows_range]
         return None if widths.max(initial=0) > OTHER_SCALE * widths.min(initial=np.inf) else own
 
     def panel(self, reference: str | None) -> list[int]:

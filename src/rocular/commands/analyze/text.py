@@ -51,9 +51,11 @@ def warnings(fit: MrmcFit, tables: Mapping[str, Any], factorial: Factorial | Non
 
 
 def _unrated_marks(study: Study) -> bool:
+    if study.paradigm == "roc":
+        return False
     ratings = (each.ratings for each in study.readings)
     first = next((own[0] for own in ratings if len(own)), None)
-    return study.paradigm != "roc" and all((r.ratings == first).all() for r in study.readings)
+    return all((r.ratings == first).all() for r in study.readings)
 
 
 def _design(fit: MrmcFit) -> str:

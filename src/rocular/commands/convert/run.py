@@ -9,8 +9,8 @@ from rocular.data.study import Study
 from rocular.data.subsets import select_readings
 from rocular.errors import RocularError
 from rocular.io.atomic import PathLike, check_destination, input_among
+from rocular.io.folder_names import is_study_table
 from rocular.io.registry import FORMATS, choose_format, open_study, save_study
-from rocular.io.schemas.folder import is_study_table
 from rocular.options.choices import FileFormat
 from rocular.report.document import Methods
 

@@ -9,7 +9,8 @@ from rocular.commands.score.result import Scoring
 from rocular.errors import RocularError
 from rocular.io.atomic import PathLike, check_destination, input_among, new_file, together
 from rocular.io.containers.delimited import write_csv
-from rocular.io.schemas.folder import RECORD, refuse_as_study_table, write_folder
+from rocular.io.folder_names import refuse_as_study_table
+from rocular.io.schemas.folder import RECORD, write_folder
 
 _RECORDED = ("format_version", "rule", "criterion", "options", "sources", "summary")
 

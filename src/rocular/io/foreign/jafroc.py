@@ -251,8 +251,7 @@ def _with_own_labels(tables: list[Table], sheet: Grid | None) -> list[Table]:
 
 def _reading_labels(sheet: Grid) -> dict[str, dict[str, str]]:
     table = read_table(sheet, [Column("column"), Column("number"), Column("label")], TableOptions())
-    columns = (table.labels(name) for name in ("column", "number", "label"))
-    rows = list(zip(*(each.names.gather(each.codes) for each in columns), strict=True))
+    rows = list(zip(*map(table.text, ("column", "number", "label")), strict=True))
     originals = {
         name: {number: label for column, number, label in rows if column == heading}
         for name, heading in (("modality", "ModalityID"), ("reader", "ReaderID"))

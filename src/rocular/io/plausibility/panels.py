@@ -18,10 +18,11 @@ _ANALYTE = re.compile(
 # What tells repeats of one experiment apart, or only comments on them.
 # These count as whole words, or 'valid' would pass for an id and 'preparation' for a rep.
 _REPEAT = re.compile(
-    r"\b(test|kit)?(lab|labor(atory|atories)?|site|cent(er|re)|participant|operator|user|reader|technician|"
-    "lot|batch(es)?|record|day|date|time|datetime|timestamp|timepoint|week|month|year|run|rep|repl|replicate|replication|repeat|repetition|round|survey|distribution|sample|specimen|plate|well|tube|"
-    r"instrument|country|comment|note|remark|row|index)(s|id|no|nr|num|number|name|code|initials)?\b|"
-    r"\b(id|no)$"
+    r"\b(test|kit)?(lab|labor(atory|atories)?|site|cent(er|re)|participant|operator|user|reader|"
+    "technician|lot|batch(es)?|record|day|date|time|datetime|timestamp|timepoint|week|month|year|"
+    "run|rep|repl|replicate|replication|repeat|repetition|round|survey|distribution|sample|"
+    "specimen|plate|well|tube|instrument|country|comment|note|remark|row|index)"
+    r"(s|id|no|nr|num|number|name|code|initials)?\b|\b(id|no)$"
 )
 _COUNT = re.compile("^(n|no|num|number|total)of|(tests|samples|results|replicates|runs|count)$")
 _FEWEST_PASTED_ROWS = 3

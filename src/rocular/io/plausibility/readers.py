@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from rocular.data.study import Reading, Study
-from rocular.data.thresholds import OTHER_SCALE, thresholds_of
+from rocular.data.thresholds import FEWEST_RATINGS, OTHER_SCALE, thresholds_of
 from rocular.errors import RocularError
 from rocular.words import listed_names
 
@@ -25,7 +25,6 @@ SYSTEM_NAME = re.compile(
 _AIDED = re.compile(
     r"\+|(?<![a-z])(with(out)?|w/o?|no|plus)(?![a-z])|aided|assisted", re.IGNORECASE
 )
-_FEWEST_RATINGS = 10
 
 
 class _Labelled(Protocol):
@@ -88,7 +87,7 @@ def _refuse_off_scale(study: Study, threshold: float, remedy: str) -> None:
     ranges = {
         reading.name: (float(ratings.min()), float(ratings.max()))
         for reading in study.readings
-        if len(ratings := sign * reading.ratings) >= _FEWEST_RATINGS
+        if len(ratings := sign * reading.ratings) >= FEWEST_RATINGS
         and ratings.min() < ratings.max()
     }
     if not ranges:

@@ -1,7 +1,7 @@
 """Make one table of several files or sheets, with the columns that are joined to it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,11 +41,16 @@ def open_each(
     sources = list(source) if isinstance(source, list | tuple) else [source]
     if not sources:
         raise RocularError("There is no input. Give at least one file or table.")
-    paths = [Path(each).resolve() for each in sources if isinstance(each, str | os.PathLike)]
-    if twice := next((path for path in paths if paths.count(path) > 1), None):
-        raise RocularError(f"{twice.name} is given twice, which would count its rows twice.")
+    refuse_given_twice(sources, "rows")
     names = [f"table {number}" for number in range(1, len(sources) + 1)] if sources[1:] else [name]
     return [open_table(each, options, own) for each, own in zip(sources, names, strict=True)]
+
+
+def refuse_given_twice(sources: Iterable[object], contents: str) -> None:
+    """Refuse a file that is among the inputs twice, under whatever path."""
+    paths = [Path(each).resolve() for each in sources if isinstance(each, str | os.PathLike)]
+    if twice := next((path for path in paths if paths.count(path) > 1), None):
+        raise RocularError(f"{twice.name} is given twice, which would count its {contents} twice.")
 
 
 def assemble_opened(

@@ -11,7 +11,7 @@ import polars as pl
 
 from rocular.data.arrays import Flags
 from rocular.errors import RocularError
-from rocular.io.columns import quoted
+from rocular.io.columns import READING_KEY, quoted
 from rocular.io.containers.cells import as_labels
 from rocular.io.numbers import parse_numbers
 from rocular.io.prepare.labels import truth_rows
@@ -25,7 +25,6 @@ _ORDERS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
 _DATE = "^[0-9]{4}-[0-9]{2}-[0-9]{2}"
-_READING = ("modality", "reader", "case")
 
 
 def filtered(tables: Sequence[Table], options: TableOptions) -> list[Table]:
@@ -163,9 +162,9 @@ def _with_their_lists(tables: Sequence[Table], keep: list[Flags]) -> list[Table]
     for table, own in zip(tables, keep, strict=True):
         listed_still = np.ones(len(table), bool)
         for listing_table, listed in lists:
-            whole = [name for name in _READING if name in listing_table]
+            whole = [name for name in READING_KEY if name in listing_table]
             key = whole if all(name in table for name in whole) else ["case"]
-            theirs = _keys(listing_table, key)
+            theirs = listing_table.text(*key)
             gone = theirs.filter(~listed).unique()
             in_part = gone.is_in(theirs.filter(listed).implode())
             if key == whole and in_part.any():
@@ -173,7 +172,7 @@ def _with_their_lists(tables: Sequence[Table], keep: list[Flags]) -> list[Table]
                     f"`where=` keeps only some lesions of case {gone.filter(in_part)[0]!r} in "
                     f"{listing_table.name}. To analyse a kind of lesion, give `by=`."
                 )
-            listed_still &= ~_keys(table, key).is_in(gone.filter(~in_part).implode()).to_numpy()
+            listed_still &= ~table.text(*key).is_in(gone.filter(~in_part).implode()).to_numpy()
         if "rating" not in table and (failed := ~own & listed_still).any():
             table = replace(table, left_out=table.subset(np.flatnonzero(failed)))
         if more := int(np.sum(own & ~listed_still)):
@@ -183,9 +182,3 @@ def _with_their_lists(tables: Sequence[Table], keep: list[Flags]) -> list[Table]
         stays = own & listed_still
         kept.append(table if stays.all() else table.subset(np.flatnonzero(stays)))
     return kept
-
-
-def _keys(table: Table, names: Sequence[str]) -> pl.Series:
-    labels = (table.labels(name) for name in names)
-    parts = (each.names.gather(each.codes) for each in labels)
-    return pl.select(pl.concat_str(parts, separator="\n")).to_series()

@@ -12,14 +12,13 @@ from rocular.errors import RocularError
 from rocular.io.atomic import PathLike, new_folder
 from rocular.io.containers.delimited import write_csv
 from rocular.io.containers.opening import TableLike
+from rocular.io.folder_names import TABLE_NAMES, is_study_table
 from rocular.io.prepare.tables import load_table, reconcile
 from rocular.io.schemas.marks import MARKS_COLUMNS, READINGS_COLUMNS, marks_tables, study_from_marks
 from rocular.io.schemas.truth import TRUTH_COLUMNS
 from rocular.options.reading import ReadOptions
 from rocular.words import listing
 
-TABLE_NAMES = ("truth", "marks", "readings")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".xls", ".ods")
 RECORD = "scoring.json"
 _OUR_HEADINGS = {
     "truth": "case,lesion,weight(,.*)?",
@@ -98,23 +97,6 @@ def _first_line(file: Path) -> str:
         with file.open("rb") as opened:
             return opened.readline().decode(errors="replace").removesuffix("\n")
     return ""
-
-
-def is_study_table(file: Path) -> bool:
-    """Whether a file has the name of one of a marks folder's tables."""
-    return file.stem.casefold() in TABLE_NAMES and file.suffix.casefold() in TABLE_SUFFIXES
-
-
-def refuse_as_study_table(file: Path, *, in_study: bool = False) -> None:
-    """Refuse another output under a name that would make it a second table of a marks folder."""
-    if is_study_table(file) and (in_study or _holds_a_study(file.absolute().parent)):
-        raise RocularError(
-            f"{file} would be taken for a table of the marks folder. Choose another name."
-        )
-
-
-def _holds_a_study(folder: Path) -> bool:
-    return {"truth", "marks"} <= {f.stem.casefold() for f in folder.glob("*") if is_study_table(f)}
 
 
 def _find(folder: Path, name: str) -> Path | None:

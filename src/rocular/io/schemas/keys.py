@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import polars as pl
-
 from rocular.errors import RocularError
 from rocular.io.columns import named_by_user, quoted
 from rocular.io.containers.cells import categorical
@@ -31,7 +29,7 @@ def with_factors(table: Table, factors: Sequence[str]) -> Table:
         if "modality" in table
         else []
     )
-    modality = _joined(table, names, ", ").rename("modality")
+    modality = categorical(table.text(*names, separator=", ")).rename("modality")
     return replace(table, frame=frame.with_columns(modality, *kept))
 
 
@@ -49,7 +47,8 @@ def with_findings(table: Table, wanted: str) -> tuple[Table, str]:
             "image would count as independent. Take it out of `columns=`."
         )
     image = table.frame["cluster" if "cluster" in table else "case"]
-    frame = table.frame.with_columns(case=_joined(table, ["case", name], ": "), cluster=image)
+    case = categorical(table.text("case", name, separator=": "))
+    frame = table.frame.with_columns(case=case, cluster=image)
     sentence = (
         f"Each {table.heading(name)} of an image counts as a case, and images are sampled whole."
     )
@@ -63,9 +62,3 @@ def _find(table: Table, option: str, wanted: str) -> str:
             f"{quoted(list(map(table.heading, table.frame.columns)))}."
         )
     return found[0]
-
-
-def _joined(table: Table, names: Sequence[str], separator: str) -> pl.Series:
-    labels = (table.labels(name) for name in names)
-    parts = (each.names.gather(each.codes) for each in labels)
-    return categorical(pl.select(pl.concat_str(parts, separator=separator)).to_series())

@@ -8,7 +8,7 @@ import polars as pl
 
 from rocular.data.arrays import Indices
 from rocular.errors import RocularError
-from rocular.io.columns import plain, quoted
+from rocular.io.columns import READING_KEY, plain, quoted
 from rocular.io.prepare.labels import folded
 from rocular.io.table import Table
 
@@ -128,7 +128,7 @@ def _counts_up(table: Table, labels: pl.Series) -> bool:
     if labels.head(100).cast(pl.Int64, strict=False).has_nulls():
         return False
     number = pl.col("number")
-    key = [name for name in ("modality", "reader", "case") if name in table]
+    key = [name for name in READING_KEY if name in table]
     rows = table.frame.select(*key, number=labels.cast(pl.Int64, strict=False))
     first = number.min()
     in_turn = (number.n_unique() == pl.len()) & (number.max() - first + 1 == pl.len())

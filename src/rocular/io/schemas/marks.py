@@ -20,10 +20,10 @@ from rocular.io.plausibility.readings import refuse_separate_blocks, refuse_unfi
 from rocular.io.schemas.keys import with_factors
 from rocular.io.schemas.paradigms import check_one_mark, check_ratings_only, stated_paradigm
 from rocular.io.schemas.study_tables import (
+    decisions_on,
     decisions_or_fault,
     has_decisions,
     in_case_order,
-    in_readings_with_decisions,
     is_reversed,
     on_own_scale,
     read_pairs,
@@ -261,10 +261,10 @@ def read_readings(table: Table, truth: Truth, truth_name: str) -> dict[tuple[str
     """Read which cases each modality and reader pair read, with any decisions."""
     pairs, case = read_pairs(table), find_cases(table, truth, truth_name)
     decisions, _ = decisions_or_fault(table)
-    listed, decided = {}, in_readings_with_decisions(table)
+    listed = {}
     for pair, rows in pairs.rows().items():
         rows = in_case_order(table, rows, case)
-        own = decisions[rows] if decisions is not None and decided[rows[0]] else None
+        own = decisions_on(table, decisions, rows)
         listed[pair] = CasesRead(case[rows].astype(np.intp), own, rows)
     return listed
 

@@ -37,6 +37,7 @@ from rocular.io.schemas.repeats import with_repeats_averaged
 from rocular.io.schemas.study_tables import (
     check_one_truth,
     clear_of,
+    decisions_on,
     decisions_or_fault,
     has_decisions,
     in_case_order,
@@ -164,7 +165,6 @@ def _make_study(
     truth = make_truth(check_one_truth(table, case, classes), cases)
 
     readings, rows_of, warnings = [], {}, rating_warnings(table, options)
-    decided = in_readings_with_decisions(table)
     for (modality, reader), rows in pairs.rows().items():
         rows = in_case_order(table, rows, case.codes)
         rows = rows[rated[rows]]
@@ -179,7 +179,7 @@ def _make_study(
                 reader,
                 ratings=ratings[rows],
                 cases=case.codes[rows].astype(np.intp),
-                decisions=decisions[rows] if decisions is not None and decided[rows[0]] else None,
+                decisions=decisions_on(table, decisions, rows),
             )
         )
     blank = ~rated if truth_only is None else ~(rated | truth_only)

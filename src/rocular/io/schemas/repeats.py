@@ -7,13 +7,13 @@ import polars as pl
 
 from rocular.data.arrays import Floats
 from rocular.errors import RocularError
+from rocular.io.columns import READING_KEY
 from rocular.io.containers.cells import as_labels, categorical
 from rocular.io.numbers import in_seconds, parse_numbers
 from rocular.io.plausibility.codes import refuse_incomplete_assessment, refuse_rating_codes
 from rocular.io.table import Table
 from rocular.words import count_of
 
-_READING = ("modality", "reader", "case")
 # A blank would be left out of a mean without a word.
 _DIFFER = "(repeats differ)"
 
@@ -28,7 +28,7 @@ def with_repeats_averaged(table: Table) -> Table:
     ratings = table.numbers("rating", allow_blank=True, rating=True)
     refuse_rating_codes(table, ratings)
     refuse_incomplete_assessment(table, "rating", ratings)
-    reading = pl.DataFrame({name: table.labels(name).codes for name in _READING})
+    reading = pl.DataFrame({name: table.labels(name).codes for name in READING_KEY})
     first = reading.to_struct().is_first_distinct().to_numpy()
     if first.all():
         return table.warning("`average_repeats=` has no effect, as no reading is repeated.")
@@ -36,11 +36,11 @@ def with_repeats_averaged(table: Table) -> Table:
     def means(values: Floats) -> pl.Series:
         rows = reading.with_columns(value=pl.Series(values, nan_to_null=True))
         # Rounding keeps the ties that another order of adding would break.
-        return rows.select(pl.mean("value").over(_READING).round_sig_figs(12)).to_series()
+        return rows.select(pl.mean("value").over(READING_KEY).round_sig_figs(12)).to_series()
 
     merged = [means(ratings).rename("rating")]
-    for cells in table.frame.drop("rating", *_READING, strict=False):
-        distinct = pl.col("value").drop_nulls().n_unique().over(_READING)
+    for cells in table.frame.drop("rating", *READING_KEY, strict=False):
+        distinct = pl.col("value").drop_nulls().n_unique().over(READING_KEY)
         differs = reading.with_columns(value=cells).select(distinct > 1).to_series()
         if cells.name in ("truth", "cluster"):
             table.refuse(

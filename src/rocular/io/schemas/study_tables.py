@@ -98,12 +98,18 @@ def decisions_or_fault(
     if not has_decisions(table):
         return None, {}
     deciding = in_readings_with_decisions(table)
+    needed = deciding if needed is None else deciding & needed
     try:
-        return read_classes(
-            table, "decision", needed=deciding if needed is None else deciding & needed
-        ), {}
+        return read_classes(table, "decision", needed=needed), {}
     except RocularError as error:
         return None, {"calls": error}
+
+
+def decisions_on(table: Table, decisions: Flags | None, rows: Indices) -> Flags | None:
+    """The decisions on one reading's rows, which are filled in on all of them or on none."""
+    if decisions is None or table.frame["decision"][int(rows[0])] is None:
+        return None
+    return decisions[rows]
 
 
 def in_case_order(table: Table, rows: Indices, case: Indices) -> Indices:
